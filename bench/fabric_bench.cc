@@ -6,9 +6,9 @@
 #include <cmath>
 #include <ctime>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "fabric/designs.h"
-#include "io/fabric_file.h"
+#include "io/fabric/fabric_file.h"
 #include "simulate/runs.h"
 #ifdef PODPLAN_SIMGRID
 #include "simulate/simgrid_oracle.h"
@@ -40,20 +40,20 @@ fabric::Graph Rails16384() {
 }
 
 // The whole command, from reading the fabric file.
-api::Request Simulation(io::Files& files, const fabric::Graph& graph, const api::TypedOptions& options) {
+commands::Request Simulation(io::Files& files, const fabric::Graph& graph, const commands::TypedOptions& options) {
   files.Write("fabric.yaml", io::WriteFabric(graph));
-  api::Request request{"fabric simulate", options};
+  commands::Request request{"fabric simulate", options};
   request.options.insert(request.options.end(), {{"fabric", "fabric.yaml"}, {"size", "256MiB"}, {"ideal", "true"}});
   return request;
 }
 
-const api::TypedOptions& AllToAllOptions() {
-  static const api::TypedOptions options = {{"collective", "all_to_all"}, {"routing", "ecmp"}};
+const commands::TypedOptions& AllToAllOptions() {
+  static const commands::TypedOptions options = {{"collective", "all_to_all"}, {"routing", "ecmp"}};
   return options;
 }
 
-void Repeat(benchmark::State& state, const api::Request& request, io::Files& files) {
-  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(api::Run(request, {files}));
+void Repeat(benchmark::State& state, const commands::Request& request, io::Files& files) {
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
   ReportMemory(state);
 }
 
@@ -84,7 +84,7 @@ BENCHMARK(Design131072)->Unit(benchmark::kMillisecond);
 // Two scattered jobs that share the uplinks, so that the solver runs.
 void TwoAllToAlls1024(benchmark::State& state) {
   io::MemoryFiles files;
-  api::TypedOptions options = AllToAllOptions();
+  commands::TypedOptions options = AllToAllOptions();
   options.insert(options.end(), {{"jobs", "2"}, {"placement", "scattered"}});
   Repeat(state, Simulation(files, Hosts(1024), options), files);
 }
@@ -125,10 +125,10 @@ void SimGridAllToAll(benchmark::State& state) {
   constexpr unsigned kMostSeconds = 60;
   const fabric::Graph graph = Hosts(static_cast<int>(state.range(0)));
   io::MemoryFiles files;
-  const api::Request request = Simulation(files, graph, AllToAllOptions());
+  const commands::Request request = Simulation(files, graph, AllToAllOptions());
   for ([[maybe_unused]] auto iteration : state) {
     const std::clock_t start = std::clock();
-    const Value ours = api::Run(request, {files}).json;
+    const Value ours = commands::Run(request, {files}).json;
     const double cpu_s = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
     const simulate::Network network(graph, {});
     const test::SimGridTimes theirs =

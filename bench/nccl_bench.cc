@@ -6,9 +6,9 @@
 #include <istream>
 #include <string>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "io/files.h"
-#include "io/nccl_log.h"
+#include "io/nccl/log.h"
 #include "support/nccl_log.h"
 
 namespace podplan {
@@ -81,8 +81,8 @@ void JudgeFolder(benchmark::State& state) {
                             .first = 8};
     files.Write(fmt::format("logs/{}.log", pair), log.Text());
   }
-  const api::Request request{"nccl", {{"logs", "logs"}, {"system", "hgx-h100"}}};
-  for ([[maybe_unused]] auto pass : state) benchmark::DoNotOptimize(api::Run(request, {files}));
+  const commands::Request request{"nccl", {{"logs", "logs"}, {"system", "hgx-h100"}}};
+  for ([[maybe_unused]] auto pass : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
 }
 BENCHMARK(JudgeFolder)->ArgName("logs")->Arg(1000)->Unit(benchmark::kMillisecond);
 

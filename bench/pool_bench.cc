@@ -5,9 +5,9 @@
 #include <random>
 #include <string>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "io/files.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 #include "pool/placement.h"
 #include "pool/tiers.h"
 
@@ -58,9 +58,9 @@ std::string BusyTrace(int gpus, int events) {
 void Replay(benchmark::State& state) {
   io::MemoryFiles files;
   files.Write("trace", BusyTrace(static_cast<int>(state.range(0)), 1'000'000));
-  const api::Request request{"pool replay", {{"trace", "trace"}, {"system", "hgx-h100"}, {"max-wait", "10min"}}};
+  const commands::Request request{"pool replay", {{"trace", "trace"}, {"system", "hgx-h100"}, {"max-wait", "10min"}}};
   for ([[maybe_unused]] auto pass : state) {
-    const Value result = api::Run(request, {files}).json;
+    const Value result = commands::Run(request, {files}).json;
     state.counters["events"] = result["event_count"].number();
     state.counters["loans"] = result["pooled"]["loans"].number();
     state.counters["waited"] = result["pooled"]["waited"].number();

@@ -2,21 +2,21 @@
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
-#include "api/api.h"
+#include "commands/run.h"
 
 namespace podplan {
 namespace {
 
 // The peak is that of the process so far, so the cases go from the smallest up.
-void Answer(benchmark::State& state, const api::Request& request) {
+void Answer(benchmark::State& state, const commands::Request& request) {
   io::MemoryFiles files;
-  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(api::Run(request, {files}));
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   state.counters["peak_mib"] = static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-api::Request DeepSeek(api::TypedOptions options) {
+commands::Request DeepSeek(commands::TypedOptions options) {
   options.insert(
       options.end(),
       {{"model", "deepseek-ai/DeepSeek-V3"}, {"input", "4000"}, {"output", "1000"}, {"ttft", "2s"}, {"tpot", "50ms"}});

@@ -2,25 +2,24 @@
 #include <benchmark/benchmark.h>
 #include <sys/resource.h>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "io/data.h"
-#include "io/model_source.h"
-#include "io/system_file.h"
-#include "search/training_search.h"
+#include "io/model/model_source.h"
+#include "io/system/system_file.h"
+#include "plan/training/search.h"
 
 namespace podplan {
 namespace {
 
 // Every iteration enumerates afresh and starts with nothing remembered.
-void Search(benchmark::State& state, const std::string& name, const spec::TrainingJob& job) {
-  const spec::Model model = io::PresetModel(name);
-  const spec::System system = io::LoadSystem("hgx-h100", {}, io::MemoryFiles());
-  const llm::training::Setting setting{model, system, job, &io::Calibration("training"),
-                                       &io::Calibration("collective")};
+void Search(benchmark::State& state, const std::string& name, const training::TrainingJob& job) {
+  const model::Model model = io::PresetModel(name);
+  const hardware::System system = io::LoadSystem("hgx-h100", {}, io::MemoryFiles());
+  const training::Setting setting{model, system, job, &io::Calibration("training"), &io::Calibration("collective")};
   double candidates = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    const search::TrainingSpace space = search::Enumerate(setting, {});
-    benchmark::DoNotOptimize(search::Rank(setting, space));
+    const plan::TrainingSpace space = plan::Enumerate(setting, {});
+    benchmark::DoNotOptimize(plan::Rank(setting, space));
     candidates += space.size;
   }
   state.counters["candidates"] = {candidates, benchmark::Counter::kAvgIterations};
@@ -36,13 +35,13 @@ BENCHMARK_CAPTURE(Search, deepseek_v3, "deepseek-ai/DeepSeek-V3", {.gpus = 2048,
 // With gates, rivals, and a search for each change of hardware.
 void Answer405b(benchmark::State& state) {
   io::MemoryFiles files;
-  const api::Request request{"train",
-                             {{"model", "meta-llama/Llama-3.1-405B"},
-                              {"system", "hgx-h100"},
-                              {"gpus", "16384"},
-                              {"seq", "8192"},
-                              {"global-batch", "2048"}}};
-  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(api::Run(request, {files}));
+  const commands::Request request{"train",
+                                  {{"model", "meta-llama/Llama-3.1-405B"},
+                                   {"system", "hgx-h100"},
+                                   {"gpus", "16384"},
+                                   {"seq", "8192"},
+                                   {"global-batch", "2048"}}};
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   state.counters["peak_mib"] = static_cast<double>(usage.ru_maxrss) / 1024;

@@ -1,9 +1,9 @@
 #include <cstdint>
 
 #include "base/error.h"
-#include "io/model_source.h"
-#include "io/system_file.h"
-#include "spec/model_size.h"
+#include "io/model/model_source.h"
+#include "io/system/system_file.h"
+#include "model/size.h"
 
 // The same bytes as a config.json, a model file and a system file.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (name == "system.yaml") {
         io::WriteSystem(io::LoadSystem(std::string(name), {}, files));
       } else {
-        spec::WeightBytes(io::LoadModel(std::string(name), files));
+        model::WeightBytes(io::LoadModel(std::string(name), files));
       }
     } catch (const InputError&) {
       continue;

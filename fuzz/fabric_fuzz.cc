@@ -2,9 +2,9 @@
 #include <cstdlib>
 
 #include "base/error.h"
-#include "io/fabric_export.h"
-#include "io/fabric_file.h"
-#include "io/parts_file.h"
+#include "io/fabric/fabric_export.h"
+#include "io/fabric/fabric_file.h"
+#include "io/fabric/parts_file.h"
 
 namespace {
 

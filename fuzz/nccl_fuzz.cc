@@ -2,10 +2,10 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "diagnose/fleet.h"
+#include "diagnose/nccl/fleet.h"
 #include "io/data.h"
-#include "io/nccl_log.h"
-#include "io/system_file.h"
+#include "io/nccl/log.h"
+#include "io/system/system_file.h"
 
 // Reads the bytes as a log, then judges its runs alone, against themselves, against a system and as a fleet.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -2,8 +2,8 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "io/pool_file.h"
-#include "io/trace_file.h"
+#include "io/pool/pool_file.h"
+#include "io/pool/trace_file.h"
 #include "pool/placement.h"
 #include "pool/replay.h"
 #include "pool/rules.h"

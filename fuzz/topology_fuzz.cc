@@ -4,15 +4,15 @@
 #include "base/error.h"
 #include "fabric/survey/cluster_graph.h"
 #include "fabric/survey/surveyed_system.h"
-#include "io/fabric_file.h"
-#include "io/system_file.h"
+#include "io/fabric/fabric_file.h"
+#include "io/system/system_file.h"
 #include "io/topology/topology_file.h"
 
 namespace podplan {
 namespace {
 
 std::string Saved(const fabric::Server& server) {
-  static const spec::System base = io::PresetSystem("hgx-h100");
+  static const hardware::System base = io::PresetSystem("hgx-h100");
   const fabric::ServerSurvey survey = Survey(server);
   if (server.gpus.size() % server.nodes != 0) return {};
   return io::WriteSystem(WithServer(base, server, survey, {GBps(25), 2, GBps(50)}));

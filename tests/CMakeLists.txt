@@ -13,6 +13,7 @@ endif()
 foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   add_executable(${folder}_test ${sources})
+  podplan_unify(${folder}_test ${sources})
   target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(${folder}_test PRIVATE -O0)
   # Every test may load presets, so each links io as well as its own module.

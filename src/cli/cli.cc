@@ -12,7 +12,6 @@
 #include "report/csv.h"
 #include "report/html.h"
 #include "report/text.h"
-#include "report/views.h"
 
 namespace podplan::cli {
 namespace {
@@ -46,21 +45,21 @@ class ProgressLine {
   bool drawn_ = false;
 };
 
-api::Result Ask(const api::Request& request, const Console& console) {
+commands::Result Ask(const commands::Request& request, const Console& console) {
   ProgressLine progress(console);
-  return api::Run(request, {.files = console.files,
-                            .progress = [&](std::string_view task, double done) { progress.Show(task, done); }});
+  return commands::Run(request, {.files = console.files,
+                                 .progress = [&](std::string_view task, double done) { progress.Show(task, done); }});
 }
 
 int Carry(const Question& question, const Console& console) {
-  const api::Result result = Ask(question.request, console);
-  if (!question.html.empty()) console.files.Write(question.html, report::RenderHtml(report::View(result)));
+  const commands::Result result = Ask(question.request, console);
+  if (!question.html.empty()) console.files.Write(question.html, report::RenderHtml(result.report));
   if (question.json) {
     console.out << io::WriteJson(result.json) << '\n';
     return result.status;
   }
-  const report::Document document = report::View(result);
-  console.out << (question.csv ? report::RenderCsv(document) : report::RenderText(document));
+  const report::Document& document = result.report;
+  console.out << (question.csv ? report::RenderCsv(document) : report::RenderText(document, question.details));
   if (question.csv || document.file) {
     for (const std::string& warning : document.warnings) console.err << "Warning: " << Printable(warning) << '\n';
   }

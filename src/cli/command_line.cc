@@ -13,8 +13,8 @@
 namespace podplan::cli {
 namespace {
 
-using api::Command;
-using api::Type;
+using commands::Command;
+using commands::Type;
 
 constexpr int kNameColumns = 30;
 constexpr int kHelpColumns = 64;
@@ -22,7 +22,7 @@ constexpr int kHelpColumns = 64;
 // The command with the longest name that the words begin with.
 const Command* FindCommand(const std::vector<std::string>& words) {
   const Command* found = nullptr;
-  for (const Command& command : api::Commands()) {
+  for (const Command& command : commands::Commands()) {
     if (words.size() > 1 && command.name == words[0] + " " + words[1]) return &command;
     if (command.name == words[0]) found = &command;
   }
@@ -32,7 +32,7 @@ const Command* FindCommand(const std::vector<std::string>& words) {
 [[noreturn]] void RefuseCommand(const std::vector<std::string>& words) {
   std::vector<std::string> names = {"ui", "completion"};
   std::vector<std::string> within;
-  for (const Command& command : api::Commands()) {
+  for (const Command& command : commands::Commands()) {
     names.push_back(command.name);
     if (command.name.starts_with(words[0] + " ")) within.push_back(command.name.substr(words[0].size() + 1));
   }
@@ -41,7 +41,7 @@ const Command* FindCommand(const std::vector<std::string>& words) {
                    grouped ? Suggest(words[1], within) : Suggest(words[0], names));
 }
 
-std::string Placeholder(const api::Option& option) {
+std::string Placeholder(const commands::Option& option) {
   constexpr std::string_view kByType[] = {"",     "TEXT", "",      "N",      "NUMBER", "SIZE",
                                           "TIME", "RATE", "MODEL", "SYSTEM", "FILE",   "FILE"};
   const bool commas = option.list && option.type != Type::kText && option.type != Type::kInput;
@@ -49,7 +49,7 @@ std::string Placeholder(const api::Option& option) {
   return fmt::format("{}{}", name, commas ? ",..." : "");
 }
 
-CLI::Option* Declare(CLI::App& app, const api::Option& option) {
+CLI::Option* Declare(CLI::App& app, const commands::Option& option) {
   std::string help = option.help;
   if (!option.choices.empty()) help += fmt::format(" ({})", Join(option.choices, ", "));
   if (!option.fallback.empty()) help += fmt::format(" [{}]", option.fallback);
@@ -99,20 +99,22 @@ Intent ParseQuestion(const Command& command, const std::vector<std::string>& wor
   app.get_formatter()->column_width(kNameColumns);
   std::vector<const CLI::Option*> declared;
   declared.reserve(command.options.size());
-  for (const api::Option& option : command.options) declared.push_back(Declare(app, option));
+  for (const commands::Option& option : command.options) declared.push_back(Declare(app, option));
   const auto* json = app.add_flag("--json")->description("Print one JSON document")->disable_flag_override();
   const auto* csv = app.add_flag("--csv")->description("Print the main table as CSV")->disable_flag_override();
+  const auto* details = app.add_flag("--details")->description("Print the whole report")->disable_flag_override();
   const auto* html = app.add_option("--html", "Also write a self-contained report with charts")->type_name("FILE");
   if (!Parse(app, words)) return Help(app, command.examples);
 
   Question question{.request = {command.name}, .json = json->count() > 0, .csv = csv->count() > 0};
+  question.details = details->count() > 0;
   if (question.json && question.csv) throw InputError("--csv", "cannot be used with --json", "Leave one out");
   if (html->count() > 0) {
     question.html = html->results().back();
     if (question.html.empty()) throw InputError("--html", "has an empty value", "Name a file to write");
   }
   for (std::size_t i = 0; i < declared.size(); ++i) {
-    const api::Option& option = command.options[i];
+    const commands::Option& option = command.options[i];
     if (option.type == Type::kFlag) {
       if (declared[i]->count() > 0) question.request.options.emplace_back(option.name, "true");
       continue;
@@ -152,7 +154,7 @@ Intent ParseCommandLine(const std::vector<std::string>& words) {
     return ParseQuestion(*command, rest);
   }
   const auto in_group = [&](const Command& command) { return command.name.starts_with(words[0] + " "); };
-  if (std::ranges::any_of(api::Commands(), in_group) && (rest.empty() || AsksForHelp(rest[0]))) {
+  if (std::ranges::any_of(commands::Commands(), in_group) && (rest.empty() || AsksForHelp(rest[0]))) {
     return Notice{Overview(words[0])};
   }
   RefuseCommand(words);

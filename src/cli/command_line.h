@@ -4,15 +4,16 @@
 #include <variant>
 #include <vector>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "server/server.h"
 
 namespace podplan::cli {
 
 struct Question {
-  api::Request request;
+  commands::Request request;
   bool json = false;
   bool csv = false;
+  bool details = false;
   std::string html;  // A file to write; empty for none.
 };
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "api/api.h"
 #include "base/text.h"
+#include "commands/run.h"
 #include "io/data.h"
 
 namespace podplan::cli {
@@ -13,18 +13,18 @@ namespace {
 
 std::string Line(std::string_view name, std::string_view summary) { return fmt::format("  {:<17}{}\n", name, summary); }
 
-std::string ValuesOf(const api::Option& option) {
-  if (option.type == api::Type::kModel) return "$models";
-  return option.type == api::Type::kSystem ? "$systems" : Join(option.choices, " ");
+std::string ValuesOf(const commands::Option& option) {
+  if (option.type == commands::Type::kModel) return "$models";
+  return option.type == commands::Type::kSystem ? "$systems" : Join(option.choices, " ");
 }
 
 // Branches of a `case` on "command previous-word".
-std::string CompletionCases(const api::Command& command, const std::string& subcommands) {
+std::string CompletionCases(const commands::Command& command, const std::string& subcommands) {
   std::string cases;
-  std::string words = "--help --json --csv --html" + subcommands;
-  for (const api::Option& option : command.options) {
+  std::string words = "--help --json --csv --details --html" + subcommands;
+  for (const commands::Option& option : command.options) {
     words += option.positional ? " " + ValuesOf(option) : " --" + option.name;
-    if (!option.positional && option.type != api::Type::kFlag) {
+    if (!option.positional && option.type != commands::Type::kFlag) {
       cases += fmt::format("    '{}:--{}') words=\"{}\" ;;\n", command.name, option.name, ValuesOf(option));
     }
   }
@@ -36,7 +36,7 @@ std::string CompletionCases(const api::Command& command, const std::string& subc
 std::string Overview(const std::string& group) {
   std::string text = "Plan GPU clusters and the jobs that run on them.\n\nUsage: podplan COMMAND [OPTIONS]\n\n";
   std::string example;
-  for (const api::Command& command : api::Commands()) {
+  for (const commands::Command& command : commands::Commands()) {
     if (!command.name.starts_with(group)) continue;
     text += Line(command.name, command.summary);
     if (example.empty()) example = command.examples.front();
@@ -51,7 +51,7 @@ std::string Overview(const std::string& group) {
 std::string BashCompletion() {
   std::map<std::string, std::string> subcommands = {{"ui", ""}, {"completion", ""}};
   std::vector<std::string> two_words;
-  for (const api::Command& command : api::Commands()) {
+  for (const commands::Command& command : commands::Commands()) {
     const auto parts = Split(command.name, ' ');
     std::string& below = subcommands[std::string(parts[0])];
     if (parts.size() == 1) continue;
@@ -59,7 +59,7 @@ std::string BashCompletion() {
     two_words.push_back(ShellWord(command.name));
   }
   std::string cases = "    'ui:'*) words='--help --port --host' ;;\n";
-  for (const api::Command& command : api::Commands()) {
+  for (const commands::Command& command : commands::Commands()) {
     cases += CompletionCases(command, subcommands.contains(command.name) ? subcommands[command.name] : "");
   }
   std::string first_words = "--help --version";

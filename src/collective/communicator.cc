@@ -11,22 +11,22 @@
 namespace podplan::collective {
 namespace {
 
-using spec::Basis;
+using evidence::Basis;
 
-Basis BasisOf(const spec::System& system, const Layout& layout, int span, Library library, Op op) {
+Basis BasisOf(const hardware::System& system, const Layout& layout, int span, Library library, Op op) {
   // Neither the engines' dispatch kernels nor a run known to use SHARP went into the constants.
   if (op == Op::kAllToAll && library != Library::kNccl) return Basis::kExtrapolated;
   // Nor did TensorRT-LLM's own all-reduce between the nodes of one NVLink domain.
   const bool in_one_rack = !layout.in_one_node() && layout.domains() == 1;
   if (op == Op::kAllReduce && library == Library::kTrtllm && in_one_rack) return Basis::kExtrapolated;
-  const spec::Level& level = system.levels[system.LevelSpanning(span)];
+  const hardware::Level& level = system.levels[system.LevelSpanning(span)];
   const std::vector<std::string>& ops = level.calibrated_for;
   if (!ops.empty() && std::ranges::find(ops, kOps[op]) == ops.end()) return Basis::kExtrapolated;
   if (level.calibrated_up_to) return span <= *level.calibrated_up_to ? Basis::kCalibrated : Basis::kExtrapolated;
   return layout.Reduces(/*scale_up=*/false) ? Basis::kExtrapolated : system.basis;
 }
 
-spec::Spread ReadSpread(const spec::Constants& constants, std::string_view metric) {
+evidence::Spread ReadSpread(const evidence::Constants& constants, std::string_view metric) {
   return {constants.Get(metric, "range_low"), constants.Get(metric, "range_high")};
 }
 
@@ -36,11 +36,12 @@ struct Communicator::State {
   Hops hops;
   std::optional<Methods> methods;  // None for the ideal model, or for one rank.
   std::array<Basis, kOps.names.size()> bases;
-  spec::Spread calibrated;
-  spec::Spread extrapolated;
+  evidence::Spread calibrated;
+  evidence::Spread extrapolated;
 };
 
-Communicator::Communicator(const spec::System& system, Group group, Library library, const spec::Constants* constants) {
+Communicator::Communicator(const hardware::System& system, Group group, Library library,
+                           const evidence::Constants* constants) {
   State state{HopsOf(system, group)};
   state.bases.fill(constants ? Basis::kCalibrated : Basis::kIdeal);
   if (constants && group.ranks > 1) {
@@ -50,8 +51,8 @@ Communicator::Communicator(const spec::System& system, Group group, Library libr
       state.bases[op] = BasisOf(system, layout, Span(system, group), library, static_cast<Op>(op));
     }
     state.calibrated = ReadSpread(*constants, layout.in_one_node() ? "node" : "network");
-    const spec::Spread beyond = ReadSpread(*constants, "extrapolated");
-    const spec::Spread new_gpu = ReadSpread(*constants, "node");
+    const evidence::Spread beyond = ReadSpread(*constants, "extrapolated");
+    const evidence::Spread new_gpu = ReadSpread(*constants, "node");
     state.extrapolated = {std::min({state.calibrated.low, new_gpu.low, beyond.low}),
                           std::max({state.calibrated.high, new_gpu.high, beyond.high})};
   }
@@ -84,7 +85,7 @@ std::vector<Cost> Communicator::Choices(Op op, Bytes size) const {
 
 Basis Communicator::basis(Op op) const { return state_->bases[static_cast<std::size_t>(op)]; }
 
-spec::Spread Communicator::spread(Op op) const {
+evidence::Spread Communicator::spread(Op op) const {
   return basis(op) == Basis::kExtrapolated ? state_->extrapolated : state_->calibrated;
 }
 

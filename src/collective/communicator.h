@@ -8,9 +8,9 @@
 #include "collective/cost.h"
 #include "collective/library.h"
 #include "collective/op.h"
-#include "spec/basis.h"
-#include "spec/constants.h"
-#include "spec/system.h"
+#include "evidence/basis.h"
+#include "evidence/constants.h"
+#include "hardware/system.h"
 
 namespace podplan::collective {
 
@@ -19,7 +19,7 @@ class Communicator {
  public:
   // `constants` are those of data/calibration/collective.json. Null gives the ideal model, which runs the flat ring
   // (all_to_all and send_recv go direct). Throws InputError if the group does not fit in the system.
-  Communicator(const spec::System& system, Group group, Library library, const spec::Constants* constants);
+  Communicator(const hardware::System& system, Group group, Library library, const evidence::Constants* constants);
 
   // With the algorithm that the library would pick. Free for one rank. Never falls as the size grows.
   Cost Price(Op op, Bytes size) const;
@@ -28,8 +28,8 @@ class Communicator {
   std::vector<Cost> Choices(Op op, Bytes size) const;
 
   // What the prices of `op` rest on, and the factors between which a measurement is likely to fall.
-  spec::Basis basis(Op op = Op::kAllReduce) const;
-  spec::Spread spread(Op op = Op::kAllReduce) const;
+  evidence::Basis basis(Op op = Op::kAllReduce) const;
+  evidence::Spread spread(Op op = Op::kAllReduce) const;
 
  private:
   struct State;

@@ -113,26 +113,26 @@ void TallyHierarchical(Tally& tally, Op op, Shape shape, Bytes size) {
   }
 }
 
-int UsedPerNode(const spec::System& system, Group group) {
+int UsedPerNode(const hardware::System& system, Group group) {
   return group.per_node > 0 ? std::min(group.per_node, system.gpus_per_node) : system.gpus_per_node;
 }
 
 }  // namespace
 
-int Span(const spec::System& system, Group group) {
+int Span(const hardware::System& system, Group group) {
   const std::int64_t last = (group.ranks - std::int64_t{1}) * group.stride;
   const int used = UsedPerNode(system, group);
   return static_cast<int>(std::min(last / used * system.gpus_per_node + last % used + 1, kMostGpus + 1));
 }
 
-Hops HopsOf(const spec::System& system, Group group) {
+Hops HopsOf(const hardware::System& system, Group group) {
   const int outermost = system.LevelSpanning(Span(system, group));
   const int used = UsedPerNode(system, group);
   Hops hops;
   Bandwidth bandwidth;
   Seconds latency;
   for (int index = 0; index <= outermost; ++index) {
-    const spec::Level& level = system.levels[index];
+    const hardware::Level& level = system.levels[index];
     // Traffic on a network level has also passed through the network levels inside it.
     const bool nested = index > 0 && !system.levels[index - 1].scale_up();
     bandwidth = nested ? std::min(bandwidth, level.bandwidth) : level.bandwidth;
@@ -142,7 +142,7 @@ Hops HopsOf(const spec::System& system, Group group) {
     const int joined = std::min(group.ranks, CeilDiv(in_use, group.stride));
     if (joined == 1 && index < outermost) continue;
     double share = 1;
-    if (level.link == spec::Link::kMesh && level.gpus && joined > 1) share = (joined - 1.0) / (gpus - 1);
+    if (level.link == hardware::Link::kMesh && level.gpus && joined > 1) share = (joined - 1.0) / (gpus - 1);
     if (!level.scale_up() && system.nics_per_node > 0) {  // Idle GPUs leave their part of a shared NIC to the rest.
       share = std::max(1.0, 1.0 * system.gpus_per_node / std::max(used, system.nics_per_node));
     }

@@ -6,7 +6,7 @@
 
 #include "collective/cost.h"
 #include "collective/schedule.h"
-#include "spec/system.h"
+#include "hardware/system.h"
 
 namespace podplan::collective {
 
@@ -24,10 +24,10 @@ struct Hop {
 using Hops = std::vector<Hop>;
 
 // The GPUs from the group's first to its last, idle ones included.
-int Span(const spec::System& system, Group group);
+int Span(const hardware::System& system, Group group);
 
 // Throws InputError if the group does not fit in the system.
-Hops HopsOf(const spec::System& system, Group group);
+Hops HopsOf(const hardware::System& system, Group group);
 
 // The domains are those of the scale-up links or, for a group inside one such domain, those of the nearest level.
 Shape ShapeOf(const Hops& hops);

@@ -9,34 +9,34 @@
 namespace podplan::collective {
 namespace {
 
-using spec::Scheme;
+using hardware::Scheme;
 
 constexpr Bandwidth kUnlimited(std::numeric_limits<double>::infinity());
 
 }  // namespace
 
-spec::Correction Layout::Tier::Corrected(Scheme scheme) const {
+hardware::Correction Layout::Tier::Corrected(Scheme scheme) const {
   const auto found = level->corrections.find(scheme);
-  return found == level->corrections.end() ? spec::Correction{} : found->second;
+  return found == level->corrections.end() ? hardware::Correction{} : found->second;
 }
 
 Seconds Layout::Tier::Latency(Scheme scheme, PerLink trips) const {
   return latency * Corrected(scheme).latency * (level->scale_up() ? trips.inside : trips.network);
 }
 
-Layout::Layout(const spec::System& system, Group group, const Hops& hops)
+Layout::Layout(const hardware::System& system, Group group, const Hops& hops)
     : domains_(group.ranks),
       in_one_node_(Span(system, group) <= system.gpus_per_node),
       leaves_gpus_idle_(group.per_node > 0 && group.per_node < system.gpus_per_node) {
   tiers_.reserve(hops.size());
   int parts = group.ranks;
   for (const Hop& hop : hops) {
-    const spec::Level& level = system.levels[hop.level];
+    const hardware::Level& level = system.levels[hop.level];
     const int groups = CeilDiv(group.ranks, hop.ranks);
     if (groups == parts) continue;
     const int members = CeilDiv(group.ranks, groups);
     // A hop's rate on a mesh counts the links of a packed domain.
-    const double links = level.link == spec::Link::kMesh ? (members - 1.0) / (hop.ranks - 1) : 1;
+    const double links = level.link == hardware::Link::kMesh ? (members - 1.0) / (hop.ranks - 1) : 1;
     tiers_.push_back({&level, hop.bandwidth * links, hop.latency, parts, groups, members});
     if (level.scale_up()) {
       domains_ = groups;
@@ -46,7 +46,7 @@ Layout::Layout(const spec::System& system, Group group, const Hops& hops)
   }
 }
 
-bool Layout::Uses(spec::Link link) const {
+bool Layout::Uses(hardware::Link link) const {
   return std::ranges::any_of(tiers_, [&](const Tier& tier) { return tier.level->link == link; });
 }
 
@@ -109,7 +109,7 @@ Bandwidth Layout::NeighbourRate(Scheme scheme, bool scale_up) const {
 }
 
 Bandwidth Layout::ChainRate(Scheme scheme) const {
-  const bool relieved = domains_ > 1 && per_domain_ > 1 && !Uses(spec::Link::kPcie);  // The NIC is on PCIe too.
+  const bool relieved = domains_ > 1 && per_domain_ > 1 && !Uses(hardware::Link::kPcie);  // The NIC is on PCIe too.
   return InsideRate(scheme) * (relieved ? per_domain_ / (per_domain_ - 1.0) : 1);
 }
 

@@ -5,7 +5,7 @@
 
 #include "collective/cost.h"
 #include "collective/ideal.h"
-#include "spec/system.h"
+#include "hardware/system.h"
 
 namespace podplan::collective {
 
@@ -21,7 +21,7 @@ struct PerLink {
 class Layout {
  public:
   // `hops` are those of `group`, which has at least two ranks. Points into `system`.
-  Layout(const spec::System& system, Group group, const Hops& hops);
+  Layout(const hardware::System& system, Group group, const Hops& hops);
 
   int ranks() const { return tiers_.back().members; }
   int domains() const { return domains_; }
@@ -29,32 +29,32 @@ class Layout {
   bool in_one_node() const { return in_one_node_; }
   bool leaves_gpus_idle() const { return leaves_gpus_idle_; }
   bool branches() const { return tiers_.size() > 1 || domains_ > 1; }  // Whether a tree is more than a chain.
-  bool Uses(spec::Link link) const;
+  bool Uses(hardware::Link link) const;
   bool Reduces(bool scale_up) const;  // Whether there are such links, and all their switches reduce.
-  spec::Correction Outermost(spec::Scheme scheme) const { return tiers_.back().Corrected(scheme); }
+  hardware::Correction Outermost(hardware::Scheme scheme) const { return tiers_.back().Corrected(scheme); }
 
   // Of `steps` hops round a ring: `laps` times, or less than once for a chain from a root (0).
-  Seconds RingLatency(spec::Scheme scheme, PerLink trips, int steps, int laps) const;
+  Seconds RingLatency(hardware::Scheme scheme, PerLink trips, int steps, int laps) const;
 
   // One way: along a chain inside the nearest scale-up level, and up a binary tree beyond it.
-  Seconds TreeLatency(spec::Scheme scheme, PerLink trips) const;
+  Seconds TreeLatency(hardware::Scheme scheme, PerLink trips) const;
   int TreeDepth() const;
 
   // One hop on the farthest level of each kind.
-  Seconds HopLatency(spec::Scheme scheme, PerLink trips) const;
+  Seconds HopLatency(hardware::Scheme scheme, PerLink trips) const;
 
   // The same, unless posting to its remote peers takes the NIC longer: `queue_trips` of the nearest network level.
   Seconds FanLatency(PerLink trips, double queue_trips) const;
 
   // What one rank can pass on to its neighbour in a ring or tree, over scale-up links.
-  Bandwidth InsideRate(spec::Scheme scheme) const { return NeighbourRate(scheme, true); }
+  Bandwidth InsideRate(hardware::Scheme scheme) const { return NeighbourRate(scheme, true); }
 
   // The same for parallel rings or chains. Across domains they take turns at which hop is the network's.
-  Bandwidth ChainRate(spec::Scheme scheme) const;
+  Bandwidth ChainRate(hardware::Scheme scheme) const;
 
   // The same through its own share of the NICs, and through those of all the ranks in the emptiest domain.
-  Bandwidth NicRate(spec::Scheme scheme) const { return NeighbourRate(scheme, false); }
-  Bandwidth DomainRate(spec::Scheme scheme) const {
+  Bandwidth NicRate(hardware::Scheme scheme) const { return NeighbourRate(scheme, false); }
+  Bandwidth DomainRate(hardware::Scheme scheme) const {
     const int fewest = ranks() / domains_;
     return NicRate(scheme) * fewest;
   }
@@ -64,19 +64,19 @@ class Layout {
 
  private:
   struct Tier {
-    const spec::Level* level;
+    const hardware::Level* level;
     Bandwidth bandwidth;
     Seconds latency;
     int parts;    // How many groups of the level below the ranks lie in.
     int groups;   // The same for this level.
     int members;  // Ranks in the fullest of those groups.
 
-    spec::Correction Corrected(spec::Scheme scheme) const;
-    Seconds Latency(spec::Scheme scheme, PerLink trips) const;
-    Bandwidth Rate(spec::Scheme scheme) const { return bandwidth * Corrected(scheme).bandwidth; }
+    hardware::Correction Corrected(hardware::Scheme scheme) const;
+    Seconds Latency(hardware::Scheme scheme, PerLink trips) const;
+    Bandwidth Rate(hardware::Scheme scheme) const { return bandwidth * Corrected(scheme).bandwidth; }
   };
 
-  Bandwidth NeighbourRate(spec::Scheme scheme, bool scale_up) const;
+  Bandwidth NeighbourRate(hardware::Scheme scheme, bool scale_up) const;
   double Depth(const Tier& tier) const;
 
   std::vector<Tier> tiers_;  // From the nearest out. Each joins more of the ranks than the one before.

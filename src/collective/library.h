@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/names.h"
-#include "spec/engine.h"
+#include "serving/engines/engine.h"
 
 namespace podplan::collective {
 
@@ -17,6 +17,6 @@ inline constexpr EnumNames<Library, 4> kLibraries{"library", {"nccl", "vllm", "s
 inline constexpr std::array<std::string_view, 6> kLibraryAlgorithms = {"nvls", "nvls_tree", "collnet",
                                                                        "pat",  "one_shot",  "two_shot"};
 
-constexpr Library LibraryOf(spec::Engine engine) { return static_cast<Library>(static_cast<int>(engine) + 1); }
+constexpr Library LibraryOf(serving::Engine engine) { return static_cast<Library>(static_cast<int>(engine) + 1); }
 
 }  // namespace podplan::collective

@@ -9,8 +9,8 @@
 namespace podplan::collective {
 namespace {
 
-using spec::Link;
-using spec::Scheme;
+using hardware::Link;
+using hardware::Scheme;
 
 // NCCL prefers a ring to NVLS on four GPUs or fewer. It gathers through the switch on at most 32, and published runs
 // on several NVL72 racks show no sign of NVLSTree.
@@ -19,7 +19,7 @@ constexpr int kMostNvlsHeads = 32;
 // Point-to-point channels are shared out among at most this many peers.
 constexpr int kMostChannelPeers = 8;
 
-std::string_view GenerationOf(const spec::System& system) {
+std::string_view GenerationOf(const hardware::System& system) {
   return system.gpu_spec ? std::string_view(system.gpu_spec->generation) : std::string_view();
 }
 
@@ -39,7 +39,7 @@ struct Protocol {
 
 class Builder {
  public:
-  Builder(const spec::System& system, const Layout& layout, const spec::Constants& constants)
+  Builder(const hardware::System& system, const Layout& layout, const evidence::Constants& constants)
       : layout_(layout),
         constants_(constants),
         generation_(GenerationOf(system)),
@@ -52,7 +52,7 @@ class Builder {
         widened_at_(KiB(Get("channels.widened_kib"))),
         drain_(Get("ring.drain")),
         tree_efficiency_{Get("tree.efficiency"), Get("tree.network_efficiency")},
-        pair_(layout.domains() == 2 ? layout.Outermost(Scheme::kTwoNodeTree) : spec::Correction{}) {}
+        pair_(layout.domains() == 2 ? layout.Outermost(Scheme::kTwoNodeTree) : hardware::Correction{}) {}
 
   Methods Build(Library library) const {
     Methods methods;
@@ -314,7 +314,7 @@ class Builder {
   }
 
   const Layout& layout_;
-  const spec::Constants& constants_;
+  const evidence::Constants& constants_;
   std::string_view generation_;
   int ranks_;
   Seconds launch_;
@@ -325,7 +325,7 @@ class Builder {
   Bytes widened_at_;
   double drain_;
   PerLink tree_efficiency_;
-  spec::Correction pair_;
+  hardware::Correction pair_;
 };
 
 }  // namespace
@@ -346,11 +346,12 @@ const std::vector<Method>& Methods::operator[](Op op) const {
   }
 }
 
-Methods MethodsOf(const spec::System& system, const Layout& layout, Library library, const spec::Constants& constants) {
+Methods MethodsOf(const hardware::System& system, const Layout& layout, Library library,
+                  const evidence::Constants& constants) {
   return Builder(system, layout, constants).Build(library);
 }
 
-Seconds LaunchOverhead(const spec::System& system, const spec::Constants& constants) {
+Seconds LaunchOverhead(const hardware::System& system, const evidence::Constants& constants) {
   return system.launch.value_or(Microseconds(constants.Get("nccl.launch_us")) *
                                 constants.Get(GenerationOf(system), "launch_scale"));
 }

@@ -8,8 +8,8 @@
 #include "collective/library.h"
 #include "collective/method.h"
 #include "collective/op.h"
-#include "spec/constants.h"
-#include "spec/system.h"
+#include "evidence/constants.h"
+#include "hardware/system.h"
 
 namespace podplan::collective {
 
@@ -24,9 +24,10 @@ struct Methods {
   const std::vector<Method>& operator[](Op op) const;
 };
 
-Methods MethodsOf(const spec::System& system, const Layout& layout, Library library, const spec::Constants& constants);
+Methods MethodsOf(const hardware::System& system, const Layout& layout, Library library,
+                  const evidence::Constants& constants);
 
 // The fixed cost of one NCCL call.
-Seconds LaunchOverhead(const spec::System& system, const spec::Constants& constants);
+Seconds LaunchOverhead(const hardware::System& system, const evidence::Constants& constants);
 
 }  // namespace podplan::collective

@@ -144,7 +144,7 @@ std::optional<Impossible> WhyImpossible(const DesignRequest& request) {
 Graph Hosts(const DesignRequest& request) {
   Graph graph{.name = fmt::format("{}-{}", kTopologies[request.topology], request.gpus)};
   if (request.topology == Topology::kSupernode || request.topology == Topology::kTorus) {
-    graph.link = spec::Link::kSwitch;
+    graph.link = hardware::Link::kSwitch;
   } else if (request.domain() > 1) {
     graph.scale_up = request.scale_up;
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/units.h"
-#include "spec/system.h"
+#include "hardware/system.h"
 
 namespace podplan::fabric {
 
@@ -52,7 +52,7 @@ struct ScaleUp {
 // traffic. Every name satisfies IsName(), and no two hosts, switches or tiers share one.
 struct Graph {
   std::string name;
-  spec::Link link = spec::Link::kNetwork;  // kSwitch for a scale-up fabric.
+  hardware::Link link = hardware::Link::kNetwork;  // kSwitch for a scale-up fabric.
   std::optional<ScaleUp> scale_up;
   std::vector<Host> hosts;
   std::vector<std::string> tiers;  // From the GPUs up: "leaf", "spine".
@@ -68,7 +68,7 @@ struct Graph {
   int gpus() const { return hosts.empty() ? 0 : hosts.back().first_gpu + hosts.back().gpus; }
   int vertices() const { return gpus() + static_cast<int>(switches.size()); }
   bool IsGpu(int vertex) const { return vertex < gpus(); }
-  bool is_scale_up() const { return link < spec::Link::kInfiniband; }
+  bool is_scale_up() const { return link < hardware::Link::kInfiniband; }
 
   const Host& HostOf(int gpu) const;
   const Switch& SwitchAt(int vertex) const { return switches[vertex - gpus()]; }

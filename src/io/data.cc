@@ -25,9 +25,9 @@ std::vector<std::string> DataNames(std::string_view folder) {
   return names;
 }
 
-const spec::Constants& Calibration(const std::string& family) {
+const evidence::Constants& Calibration(const std::string& family) {
   static std::mutex mutex;
-  static std::map<std::string, spec::Constants> parsed;
+  static std::map<std::string, evidence::Constants> parsed;
   const std::lock_guard lock(mutex);
   const auto [entry, fresh] = parsed.try_emplace(family);
   if (fresh) {

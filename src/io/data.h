@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/embedded.h"
-#include "spec/constants.h"
+#include "evidence/constants.h"
 
 namespace podplan::io {
 
@@ -20,6 +20,6 @@ std::optional<std::string_view> FindData(std::string_view path);
 std::vector<std::string> DataNames(std::string_view folder);
 
 // data/calibration/FAMILY.json, parsed once.
-const spec::Constants& Calibration(const std::string& family);
+const evidence::Constants& Calibration(const std::string& family);
 
 }  // namespace podplan::io

@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "llm/batching.h"
 #include "pool/reach.h"
+#include "serving/batching.h"
 
 namespace podplan::pool {
 namespace {
@@ -64,15 +64,15 @@ SharedRead SlowestRead(const Pool& pool, const Supply& supply, int tier, Bytes e
 
 }  // namespace
 
-Parking Park(const llm::Replica& replica, double context, int batch, const Pool& pool,
+Parking Park(const serving::Replica& replica, double context, int batch, const Pool& pool,
              const std::optional<Window>& window) {
   const int gpus = replica.split().gpus();
-  const llm::Batch decode{.decodes = static_cast<double>(batch), .context = context};
-  const llm::StepTime step = replica.Step(decode);
+  const serving::Batch decode{.decodes = static_cast<double>(batch), .context = context};
+  const serving::StepTime step = replica.Step(decode);
   const Bytes shard = replica.Memory(1, context).kv;
   Parking parking{.conversation = shard * gpus,
                   .local_conversations = replica.MostSequences(context),
-                  .recompute = llm::ServePrefillOnly(replica, {.input = context, .output = 1}).latency,
+                  .recompute = serving::ServePrefillOnly(replica, {.input = context, .output = 1}).latency,
                   .step = step.total()};
   std::vector<Supply> supplies = FindSupplies(pool, gpus);
   std::vector<bool> counted(pool.nodes.size());  // On a nearer tier.
@@ -95,19 +95,19 @@ Parking Park(const llm::Replica& replica, double context, int batch, const Pool&
                                                  .resume = SlowestRead(pool, supply, tier, shard, window)});
     if (place.conversations < batch) continue;
     const Seconds live = SlowestRead(pool, supply, tier, replica.KvRead(decode), window).time;
-    place.slowdown = SlowdownOf(parking.step, live, step[llm::StepPart::kAttention]);
+    place.slowdown = SlowdownOf(parking.step, live, step[serving::StepPart::kAttention]);
   }
   return parking;
 }
 
-std::vector<Node> IdleNeighbours(const spec::System& system, int gpus) {
+std::vector<Node> IdleNeighbours(const hardware::System& system, int gpus) {
   std::vector<Node> nodes;
   const auto add = [&](Memory kind, int position, Bytes capacity) {
     nodes.push_back({std::to_string(nodes.size()), kind, position, capacity});
   };
   for (int gpu = 0; gpu < gpus; ++gpu) add(Memory::kGpu, gpu, Bytes());
   int first = gpus;
-  for (const spec::Level& level : system.levels) {
+  for (const hardware::Level& level : system.levels) {
     const int end = level.gpus.value_or(kMostGpus);
     for (int gpu = first; gpu < std::min(end, first + gpus); ++gpu) add(Memory::kGpu, gpu, system.gpu().memory);
     first = std::max(first, end);

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "llm/replica.h"
 #include "pool/pool.h"
 #include "pool/sharing.h"
+#include "serving/replica.h"
 
 namespace podplan::pool {
 
@@ -29,10 +29,10 @@ struct Parking {
 
 // The replica runs on the pool's first GPUs, which must be there, and decodes `batch` conversations of `context`
 // tokens. Other nodes offer what they have spare. Every tier has a path.
-Parking Park(const llm::Replica& replica, double context, int batch, const Pool& pool,
+Parking Park(const serving::Replica& replica, double context, int batch, const Pool& pool,
              const std::optional<Window>& window);
 
 // For when no pool is given: a replica of `gpus`, its share of its hosts' memory, and as many idle GPUs on each level.
-std::vector<Node> IdleNeighbours(const spec::System& system, int gpus);
+std::vector<Node> IdleNeighbours(const hardware::System& system, int gpus);
 
 }  // namespace podplan::pool

@@ -11,23 +11,23 @@ constexpr double kRoundOff = 1e-12;
 
 }  // namespace
 
-double Efficiency(spec::Link link, const spec::Constants* constants) {
+double Efficiency(hardware::Link link, const evidence::Constants* constants) {
   if (constants == nullptr) return 1;
-  if (link == spec::Link::kPcie) return constants->Get("pcie_efficiency");
-  return constants->Get(link < spec::Link::kPcie ? "scale_up_efficiency" : "network_efficiency");
+  if (link == hardware::Link::kPcie) return constants->Get("pcie_efficiency");
+  return constants->Get(link < hardware::Link::kPcie ? "scale_up_efficiency" : "network_efficiency");
 }
 
-Path PeerPath(const spec::Level& level, const spec::Constants* constants) {
-  const int links = level.link == spec::Link::kMesh ? std::max(1, level.gpus.value_or(1) - 1) : 1;
+Path PeerPath(const hardware::Level& level, const evidence::Constants* constants) {
+  const int links = level.link == hardware::Link::kMesh ? std::max(1, level.gpus.value_or(1) - 1) : 1;
   return {level.bandwidth * Efficiency(level.link, constants) / links, 2 * level.latency};
 }
 
-Path HostPath(const spec::Host& host, const spec::Constants* constants) {
+Path HostPath(const hardware::Host& host, const evidence::Constants* constants) {
   return {host.bandwidth * (constants == nullptr ? 1 : constants->Get("host_efficiency")), 2 * host.latency};
 }
 
-spec::Basis BasisOf(const spec::Constants* constants) {
-  return constants == nullptr ? spec::Basis::kIdeal : spec::Basis::kExtrapolated;
+evidence::Basis BasisOf(const evidence::Constants* constants) {
+  return constants == nullptr ? evidence::Basis::kIdeal : evidence::Basis::kExtrapolated;
 }
 
 Bandwidth Usable(const Path& path, const std::optional<Window>& window) {

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "base/units.h"
-#include "spec/basis.h"
-#include "spec/constants.h"
-#include "spec/system.h"
+#include "evidence/basis.h"
+#include "evidence/constants.h"
+#include "hardware/system.h"
 
 namespace podplan::pool {
 
@@ -18,14 +18,14 @@ struct Path {
 
 // One GPU's path to a peer that `level` joins it to, and to its own host's memory, while nothing else uses them.
 // `constants` are those of data/calibration/pool.json; null gives peak rates.
-Path PeerPath(const spec::Level& level, const spec::Constants* constants);
-Path HostPath(const spec::Host& host, const spec::Constants* constants);
+Path PeerPath(const hardware::Level& level, const evidence::Constants* constants);
+Path HostPath(const hardware::Host& host, const evidence::Constants* constants);
 
 // The share of its peak that a bulk read gets from a kind of link.
-double Efficiency(spec::Link link, const spec::Constants* constants);
+double Efficiency(hardware::Link link, const evidence::Constants* constants);
 
 // The efficiencies come from a few published copies, not from a fit, so they are never called calibrated.
-spec::Basis BasisOf(const spec::Constants* constants);
+evidence::Basis BasisOf(const evidence::Constants* constants);
 
 // The reads that a borrower keeps outstanding.
 struct Window {

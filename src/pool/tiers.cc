@@ -11,8 +11,8 @@ Tier OnePath(const char* name, Memory lenders, int gpus, const Path& path, Mediu
 
 Tier CxlTier(const Cxl& cxl) { return OnePath("cxl", Memory::kCxl, cxl.gpus, cxl.path, Medium::kCxl); }
 
-Tier PeerTier(const spec::System& system, int index, const spec::Constants* constants) {
-  const spec::Level& level = system.levels[index];
+Tier PeerTier(const hardware::System& system, int index, const evidence::Constants* constants) {
+  const hardware::Level& level = system.levels[index];
   const Bandwidth port = level.bandwidth * Efficiency(level.link, constants);
   Tier tier{.name = level.name,
             .gpus = level.gpus.value_or(kMostGpus),
@@ -21,7 +21,7 @@ Tier PeerTier(const spec::System& system, int index, const spec::Constants* cons
             .borrower_port = port,
             .lender_port = port};
   for (int crossed = index; crossed > 0 && system.levels[crossed].scale_up() == level.scale_up(); --crossed) {
-    const spec::Level& above = system.levels[crossed];
+    const hardware::Level& above = system.levels[crossed];
     const int gpus = system.levels[crossed - 1].gpus.value_or(kMostGpus);
     tier.uplinks.push_back({crossed, gpus, above.tapered() * Efficiency(above.link, constants) * gpus});
   }
@@ -29,7 +29,7 @@ Tier PeerTier(const spec::System& system, int index, const spec::Constants* cons
 }
 
 // Each GPU has its own link to the host, and the host's memory is taken to keep up with them all.
-Tier HostTier(const spec::Host& host, int gpus_per_node, const spec::Constants* constants) {
+Tier HostTier(const hardware::Host& host, int gpus_per_node, const evidence::Constants* constants) {
   Tier tier = OnePath("host", Memory::kHost, gpus_per_node, HostPath(host, constants), Medium::kHost);
   tier.lender_port *= gpus_per_node;
   return tier;
@@ -46,8 +46,8 @@ Tier RemoteHostTier(Tier outermost, const Path& host, int gpus_per_node) {
 
 }  // namespace
 
-std::vector<Tier> SystemTiers(const spec::System& system, const std::optional<Cxl>& cxl,
-                              const spec::Constants* constants) {
+std::vector<Tier> SystemTiers(const hardware::System& system, const std::optional<Cxl>& cxl,
+                              const evidence::Constants* constants) {
   const int levels = static_cast<int>(system.levels.size());
   std::vector<Tier> tiers;
   int level = 0;

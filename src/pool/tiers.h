@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "evidence/constants.h"
+#include "hardware/system.h"
 #include "pool/pool.h"
-#include "spec/constants.h"
-#include "spec/system.h"
 
 namespace podplan::pool {
 
@@ -17,8 +17,8 @@ struct Cxl {
 };
 
 // Peers on each scale-up level, the GPU's own host, CXL, peers on each network level, then other hosts.
-std::vector<Tier> SystemTiers(const spec::System& system, const std::optional<Cxl>& cxl,
-                              const spec::Constants* constants);
+std::vector<Tier> SystemTiers(const hardware::System& system, const std::optional<Cxl>& cxl,
+                              const evidence::Constants* constants);
 
 // Every GPU as near as every other, then CXL.
 std::vector<Tier> FlatTiers(const std::optional<Path>& path, const std::optional<Cxl>& cxl);

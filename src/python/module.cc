@@ -5,20 +5,20 @@
 
 #include <iostream>
 
-#include "api/api.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "commands/run.h"
 #include "io/json.h"
 #include "report/html.h"
-#include "report/views.h"
 
 namespace podplan::python {
 namespace {
 
-std::string Ask(const std::string& command, const api::TypedOptions& options, const std::optional<std::string>& html) {
+std::string Ask(const std::string& command, const commands::TypedOptions& options,
+                const std::optional<std::string>& html) {
   io::DiskFiles files;
-  const api::Result result = api::Run({command, options}, {files});
-  if (html) files.Write(*html, report::RenderHtml(report::View(result)));
+  const commands::Result result = commands::Run({command, options}, {files});
+  if (html) files.Write(*html, report::RenderHtml(result.report));
   return io::WriteJson(result.json, /*indented=*/false);
 }
 
@@ -36,5 +36,5 @@ PYBIND11_MODULE(_core, module) {
   pybind11::register_exception<podplan::InputError>(module, "InputError", PyExc_ValueError);
   module.def("ask", podplan::python::Ask, WithoutGil());
   module.def("main", podplan::python::Main, WithoutGil());
-  module.def("describe", [] { return podplan::io::WriteJson(podplan::api::DescribeCommands()); });
+  module.def("describe", [] { return podplan::io::WriteJson(podplan::commands::DescribeCommands()); });
 }

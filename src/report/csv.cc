@@ -19,9 +19,12 @@ std::string Unrounded(const Value& value) {
 
 const Table* MainTable(const Document& document) {
   const Table* chosen = nullptr;
-  for (const Block& block : document.blocks) {
-    const auto* table = std::get_if<Table>(&block);
-    if (table != nullptr && (chosen == nullptr || (table->main && !chosen->main))) chosen = table;
+  for (const auto* blocks : {&document.blocks, &document.details}) {
+    for (const Block& block : *blocks) {
+      const auto* table = std::get_if<Table>(&block);
+      if (table == nullptr || table->columns.empty()) continue;
+      if (chosen == nullptr || (table->main && !chosen->main)) chosen = table;
+    }
   }
   return chosen;
 }
@@ -34,10 +37,10 @@ std::string RenderCsv(const Document& document) {
   std::vector<std::string> cells;
   for (const Column& column : table->columns) cells.push_back(io::CsvCell(column.key));
   std::string text = Join(cells, ",") + "\n";
-  for (const Value& row : table->rows.items()) {
+  for (int row = 0; row < table->rows(); ++row) {
     cells.clear();
     for (const Column& column : table->columns) {
-      const Value& value = row[column.key];
+      const Value& value = column.cells[row].value();
       cells.push_back(value.is_number() ? Unrounded(value) : io::CsvCell(Unrounded(value)));
     }
     text += Join(cells, ",") + "\n";

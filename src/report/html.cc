@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "io/json.h"
 #include "report/chart_json.h"
-#include "report/table_layout.h"
 
 namespace podplan::report {
 namespace {
@@ -81,28 +80,28 @@ std::string Bar(const std::vector<Column>& parts, const std::vector<double>& sha
 }
 
 std::string Render(const Table& table) {
-  const std::span<const Value> rows = ShownRows(table, kMostRows);
-  const std::vector<std::vector<double>> bars = BarShares(table, rows);
+  if (table.columns.empty()) return "";
+  const int rows = table.ShownRows(kMostRows);
+  const std::vector<std::vector<double>> bars = table.BarShares(rows);
   std::vector<std::string_view> classes;
   std::string html = "<div class='table'><table>\n<thead><tr>";
   for (const Column& column : table.columns) {
-    classes.emplace_back(IsNumeric(column, rows) ? " class='number'" : "");
+    classes.emplace_back(column.numeric() ? " class='number'" : "");
     html += fmt::format("<th{}>{}</th>", classes.back(), Escape(column.title));
   }
   if (!table.bar.empty()) html += "<th class='bar'>" + Legend(table.bar) + "</th>";
   html += "</tr></thead>\n<tbody>\n";
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    html += std::ranges::count(table.marked, static_cast<int>(row)) > 0 ? "<tr class='marked'>" : "<tr>";
+  for (int row = 0; row < rows; ++row) {
+    html += std::ranges::count(table.marked, row) > 0 ? "<tr class='marked'>" : "<tr>";
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      const Column& column = table.columns[i];
-      const std::string cell = ShowAt(rows[row], column.key, column.style);
+      const std::string cell = table.columns[i].cells[row].Shown();
       html += fmt::format("<td{}>{}</td>", cell.size() > 40 ? " class='long'" : classes[i], Escape(cell));
     }
     if (!table.bar.empty()) html += "<td class='bar'>" + Bar(table.bar, bars[row]) + "</td>";
     html += "</tr>\n";
   }
   html += "</tbody></table></div>\n";
-  if (const auto hidden = static_cast<double>(table.rows.items().size() - rows.size()); hidden > 0) {
+  if (const int hidden = table.rows() - rows; hidden > 0) {
     html +=
         fmt::format("<p class='note'>… and {}; <code>--json</code> has them all.</p>\n", Counted(hidden, "more row"));
   }
@@ -185,7 +184,7 @@ std::string RenderArticle(const Document& document) {
                                  Prose(document.answer));
   html += "<pre class='command' aria-label='Command line'><code>" + Escape(document.command_line) + "</code></pre>\n";
   for (const std::string& warning : document.warnings) html += "<p class='warning'>" + Prose(warning) + "</p>\n";
-  html += RenderBlocks(document.blocks);
+  html += RenderBlocks(document.blocks) + RenderBlocks(document.details);
   if (document.file && !ShowsFile(document)) html += Render(Code{*document.file});
   if (!document.assumptions.empty()) {
     html += "<section class='assumptions'>\n" + Render(Heading{"Assumptions"}) + Render(Bullets{document.assumptions}) +
@@ -196,7 +195,7 @@ std::string RenderArticle(const Document& document) {
 
 std::string RenderHtml(const Document& document, std::optional<std::string_view> script) {
   std::string ending;
-  if (std::ranges::any_of(document.blocks, IsChart)) {
+  if (std::ranges::any_of(document.blocks, IsChart) || std::ranges::any_of(document.details, IsChart)) {
     ending = script ? fmt::format("<script>{}</script>\n", *script)
                     : fmt::format(
                           "<p class='warning'>The charts are missing: this podplan was built without them. {}.</p>\n",

@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
 
 #include "base/format.h"
 #include "base/text.h"
-#include "report/table_layout.h"
 
 namespace podplan::report {
 namespace {
@@ -32,13 +30,13 @@ std::string Wrap(const std::string& lead, const std::string& text) {
 }
 
 // The legend, then one bar for each row.
-std::vector<std::string> Bars(const Table& table, std::span<const Value> rows) {
-  const std::vector<std::vector<double>> shares = BarShares(table, rows);
-  std::vector<std::string> bars(rows.size() + 1);
+std::vector<std::string> Bars(const Table& table, std::size_t rows) {
+  const std::vector<std::vector<double>> shares = table.BarShares(static_cast<int>(rows));
+  std::vector<std::string> bars(rows + 1);
   for (std::size_t part = 0; part < table.bar.size(); ++part) {
     bars[0] += fmt::format("{} {}  ", kShades[part % kShades.size()], table.bar[part].title);
   }
-  for (std::size_t row = 0; row < rows.size(); ++row) {
+  for (std::size_t row = 0; row < rows; ++row) {
     double reached = 0;
     for (std::size_t part = 0, drawn = 0; part < table.bar.size(); ++part) {
       reached += shares[row][part];
@@ -50,16 +48,16 @@ std::vector<std::string> Bars(const Table& table, std::span<const Value> rows) {
 }
 
 std::string AsText(const Table& table) {
-  const std::span<const Value> all = table.rows.items();
-  const std::span<const Value> rows = ShownRows(table);
-  std::vector<std::string> lines(rows.size() + 1, "  ");
+  if (table.columns.empty()) return "";
+  const std::size_t rows = table.ShownRows();
+  std::vector<std::string> lines(rows + 1, "  ");
   for (const int row : table.marked) {
-    if (static_cast<std::size_t>(row) < rows.size()) lines[row + 1] = "> ";
+    if (static_cast<std::size_t>(row) < rows) lines[row + 1] = "> ";
   }
   for (const Column& column : table.columns) {
     std::vector<std::string> cells = {OneLine(column.title)};
-    for (const Value& row : rows) cells.push_back(OneLine(ShowAt(row, column.key, column.style)));
-    const bool numeric = IsNumeric(column, rows);
+    for (std::size_t row = 0; row < rows; ++row) cells.push_back(OneLine(column.cells[row].Shown()));
+    const bool numeric = column.numeric();
     const int width = DisplayWidth(*std::ranges::max_element(cells, {}, DisplayWidth));
     for (std::size_t line = 0; line < lines.size(); ++line) {
       const std::string padding = Spaces(width - DisplayWidth(cells[line]));
@@ -72,7 +70,7 @@ std::string AsText(const Table& table) {
     text += lines[line] + bars[line];
     text.erase(text.find_last_not_of(' ') + 1).append("\n");
   }
-  if (const auto hidden = static_cast<double>(all.size() - rows.size()); hidden > 0) {
+  if (const auto hidden = static_cast<double>(table.rows() - rows); hidden > 0) {
     text += fmt::format("  ... and {}; --json has them all\n", Counted(hidden, "more row"));
   }
   return text;
@@ -101,19 +99,29 @@ std::string AsText(const Facts& facts) {
 // Not indented, so that a here-document still works when pasted.
 std::string AsText(const Code& code) { return Printable(code.text) + (code.text.ends_with('\n') ? "" : "\n"); }
 
-}  // namespace
-
-std::string RenderText(const Document& document) {
-  if (document.file) return *document.file;
-  std::string text = OneLine(document.answer) + "\n";
+std::string BlocksAsText(const std::vector<Block>& blocks) {
+  std::string text;
   bool under_heading = false;
-  for (const Block& block : document.blocks) {
+  for (const Block& block : blocks) {
     const std::string part = std::visit([](const auto& content) { return AsText(content); }, block);
     if (part.empty()) continue;
     text += (under_heading ? "" : "\n") + part;
     under_heading = std::holds_alternative<Heading>(block);
   }
-  if (!document.assumptions.empty()) text += "\nAssumptions\n" + AsText(Bullets{document.assumptions});
+  return text;
+}
+
+}  // namespace
+
+std::string RenderText(const Document& document, bool with_details) {
+  if (document.file) return *document.file;
+  std::string text = OneLine(document.answer) + "\n" + BlocksAsText(document.blocks);
+  if (with_details || document.details.empty()) {
+    text += BlocksAsText(document.details);
+    if (!document.assumptions.empty()) text += "\nAssumptions\n" + AsText(Bullets{document.assumptions});
+  } else {
+    text += "\nAdd --details for the whole report and its assumptions.\n";
+  }
   if (!document.warnings.empty()) text += "\n";
   for (const std::string& warning : document.warnings) text += Wrap("Warning: ", warning);
   return text;

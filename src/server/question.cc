@@ -44,12 +44,12 @@ const std::vector<Value::Member>& MembersOf(const io::Field& field) {
 
 }  // namespace
 
-api::Request ParseQuestion(std::string_view body, RequestFiles& files) {
+commands::Request ParseQuestion(std::string_view body, RequestFiles& files) {
   LimitValues(body);
   const Value json = io::ParseJson(body, kName);
   const io::Field root(json, kName);
   root.AllowOnly({"command", "options", "files"});
-  api::Request request{.command = root["command"].Text()};
+  commands::Request request{.command = root["command"].Text()};
   for (const auto& [name, value] : MembersOf(root["options"])) {
     if (value.kind() != Value::Kind::kArray) request.options.emplace_back(name, Typed(value, name));
     for (const Value& item : value.items()) request.options.emplace_back(name, Typed(item, name));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/api.h"
+#include "commands/run.h"
 #include "io/files.h"
 
 namespace podplan::server {
@@ -27,6 +27,6 @@ class RequestFiles : public io::MemoryFiles {
 };
 
 // Reads {"command": NAME, "options": {NAME: VALUE or [VALUE...]}, "files": {NAME: TEXT}}. Throws InputError.
-api::Request ParseQuestion(std::string_view body, RequestFiles& files);
+commands::Request ParseQuestion(std::string_view body, RequestFiles& files);
 
 }  // namespace podplan::server

@@ -4,13 +4,12 @@
 
 #include <chrono>
 
-#include "api/api.h"
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "commands/run.h"
 #include "report/csv.h"
 #include "report/html.h"
-#include "report/views.h"
 #include "server/question.h"
 
 namespace podplan::server {
@@ -31,28 +30,28 @@ std::string ContentType(std::string_view name) {
 }
 
 // Commands refuse large jobs beforehand. The deadline catches one that reports progress and still runs long.
-api::Result Ask(const api::Request& request, io::Files& files) {
+commands::Result Ask(const commands::Request& request, io::Files& files) {
   const auto deadline = std::chrono::steady_clock::now() + kLongestRun;
   const auto stop_if_late = [&](std::string_view task, double /*done*/) {
     if (std::chrono::steady_clock::now() < deadline) return;
     throw InputError(task, fmt::format("ran past the web page's limit of {} s", kLongestRun.count()),
                      "Ask for less, or run it from the command line");
   };
-  return api::Run(request, {.files = files, .bounded = true, .progress = stop_if_late});
+  return commands::Run(request, {.files = files, .bounded = true, .progress = stop_if_late});
 }
 
-Reply RunReply(const api::Result& result, const RequestFiles& files) {
+Reply RunReply(const commands::Result& result, const RequestFiles& files) {
   return JsonReply(Value::Object({{"status", result.status},
                                   {"command_line", result.command_line},
                                   {"result", result.json},
-                                  {"html", report::RenderArticle(report::View(result))},
+                                  {"html", report::RenderArticle(result.report)},
                                   {"files", files.written()}}));
 }
 
 }  // namespace
 
 Reply Get(std::string_view path) {
-  if (path == "/api/commands") return JsonReply(api::DescribeCommands());
+  if (path == "/api/commands") return JsonReply(commands::DescribeCommands());
   if (path == "/api/examples") {
     Value examples = Value::Object();
     for (const EmbeddedFile& file : ExampleFiles()) examples.Add(file.name, file.text);
@@ -68,10 +67,10 @@ Reply Post(std::string_view path, std::string_view body) {
   if (path != "/api/run" && path != "/api/html" && path != "/api/csv") return NotFound(path);
   try {
     RequestFiles files;
-    const api::Result result = Ask(ParseQuestion(body, files), files);
+    const commands::Result result = Ask(ParseQuestion(body, files), files);
     if (path == "/api/run") return RunReply(result, files);
-    if (path == "/api/html") return {.content_type = kHtml, .body = report::RenderHtml(report::View(result))};
-    return {.content_type = "text/csv; charset=utf-8", .body = report::RenderCsv(report::View(result))};
+    if (path == "/api/html") return {.content_type = kHtml, .body = report::RenderHtml(result.report)};
+    return {.content_type = "text/csv; charset=utf-8", .body = report::RenderCsv(result.report)};
   } catch (const InputError& error) {
     return ErrorReply(400, error.what(), error.where());
   } catch (const std::exception& error) {

@@ -69,7 +69,8 @@ std::vector<Reach> Reaches(const fabric::Graph& graph, const std::vector<fabric:
 }
 
 // Like `patterns`, the levels they replace, in all that the graph does not say. `inner` GPUs are joined already.
-std::vector<spec::Level> LevelsOf(const fabric::Graph& graph, const std::vector<spec::Level>& patterns, int inner) {
+std::vector<hardware::Level> LevelsOf(const fabric::Graph& graph, const std::vector<hardware::Level>& patterns,
+                                      int inner) {
   const std::vector<fabric::Partition> partitions = fabric::Partitions(graph, /*whole_nodes=*/false);
   std::vector<Reach> reaches = Reaches(graph, partitions);
   Bandwidth bandwidth = ExitRate(graph, partitions.front());
@@ -77,16 +78,16 @@ std::vector<spec::Level> LevelsOf(const fabric::Graph& graph, const std::vector<
     reaches.erase(reaches.begin());
     bandwidth = reaches.front().rate;
   }
-  std::vector<spec::Level> levels;
+  std::vector<hardware::Level> levels;
   for (std::size_t index = 0; index < reaches.size(); ++index) {
     const Reach& reach = reaches[index];
     const int gpus = reach.gpus == reaches.back().gpus ? reach.gpus : reach.gpus / inner * inner;
     if (gpus <= inner) continue;
-    spec::Level level = patterns[std::min(index, patterns.size() - 1)];
+    hardware::Level level = patterns[std::min(index, patterns.size() - 1)];
     if (!level.calibrated_up_to && level.gpus && gpus > *level.gpus) level.calibrated_up_to = level.gpus;
     if (std::abs(reach.rate / level.tapered() - 1) > 1e-6) level.calibrated_up_to = 0;
     level.name = reach.name;
-    if (graph.link != spec::Link::kNetwork) level.link = graph.link;
+    if (graph.link != hardware::Link::kNetwork) level.link = graph.link;
     if (graph.switches.empty()) level.switch_reduction = false;
     level.gpus = inner = gpus;
     level.bandwidth = bandwidth;
@@ -98,9 +99,9 @@ std::vector<spec::Level> LevelsOf(const fabric::Graph& graph, const std::vector<
 
 }  // namespace
 
-spec::System WithFabric(spec::System system, const fabric::Graph& graph, std::string_view where) {
-  const auto replaced = [&](const spec::Level& level) { return level.scale_up() == graph.is_scale_up(); };
-  std::vector<spec::Level> patterns = system.levels;
+hardware::System WithFabric(hardware::System system, const fabric::Graph& graph, std::string_view where) {
+  const auto replaced = [&](const hardware::Level& level) { return level.scale_up() == graph.is_scale_up(); };
+  std::vector<hardware::Level> patterns = system.levels;
   std::erase_if(patterns, std::not_fn(replaced));
   if (patterns.empty()) {
     throw InputError(where,
@@ -109,12 +110,12 @@ spec::System WithFabric(spec::System system, const fabric::Graph& graph, std::st
                      "Add one, to give the latency");
   }
   const int inner = graph.is_scale_up() ? 1 : system.ScaleUpGpus();
-  const std::vector<spec::Level> levels = LevelsOf(graph, patterns, inner);
+  const std::vector<hardware::Level> levels = LevelsOf(graph, patterns, inner);
   if (levels.empty()) {
     throw InputError(
         where, fmt::format("this fabric joins no more GPUs than the {} that {} joins without it", inner, system.name));
   }
-  if (graph.is_scale_up()) system = spec::WithScaleUpDomain(std::move(system), *levels.back().gpus);
+  if (graph.is_scale_up()) system = hardware::WithScaleUpDomain(std::move(system), *levels.back().gpus);
   std::erase_if(system.levels, replaced);
   system.levels.insert(graph.is_scale_up() ? system.levels.begin() : system.levels.end(), levels.begin(), levels.end());
   return system;

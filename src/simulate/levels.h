@@ -2,13 +2,13 @@
 #pragma once
 
 #include "fabric/graph.h"
-#include "spec/system.h"
+#include "hardware/system.h"
 
 namespace podplan::simulate {
 
 // A network replaces the system's network levels, and a scale-up fabric its scale-up levels. Each tier gives a level
 // with the size and the bandwidth of its median piece; latencies stay the system's. Throws InputError at `where` if
 // the fabric cannot serve as those levels.
-spec::System WithFabric(spec::System system, const fabric::Graph& graph, std::string_view where);
+hardware::System WithFabric(hardware::System system, const fabric::Graph& graph, std::string_view where);
 
 }  // namespace podplan::simulate

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "api/api.h"
 #include "base/text.h"
+#include "commands/run.h"
 #include "io/csv_cell.h"
 #include "support/podplan.h"
 
@@ -12,7 +12,7 @@ TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
   Podplan podplan;
   const std::string overview = podplan.Run("--help").out;
   const std::string completion = podplan.Run("completion").out;
-  for (const api::Command& command : api::Commands()) {
+  for (const commands::Command& command : commands::Commands()) {
     EXPECT_TRUE(Contains(overview, command.summary)) << command.name;
     EXPECT_TRUE(Contains(completion, "'" + command.name + ":'")) << command.name;
     EXPECT_TRUE(Contains(podplan.Run(command.name + " --help").out, "  podplan " + command.name)) << command.name;

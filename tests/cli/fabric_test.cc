@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/fabric_file.h"
+#include "io/fabric/fabric_file.h"
 #include "support/podplan.h"
 
 namespace podplan {

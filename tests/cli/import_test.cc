@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "io/fabric_file.h"
-#include "io/system_file.h"
+#include "io/fabric/fabric_file.h"
+#include "io/system/system_file.h"
 #include "support/podplan.h"
 
 namespace podplan::test {
@@ -29,7 +29,7 @@ class Import : public testing::Test {
     return podplan_.Refusal("fabric import in " + flags);
   }
 
-  spec::System System(const std::string& text, const std::string& flags) {
+  hardware::System System(const std::string& text, const std::string& flags) {
     Read(text, flags + " -o out.yaml");
     return io::LoadSystem("out.yaml", {}, podplan_.files);
   }
@@ -60,7 +60,7 @@ TEST_F(Import, FindsTheGpuThatHasLostItsNic) {
   EXPECT_EQ(result["wiring"], Value("switch"));
   EXPECT_EQ(Findings(result), Names{"no_nearby_nic: GPU5"});
 
-  const spec::System system = System(Example("nvidia-smi.txt"), "--system hgx-h100 --port 400Gb/s");
+  const hardware::System system = System(Example("nvidia-smi.txt"), "--system hgx-h100 --port 400Gb/s");
   EXPECT_EQ(system.nics_per_node, 7);  // The eighth is near no GPU.
   EXPECT_EQ(system.levels[0].bandwidth, GBps(18 * 25));
   EXPECT_EQ(system.levels[1].bandwidth, GBps(7 * 50.0 / 8));
@@ -90,19 +90,19 @@ TEST_F(Import, ReadsAMatrixHoweverItWasPasted) {
 
 TEST_F(Import, TellsAMeshFromSwitchesAndBridges) {
   const std::string mesh = "GPU0 X NV6 NV6 NV6\nGPU1 NV6 X NV6 NV6\nGPU2 NV6 NV6 X NV6\nGPU3 NV6 NV6 NV6 X\n";
-  const spec::System four = System(mesh, "--system hgx-h100");
+  const hardware::System four = System(mesh, "--system hgx-h100");
   ASSERT_EQ(four.levels.size(), 1);
-  EXPECT_EQ(four.levels[0].link, spec::Link::kMesh);
+  EXPECT_EQ(four.levels[0].link, hardware::Link::kMesh);
   EXPECT_EQ(four.levels[0].bandwidth, GBps(450));
   EXPECT_EQ(System(Replaced(mesh, "NV6", "NV18"), "--system gb200-nvl72").ScaleUpGpus(), 72);
 
   const std::string bridged = "GPU0 X NV4 SOC SOC\nGPU1 NV4 X SOC SOC\nGPU2 SOC SOC X NV4\nGPU3 SOC SOC NV4 X\n";
   EXPECT_EQ(Findings(Read(bridged)), Names{"disconnected: GPU0+GPU1, GPU2+GPU3"});
   EXPECT_TRUE(Contains(Refusal(bridged, "--system pcie-l40s -o x"), "--gpu-link"));
-  const spec::System pairs = System(bridged, "--system pcie-l40s --gpu-link 14GB/s");
+  const hardware::System pairs = System(bridged, "--system pcie-l40s --gpu-link 14GB/s");
   EXPECT_EQ(pairs.levels[0].gpus, 2);
   EXPECT_EQ(pairs.levels[0].bandwidth, GBps(56));
-  EXPECT_EQ(pairs.levels[1].link, spec::Link::kPcie);
+  EXPECT_EQ(pairs.levels[1].link, hardware::Link::kPcie);
 }
 
 TEST_F(Import, AGpuWithFewerLinksSetsThePace) {
@@ -257,7 +257,7 @@ TEST_F(Import, ABlockBecomesADomainOnlyWhereOneCanHoldIt) {
   EXPECT_EQ(Findings(Read(Example("slurm-block.conf"))), Names{"small_block: rack3"});
   const std::string blocks = "BlockName=a Nodes=a[1-9]\nBlockName=b Nodes=b[1-9]\n";
   EXPECT_EQ(System(blocks, "--system gb200-nvl72").ScaleUpGpus(), 36);
-  const spec::System servers = System(blocks, "--system hgx-h100");
+  const hardware::System servers = System(blocks, "--system hgx-h100");
   EXPECT_EQ(servers.ScaleUpGpus(), 8);
   EXPECT_EQ(servers.levels[1].gpus, 72);
 }

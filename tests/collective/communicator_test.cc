@@ -9,25 +9,25 @@
 #include "collective/ideal.h"
 #include "collective/method.h"
 #include "io/data.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 
 namespace podplan::collective {
 namespace {
 
 using Names = std::set<std::string>;
-using spec::Basis;
+using evidence::Basis;
 
-spec::System Preset(const std::string& name, const std::vector<std::string>& settings = {}) {
+hardware::System Preset(const std::string& name, const std::vector<std::string>& settings = {}) {
   return io::LoadSystem(name, settings, io::MemoryFiles());
 }
 
-Communicator On(const spec::System& system, Group group, Library library = Library::kNccl) {
+Communicator On(const hardware::System& system, Group group, Library library = Library::kNccl) {
   return {system, group, library, &io::Calibration("collective")};
 }
 
 double Micros(Seconds time) { return time / Microseconds(1); }
 
-double Plateau(const spec::System& system, Group group, Op op) {
+double Plateau(const hardware::System& system, Group group, Op op) {
   const Bytes size = GiB(1024);
   return size / On(system, group).Price(op, size).time() * BusFactor(op, group.ranks) / GBps(1);
 }
@@ -40,7 +40,7 @@ Names Algorithms(const Communicator& ranks, Op op = Op::kAllReduce, Bytes size =
 
 // With no overheads, and one link latency for a hop. Hopper's scales are set to 1.
 Cost NeutralCost(Group group, Op op, std::string_view algorithm, std::string_view protocol, Bytes size) {
-  spec::Constants constants = io::Calibration("collective");
+  evidence::Constants constants = io::Calibration("collective");
   for (const char* name : {"nccl.launch_us", "channels.widening_us", "ring.drain", "ll.ramp_us", "ll.growth_trips",
                            "ll.network_growth_trips", "ll.chunk_kib", "nvls.ramp_us", "simple.setup_us"}) {
     constants.Set(name, 0);
@@ -101,7 +101,7 @@ TEST(Communicator, TheSwitchReducesWhatEachRankSendsOnce) {
 }
 
 TEST(Communicator, OffersWhatTheHardwareAllows) {
-  const spec::System h100 = Preset("hgx-h100");
+  const hardware::System h100 = Preset("hgx-h100");
   EXPECT_EQ(Algorithms(On(h100, {4})), Names({"ring"}));
   EXPECT_EQ(Algorithms(On(h100, {8})), Names({"ring", "nvls"}));
   EXPECT_EQ(Algorithms(On(h100, {16})), Names({"ring", "tree", "nvls_tree"}));
@@ -115,7 +115,7 @@ TEST(Communicator, OffersWhatTheHardwareAllows) {
 }
 
 TEST(Communicator, EnginesUseTheirOwnAllReduceWithinItsLimits) {
-  const spec::System a100 = Preset("hgx-a100");
+  const hardware::System a100 = Preset("hgx-a100");
   const Names own = {"ring", "one_shot", "two_shot"};
   EXPECT_EQ(Algorithms(On(a100, {8}, Library::kVllm), Op::kAllReduce, MiB(8)), own);
   EXPECT_EQ(Algorithms(On(a100, {8}, Library::kVllm), Op::kAllReduce, MiB(9)), Names({"ring"}));
@@ -125,22 +125,22 @@ TEST(Communicator, EnginesUseTheirOwnAllReduceWithinItsLimits) {
   EXPECT_EQ(Algorithms(On(a100, {16}, Library::kVllm)), Names({"ring", "tree"}));
   EXPECT_EQ(Algorithms(On(Preset("pcie-l40s"), {2}, Library::kVllm)), own);
   EXPECT_EQ(Algorithms(On(Preset("pcie-l40s"), {4}, Library::kVllm)), Names({"ring"}));
-  const spec::System rack = Preset("gb200-nvl72");
+  const hardware::System rack = Preset("gb200-nvl72");
   EXPECT_EQ(On(rack, {8}, Library::kTrtllm).Price(Op::kAllReduce, KiB(16)).algorithm, "one_shot");
-  EXPECT_EQ(On(rack, {8}, Library::kTrtllm).basis(Op::kAllReduce), spec::Basis::kExtrapolated);
+  EXPECT_EQ(On(rack, {8}, Library::kTrtllm).basis(Op::kAllReduce), evidence::Basis::kExtrapolated);
   EXPECT_EQ(Algorithms(On(rack, {8}, Library::kVllm)), Algorithms(On(rack, {8})));
   EXPECT_LT(On(a100, {8}, Library::kVllm).Price(Op::kAllReduce, KiB(16)).time() * 2,
             On(a100, {8}).Price(Op::kAllReduce, KiB(16)).time());
 }
 
 TEST(Communicator, RatesFollowTheLinksInUse) {
-  const spec::System h100 = Preset("hgx-h100");
+  const hardware::System h100 = Preset("hgx-h100");
   const double full = Plateau(h100, {32}, Op::kAllGather);
   EXPECT_NEAR(Plateau(h100, {.ranks = 8, .per_node = 2}, Op::kAllGather) / full, 2.0 / 8, 0.01);
   EXPECT_NEAR(Plateau(h100, {4, 8}, Op::kAllGather) / full, 1.0 / 8, 0.01);
   EXPECT_NEAR(Plateau(Preset("mi300x"), {2}, Op::kBroadcast) / Plateau(Preset("mi300x"), {8}, Op::kBroadcast), 1.0 / 7,
               0.01);
-  const spec::System pcie = Preset("pcie-l40s");
+  const hardware::System pcie = Preset("pcie-l40s");
   EXPECT_LT(Plateau(pcie, {8}, Op::kBroadcast), Plateau(pcie, {2}, Op::kBroadcast));
   EXPECT_LE(Plateau(pcie, {16}, Op::kBroadcast), Plateau(pcie, {8}, Op::kBroadcast) * 1.001);
 }
@@ -156,7 +156,7 @@ TEST(Communicator, ATaperSlowsAllToAllFarMoreThanARing) {
 }
 
 TEST(Communicator, TrafficAcrossTheSpineStillPassesTheLeaf) {
-  const spec::System system = Preset("hgx-h100", {"leaf.bandwidth=100Gb/s", "leaf.latency=20us"});
+  const hardware::System system = Preset("hgx-h100", {"leaf.bandwidth=100Gb/s", "leaf.latency=20us"});
   for (const Bytes size : {Bytes(8), GiB(1)}) {
     EXPECT_EQ(On(system, {2, 256}).Price(Op::kSendRecv, size).time(),
               On(system, {2, 8}).Price(Op::kSendRecv, size).time());
@@ -164,7 +164,7 @@ TEST(Communicator, TrafficAcrossTheSpineStillPassesTheLeaf) {
 }
 
 TEST(Communicator, IsCalibratedOnlyWhereSomethingLikeItWasMeasured) {
-  const spec::System h100 = Preset("hgx-h100");
+  const hardware::System h100 = Preset("hgx-h100");
   EXPECT_EQ(On(h100, {32}).basis(), Basis::kCalibrated);
   EXPECT_EQ(On(h100, {128}).basis(), Basis::kExtrapolated);
   EXPECT_EQ(On(h100, {8}, Library::kSglang).basis(Op::kAllToAll), Basis::kExtrapolated);
@@ -175,7 +175,7 @@ TEST(Communicator, IsCalibratedOnlyWhereSomethingLikeItWasMeasured) {
   EXPECT_LT(On(h100, {128}).spread().low, On(h100, {32}).spread().low);
 }
 
-void ExpectSaneTimes(const spec::System& system, Group group) {
+void ExpectSaneTimes(const hardware::System& system, Group group) {
   const Communicator ranks = On(system, group, Library::kVllm);
   Bandwidth links;
   for (const Hop& hop : HopsOf(system, group)) links += hop.bandwidth;
@@ -194,7 +194,7 @@ void ExpectSaneTimes(const spec::System& system, Group group) {
 
 TEST(Communicator, OnEveryPresetTimeGrowsWithSizeAndNeverBeatsTheLinks) {
   for (const std::string& name : io::DataNames("systems")) {
-    const spec::System system = Preset(name);
+    const hardware::System system = Preset(name);
     for (const Group group : std::vector<Group>{{2}, {7}, {8}, {9}, {73}, {4096}, {5, 3}, {16, 8}, {6, 1, 2}}) {
       ExpectSaneTimes(system, group);
     }

@@ -9,7 +9,7 @@
 #include "collective/crossover.h"
 #include "collective/execute.h"
 #include "collective/ideal.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 
 namespace podplan::collective {
 namespace {

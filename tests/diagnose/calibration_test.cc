@@ -1,10 +1,10 @@
-#include "diagnose/calibration.h"
+#include "diagnose/nccl/calibration.h"
 
 #include <gtest/gtest.h>
 
 #include "collective/communicator.h"
 #include "io/data.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 #include "support/errors.h"
 
 namespace podplan::diagnose {
@@ -13,13 +13,13 @@ namespace {
 using collective::Op;
 
 // A100s behind a network with half the preset's bandwidth and twice its latency.
-const spec::System& Site() {
-  static const spec::System kSite =
+const hardware::System& Site() {
+  static const hardware::System kSite =
       io::WithOverrides(io::PresetSystem("hgx-a100"), {"leaf.bandwidth=100Gb/s", "leaf.latency=7.52us"});
   return kSite;
 }
 
-collective::Communicator Ranks(const spec::System& system, int ranks) {
+collective::Communicator Ranks(const hardware::System& system, int ranks) {
   return {system, {ranks}, collective::Library::kNccl, &io::Calibration("collective")};
 }
 
@@ -72,13 +72,13 @@ TEST(Calibrate, RecoversANetworkDespiteSlowRowsAndPredictsALargerJob) {
                     Ranks(Site(), 1024).Price(Op::kAllReduce, size).time(),
                 1, 0.1);
   }
-  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllReduce), spec::Basis::kCalibrated);
-  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllToAll), spec::Basis::kExtrapolated);
-  EXPECT_EQ(Ranks(fit.system, 40).basis(Op::kAllReduce), spec::Basis::kExtrapolated);
+  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllReduce), evidence::Basis::kCalibrated);
+  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllToAll), evidence::Basis::kExtrapolated);
+  EXPECT_EQ(Ranks(fit.system, 40).basis(Op::kAllReduce), evidence::Basis::kExtrapolated);
 }
 
 TEST(Calibrate, LeavesAloneWhatTheRunsDoNotShow) {
-  const spec::System start = io::PresetSystem("hgx-a100");
+  const hardware::System start = io::PresetSystem("hgx-a100");
   const Calibration large = Fit({RunOnSite(Op::kAllGather, 4, GiB(1))});
   EXPECT_TRUE(large.levels[1].bandwidth);
   EXPECT_FALSE(large.levels[0].reached || large.levels[1].latency || large.launch);

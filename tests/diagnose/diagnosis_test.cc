@@ -1,14 +1,14 @@
-#include "diagnose/diagnosis.h"
+#include "diagnose/nccl/diagnosis.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/fleet.h"
-#include "diagnose/substrings.h"
+#include "diagnose/nccl/fleet.h"
+#include "diagnose/nccl/substrings.h"
 #include "io/data.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 #include "support/nccl_log.h"
 
 namespace podplan::diagnose {

@@ -1,4 +1,4 @@
-#include "io/fabric_file.h"
+#include "io/fabric/fabric_file.h"
 
 #include <gtest/gtest.h>
 

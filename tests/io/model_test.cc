@@ -1,17 +1,17 @@
 #include <gtest/gtest.h>
 
 #include "io/data.h"
-#include "io/model_file.h"
-#include "io/model_source.h"
+#include "io/model/model_file.h"
+#include "io/model/model_source.h"
 #include "io/yaml.h"
-#include "spec/model_size.h"
+#include "model/size.h"
 #include "support/errors.h"
 
 namespace podplan::io {
 namespace {
 
-using spec::AttentionKind;
-using spec::NumberFormat;
+using model::AttentionKind;
+using model::NumberFormat;
 using test::ErrorOf;
 
 // Four layers of width 64, with eight heads of 8.
@@ -21,13 +21,13 @@ std::string Config(const std::string& type, const std::string& more = "") {
          (more.empty() ? "" : ", " + more) + "}";
 }
 
-spec::Model Read(const std::string& text) {
+model::Model Read(const std::string& text) {
   MemoryFiles files;
   files.Write("config.json", text);
   return LoadModel("config.json", files);
 }
 
-std::vector<AttentionKind> AttentionOrder(const spec::Model& model) {
+std::vector<AttentionKind> AttentionOrder(const model::Model& model) {
   std::vector<AttentionKind> kinds;
   kinds.reserve(model.order.size());
   for (const int kind : model.order) kinds.push_back(model.kinds[kind].attention.kind);
@@ -35,7 +35,7 @@ std::vector<AttentionKind> AttentionOrder(const spec::Model& model) {
 }
 
 TEST(ModelConfig, CountsADenseModelAsByHand) {
-  const spec::Model model = Read(Config("llama", R"("num_key_value_heads": 2)"));
+  const model::Model model = Read(Config("llama", R"("num_key_value_heads": 2)"));
   const int layer = 2 * 64 * 64 + 2 * 64 * 16 + 3 * 64 * 256 + 2 * 64;  // Q and O, K and V, FFN, norms.
   EXPECT_EQ(TotalParams(model), 4 * layer + 2 * 1000 * 64 + 64);
   EXPECT_EQ(KvBytesPerToken(model, model.kv), Bytes(4 * 2 * 16 * 2));
@@ -43,14 +43,14 @@ TEST(ModelConfig, CountsADenseModelAsByHand) {
 }
 
 TEST(ModelConfig, ReadsGpt2NamesWithTiedEmbeddingsAndATwoMatrixFfn) {
-  const spec::Model model = Read(
+  const model::Model model = Read(
       R"({"model_type": "gpt2", "n_layer": 12, "n_embd": 768, "n_head": 12, "n_inner": null, "vocab_size": 50257,
           "n_positions": 1024})");
   EXPECT_NEAR(TotalParams(model), 124.4e6, 0.1e6);
 }
 
 TEST(ModelConfig, PlacesDenseAndExpertLayers) {
-  const spec::Model model = Read(Config("glm4_moe", R"("n_routed_experts": 16, "num_experts_per_tok": 2,
+  const model::Model model = Read(Config("glm4_moe", R"("n_routed_experts": 16, "num_experts_per_tok": 2,
       "moe_intermediate_size": 32, "n_shared_experts": 1, "first_k_dense_replace": 1)"));
   EXPECT_EQ(model.order, std::vector({0, 1, 1, 1}));
   EXPECT_EQ(model.kinds[1].ffn.shared_width, 32);
@@ -63,19 +63,19 @@ TEST(ModelConfig, FollowsEachWayOfDeclaringAWindow) {
   EXPECT_EQ(AttentionOrder(Read(Config("gemma2"))), std::vector({sliding, full, sliding, full}));
   EXPECT_EQ(AttentionOrder(Read(Config("mistral", R"("sliding_window": 16)"))), std::vector(4, sliding));
   EXPECT_EQ(AttentionOrder(Read(Config("qwen2", R"("sliding_window": 16)"))), std::vector(4, full));
-  const spec::Model listed = Read(Config("llama", R"("sliding_window": 16, "layer_types":
+  const model::Model listed = Read(Config("llama", R"("sliding_window": 16, "layer_types":
       ["full_attention", "full_attention", "full_attention", "sliding_attention"])"));
   EXPECT_EQ(KvBytesPerSequence(listed, listed.kv, 100), Bytes((3 * 100 + 16) * 2 * 64 * 2));
 }
 
 TEST(ModelConfig, ReadsANestedTextConfigAndNotesTheTower) {
-  const spec::Model model = Read(R"({"vision_config": {}, "text_config": )" + Config("gemma3_text") + "}");
+  const model::Model model = Read(R"({"vision_config": {}, "text_config": )" + Config("gemma3_text") + "}");
   EXPECT_EQ(model.kinds[0].attention.head_dim, 256);
   EXPECT_EQ(model.notes.size(), 1);
 }
 
 TEST(ModelConfig, LeavesExcludedModulesUnquantised) {
-  const spec::Model model = Read(Config("llama", R"("quantization_config": {"ignore": ["re:.*self_attn.*"],
+  const model::Model model = Read(Config("llama", R"("quantization_config": {"ignore": ["re:.*self_attn.*"],
       "config_groups": {"g": {"weights": {"num_bits": 4, "type": "int"}}}})"));
   EXPECT_EQ(model.weights.attention, NumberFormat::kBf16);
   EXPECT_EQ(model.weights.dense, NumberFormat::kInt4);
@@ -86,7 +86,7 @@ TEST(ModelConfig, ReadsAFolderWithItsQuantisationFile) {
   files.Write("ours/config.json", Config("llama"));
   files.Write("ours/hf_quant_config.json",
               R"({"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8"}})");
-  const spec::Model model = LoadModel("ours", files);
+  const model::Model model = LoadModel("ours", files);
   EXPECT_EQ(MainFormat(model), NumberFormat::kNvfp4);
   EXPECT_EQ(model.kv, NumberFormat::kFp8);
 }
@@ -127,7 +127,7 @@ TEST(ModelConfig, NamesTheKeyAtFault) {
 
 TEST(ModelPresets, MatchPublishedSizes) {
   EXPECT_EQ(TotalParams(PresetModel("qwen3-32b")), 32'762'123'264);
-  const spec::Model deepseek = PresetModel("deepseek-ai/DeepSeek-V3");
+  const model::Model deepseek = PresetModel("deepseek-ai/DeepSeek-V3");
   EXPECT_NEAR(TotalParams(deepseek), 671e9, 0.5e9);
   EXPECT_NEAR(ActiveParams(deepseek), 37e9, 0.5e9);
   EXPECT_EQ(KvBytesPerToken(deepseek, NumberFormat::kBf16, 8), Bytes(61 * (512 + 64) * 2));
@@ -135,10 +135,10 @@ TEST(ModelPresets, MatchPublishedSizes) {
 
 TEST(ModelPresets, SurviveBeingSavedAndRead) {
   for (const std::string& id : DataNames("models")) {
-    const spec::Model model = PresetModel(id);
+    const model::Model model = PresetModel(id);
     MemoryFiles files;
     files.Write("saved.yaml", WriteYaml(ModelToTree(model)));
-    const spec::Model again = LoadModel("saved.yaml", files);
+    const model::Model again = LoadModel("saved.yaml", files);
     EXPECT_EQ(again.name, id);
     EXPECT_EQ(again.order, model.order) << id;
     EXPECT_EQ(WeightBytes(again), WeightBytes(model)) << id;

@@ -6,7 +6,7 @@
 
 #include "io/data.h"
 #include "io/json.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 #include "io/yaml.h"
 #include "support/errors.h"
 
@@ -15,7 +15,7 @@ namespace {
 
 using test::ErrorOf;
 
-spec::System ReadSystem(const std::string& text, const std::vector<std::string>& overrides = {}) {
+hardware::System ReadSystem(const std::string& text, const std::vector<std::string>& overrides = {}) {
   MemoryFiles files;
   files.Write("ours.yaml", text);
   return LoadSystem("ours.yaml", overrides, files);
@@ -30,29 +30,29 @@ TEST(SystemFile, EveryPresetSurvivesBeingWrittenAndRead) {
 }
 
 TEST(SystemFile, FormatOneAlwaysOpens) {
-  const spec::System system = LoadSystem("tests/io/system_format_1.yaml", {}, DiskFiles());
+  const hardware::System system = LoadSystem("tests/io/system_format_1.yaml", {}, DiskFiles());
   EXPECT_EQ(system.name, "every key");
-  EXPECT_EQ(system.basis, spec::Basis::kExtrapolated);
+  EXPECT_EQ(system.basis, evidence::Basis::kExtrapolated);
   EXPECT_EQ(system.gpu().generation, "hopper");
   EXPECT_EQ(system.gpu().memory, GiB(96));
   EXPECT_EQ(system.gpu().memory_bandwidth, GBps(4000));
-  EXPECT_EQ(system.gpu().Peak(spec::NumberFormat::kNvfp4), system.gpu().Peak(spec::NumberFormat::kFp8) * 2);
+  EXPECT_EQ(system.gpu().Peak(model::NumberFormat::kNvfp4), system.gpu().Peak(model::NumberFormat::kFp8) * 2);
   EXPECT_EQ(system.nics_per_node, 2);
   EXPECT_DOUBLE_EQ(system.launch.value_or(Seconds()).value(), 5e-6);
-  EXPECT_EQ(system.host.value_or(spec::Host()).bandwidth, GBps(32));
+  EXPECT_EQ(system.host.value_or(hardware::Host()).bandwidth, GBps(32));
   EXPECT_EQ(system.fabric, "tests/io/fabric_format_1.yaml");
   ASSERT_EQ(system.levels.size(), 7);
   EXPECT_EQ(system.ScaleUpGpus(), 8);
   EXPECT_EQ(system.MostGpus(), 1000);
   EXPECT_TRUE(system.levels[2].switch_reduction);
   EXPECT_EQ(system.levels[4].tapered(), GBps(12.5));
-  const spec::Level& leaf = system.levels[3];
+  const hardware::Level& leaf = system.levels[3];
   EXPECT_EQ(leaf.bandwidth, GBps(25));
   EXPECT_DOUBLE_EQ(leaf.latency.value(), 4e-6);
   EXPECT_EQ(leaf.calibrated_up_to, 32);
   EXPECT_EQ(leaf.calibrated_for.size(), 7);
   EXPECT_EQ(leaf.corrections.size(), 9);
-  const spec::Correction ring = leaf.corrections.at(spec::Scheme::kRingLl);
+  const hardware::Correction ring = leaf.corrections.at(hardware::Scheme::kRingLl);
   EXPECT_EQ(std::tuple(ring.latency, ring.bandwidth, ring.ramp), std::tuple(1.1, 0.9, 1.2));
   EXPECT_EQ(WriteSystem(ReadSystem(WriteSystem(system))), WriteSystem(system));
 }
@@ -62,8 +62,8 @@ TEST(SystemFile, ForgetsWhatWasMeasuredOnlyWhereTheHardwareChanges) {
     return ReadSystem("format: 1\nextends: hgx-h100", settings);
   };
   EXPECT_EQ(WriteSystem(changed({"leaf.bandwidth=50GB/s"})), WriteSystem(changed({})));
-  EXPECT_EQ(changed({"gpu.memory=94GB"}).basis, spec::Basis::kCalibrated);
-  EXPECT_EQ(changed({"gpu.fp8=null"}).basis, spec::Basis::kExtrapolated);
+  EXPECT_EQ(changed({"gpu.memory=94GB"}).basis, evidence::Basis::kCalibrated);
+  EXPECT_EQ(changed({"gpu.fp8=null"}).basis, evidence::Basis::kExtrapolated);
   EXPECT_EQ(changed({"leaf.bandwidth=25GB/s"}).levels[0].calibrated_up_to, std::nullopt);
   EXPECT_EQ(changed({"leaf.bandwidth=25GB/s"}).levels[1].calibrated_up_to, 0);
   EXPECT_EQ(changed({"node.latency=1us"}).levels[1].calibrated_up_to, 0);
@@ -87,7 +87,7 @@ TEST(SystemFile, RefusesFiguresThatDoNotGoTogether) {
 }
 
 TEST(SystemFile, ExtendsAPresetAndTakesOverrides) {
-  const spec::System system = ReadSystem(
+  const hardware::System system = ReadSystem(
       "\xEF\xBB\xBF"
       "format: 1\r\nextends: hgx-h100\r\nlevels:\r\n  spine: {oversubscription: '3:1'}\r\n",
       {"leaf.bandwidth=200 Gbps", "gpu.memory=94GB"});
@@ -102,7 +102,7 @@ TEST(SystemFile, ReadsTextPastedFromAPage) {
 }
 
 TEST(SystemFile, AddsAndRemovesLevels) {
-  const spec::System system = ReadSystem(
+  const hardware::System system = ReadSystem(
       "format: 1\nextends: hgx-h100\nlevels:\n  leaf: null\n  rack: {link: roce, gpus: 032, bandwidth: 1GB/s, latency: "
       "1us}");
   ASSERT_EQ(system.levels.size(), 3);

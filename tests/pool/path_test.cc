@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "io/data.h"
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 
 namespace podplan::pool {
 namespace {
@@ -40,7 +40,7 @@ TEST(Path, FetchingWinsOnceItIsStrictlyFaster) {
 }
 
 TEST(Path, ComesFromTheLevelsOfASystem) {
-  const spec::System h100 = io::PresetSystem("hgx-h100");
+  const hardware::System h100 = io::PresetSystem("hgx-h100");
   EXPECT_EQ(PeerPath(h100.levels[1], nullptr).bandwidth, GBps(50));
   EXPECT_DOUBLE_EQ(PeerPath(h100.levels[1], nullptr).round_trip / Microseconds(1), 7.52);
   EXPECT_NEAR(PeerPath(h100.levels[0], &io::Calibration("pool")).bandwidth / GBps(1), 374, 3);

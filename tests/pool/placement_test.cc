@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "io/system_file.h"
+#include "io/system/system_file.h"
 #include "pool/sharing.h"
 #include "pool/tiers.h"
 #include "random_pool.h"

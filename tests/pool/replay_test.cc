@@ -7,7 +7,7 @@
 #include <random>
 #include <sstream>
 
-#include "io/trace_file.h"
+#include "io/pool/trace_file.h"
 #include "pool/ledger.h"
 #include "pool/rules.h"
 #include "pool/tiers.h"

@@ -14,7 +14,7 @@ Problem Line() {
   Problem problem;
   for (int i = 0; i < 20; ++i)
     problem.cases.push_back({"time", 20 + std::exp2(i) / 50, 1, i % 2 == 0 ? "even" : "odd"});
-  problem.predict = [](const spec::Constants& constants) {
+  problem.predict = [](const evidence::Constants& constants) {
     std::vector<double> times(20);
     for (int i = 0; i < 20; ++i) times[i] = constants.Get("latency") + std::exp2(i) / constants.Get("rate");
     return times;
@@ -24,8 +24,8 @@ Problem Line() {
 
 const std::vector<Parameter> kParameters = {{"latency", {5, 2}}, {"rate", {200, 2}}, {"unused", {7, 2}}};
 
-spec::Constants Priors() {
-  spec::Constants constants;
+evidence::Constants Priors() {
+  evidence::Constants constants;
   for (const Parameter& parameter : kParameters) constants.Set(parameter.name, parameter.unknown.prior);
   return constants;
 }
@@ -33,7 +33,7 @@ spec::Constants Priors() {
 TEST(Fit, RecoversConstantsDespiteASpikeAndLeavesTheUnusedAtItsPrior) {
   Problem problem = Line();
   problem.cases[3].measured *= 10;
-  const spec::Constants fitted = Fit(problem, kParameters, Weights(problem), Priors());
+  const evidence::Constants fitted = Fit(problem, kParameters, Weights(problem), Priors());
   EXPECT_NEAR(fitted.Get("latency"), 20, 0.2);
   EXPECT_NEAR(fitted.Get("rate"), 50, 0.5);
   EXPECT_NEAR(fitted.Get("unused"), 7, 1e-9);

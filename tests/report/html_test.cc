@@ -31,14 +31,13 @@ TEST(Html, UsersTextStaysTextEverywhere) {
   const std::string text = "'><x-tag>&`</title><x-tag>`";
   Document document{
       .answer = text, .assumptions = {text}, .file = text + "!", .warnings = {text}, .command_line = text};
-  document.blocks = {
-      Heading{text},
-      Paragraph{text},
-      Bullets{{text}},
-      Facts{{{text, text}}},
-      Code{text},
-      Table{.columns = {{text, "a"}}, .rows = std::vector{Value::Object({{"a", text}})}, .bar = {{text, "a"}}},
-      Chart{text, HeatMap{.rows = {text}, .columns = {text}}}};
+  document.blocks = {Heading{text},
+                     Paragraph{text},
+                     Bullets{{text}},
+                     Facts{{{text, text}}},
+                     Code{text},
+                     Table{.columns = {{text, "a", {text}}}, .bar = {{text, "a", {text}}}},
+                     Chart{text, HeatMap{.rows = {text}, .columns = {text}}}};
   const std::string html = RenderHtml(document, "");
   EXPECT_FALSE(Has(html, "<x-tag"));
   EXPECT_FALSE(Has(html, "'&gt;"));
@@ -46,13 +45,12 @@ TEST(Html, UsersTextStaysTextEverywhere) {
 }
 
 TEST(Html, TableMarksRowsScalesBarsAndCountsWhatItHides) {
-  const auto row = [](double local) { return Value::Object({{"local_s", local}, {"sync_s", 0.001}}); };
+  Table table{.marked = {1}, .shown = 2};
+  for (const Seconds local : {Milliseconds(3), Milliseconds(1), Seconds(9)}) {
+    table.AddRow({{"Local", "local_s", local}}, {{"local", "local_s", local}, {"sync", "sync_s", Milliseconds(1)}});
+  }
   Document document;
-  document.Add(Table{.columns = {{"Local", "local_s"}},
-                     .rows = std::vector{row(0.003), row(0.001), row(9)},
-                     .bar = {{"local", "local_s"}, {"sync", "sync_s"}},
-                     .marked = {1},
-                     .shown = 2});
+  document.Add(table);
   const std::string html = RenderArticle(document);
   EXPECT_TRUE(Has(html, "<tr class='marked'><td class='number'>1 ms</td>"));
   // The longest bar shown is 3 + 1 ms.

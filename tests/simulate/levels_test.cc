@@ -5,8 +5,8 @@
 
 #include "collective/communicator.h"
 #include "fabric/designs.h"
-#include "io/fabric_file.h"
-#include "io/system_file.h"
+#include "io/fabric/fabric_file.h"
+#include "io/system/system_file.h"
 #include "simulate/runs.h"
 #include "support/errors.h"
 
@@ -16,14 +16,14 @@ namespace {
 using fabric::DesignRequest;
 using fabric::Topology;
 
-spec::System With(const std::string& preset, const DesignRequest& request) {
+hardware::System With(const std::string& preset, const DesignRequest& request) {
   return WithFabric(io::PresetSystem(preset), test::Built(request).graph, "f.yaml");
 }
 
 // Each level as NAME GPUS GB/S TAPER.
-std::string Levels(const spec::System& system) {
+std::string Levels(const hardware::System& system) {
   std::string text;
-  for (const spec::Level& level : system.levels) {
+  for (const hardware::Level& level : system.levels) {
     text += fmt::format("{} {} {:g} {:g}; ", level.name, level.gpus.value_or(0), level.bandwidth / GBps(1),
                         level.oversubscription);
   }
@@ -62,15 +62,15 @@ links:
 }
 
 TEST(Levels, ASupernodeReplacesTheScaleUpLevels) {
-  const spec::System system = With("hgx-h100", {.topology = Topology::kSupernode,
-                                                .gpus = 256,
-                                                .gpus_per_node = 8,
-                                                .radix = 64,
-                                                .port = GBps(25),
-                                                .leaf_taper = 2,
-                                                .gpu_links = 18});
+  const hardware::System system = With("hgx-h100", {.topology = Topology::kSupernode,
+                                                    .gpus = 256,
+                                                    .gpus_per_node = 8,
+                                                    .radix = 64,
+                                                    .port = GBps(25),
+                                                    .leaf_taper = 2,
+                                                    .gpu_links = 18});
   EXPECT_TRUE(Levels(system).starts_with("first 8 450 1; second 256 450 2; leaf ")) << Levels(system);
-  EXPECT_EQ(system.basis, spec::Basis::kExtrapolated);
+  EXPECT_EQ(system.basis, evidence::Basis::kExtrapolated);
 }
 
 TEST(Levels, PriceAnAllToAllAsTheSimulatorDoes) {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "io/nccl_log.h"
+#include "io/nccl/log.h"
 
 namespace podplan::test {
 

@@ -6,8 +6,8 @@
 #include "collective/communicator.h"
 #include "io/data.h"
 #include "io/files.h"
-#include "io/nccl_log.h"
-#include "io/system_file.h"
+#include "io/nccl/log.h"
+#include "io/system/system_file.h"
 #include "refit/problem.h"
 #include "refit/table.h"
 
@@ -28,7 +28,7 @@ constexpr double kAcrossNodesWeight = 0.3;
 constexpr Bytes kHostBoundBelow = MiB(8);
 
 struct Curve {
-  spec::System system;
+  hardware::System system;
   collective::Group group;
   Library library;
   Op op;
@@ -80,9 +80,9 @@ Curve LogCurve(const std::string& folder, const Row& row) {
 void AddCases(const Curve& curve, std::vector<Case>& cases) {
   const collective::Communicator ranks(curve.system, curve.group, curve.library, &io::Calibration("collective"));
   const bool one_node = curve.group.per_node == 0 && curve.group.ranks <= curve.system.gpus_per_node;
-  const std::string metric = ranks.basis(curve.op) == spec::Basis::kExtrapolated ? "extrapolated"
-                             : one_node                                          ? "node"
-                                                                                 : "network";
+  const std::string metric = ranks.basis(curve.op) == evidence::Basis::kExtrapolated ? "extrapolated"
+                             : one_node                                              ? "node"
+                                                                                     : "network";
   const double weight = !curve.fitted ? 0 : one_node ? kInNodeWeight : kAcrossNodesWeight;
   for (const diagnose::Point& point : curve.points) {
     const char* size = point.size <= KiB(64) ? "1: to 64 KiB" : point.size <= MiB(32) ? "2: to 32 MiB" : "3: larger";
@@ -105,7 +105,7 @@ Problem CollectiveProblem(const std::string& folder) {
   for (const Row& row : ReadTable(std::string(kLogList))) curves.push_back(LogCurve(folder, row));
   Problem problem;
   for (const Curve& curve : curves) AddCases(curve, problem.cases);
-  problem.predict = [curves = std::move(curves)](const spec::Constants& constants) {
+  problem.predict = [curves = std::move(curves)](const evidence::Constants& constants) {
     std::vector<double> times;
     for (const Curve& curve : curves) {
       const collective::Communicator ranks(curve.system, curve.group, curve.library, &constants);

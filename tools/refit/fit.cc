@@ -6,14 +6,14 @@
 
 namespace podplan::refit {
 
-spec::Constants Fit(const Problem& problem, const std::vector<Parameter>& parameters,
-                    const std::vector<double>& weights, const spec::Constants& start) {
+evidence::Constants Fit(const Problem& problem, const std::vector<Parameter>& parameters,
+                        const std::vector<double>& weights, const evidence::Constants& start) {
   const auto constants_at = [&](const std::vector<double>& values) {
-    spec::Constants constants = start;
+    evidence::Constants constants = start;
     for (std::size_t j = 0; j < values.size(); ++j) constants.Set(parameters[j].name, values[j]);
     return constants;
   };
-  diagnose::FitProblem fit{.weights = weights};
+  fit::FitProblem fit{.weights = weights};
   fit.predict = [&](const std::vector<double>& values) { return problem.predict(constants_at(values)); };
   fit.in_parallel = [](std::size_t count, const auto& task) { tbb::parallel_for(std::size_t{0}, count, task); };
   for (const Case& one : problem.cases) fit.measured.push_back(one.measured);
@@ -25,8 +25,8 @@ spec::Constants Fit(const Problem& problem, const std::vector<Parameter>& parame
   return constants_at(RobustFit(fit, values).values);
 }
 
-LeftOut PredictLeftOut(const Problem& problem, const std::vector<Parameter>& parameters, const spec::Constants& start,
-                       int folds) {
+LeftOut PredictLeftOut(const Problem& problem, const std::vector<Parameter>& parameters,
+                       const evidence::Constants& start, int folds) {
   std::map<std::string, int> fold_of;
   for (const Case& one : problem.cases) fold_of[one.group] = 0;
   int dealt = 0;

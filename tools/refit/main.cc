@@ -34,7 +34,7 @@ std::vector<Parameter> ReadParameters(const io::Field& constants) {
     const io::Field entry = constants[name];
     entry.AllowOnly({"value", "prior", "spread", "least", "most", "note"});
     if (!entry["prior"]) continue;
-    diagnose::Unknown unknown{entry["prior"].Number(1e-30, 1e30), entry["spread"].Number(1e-3, 10)};
+    fit::Unknown unknown{entry["prior"].Number(1e-30, 1e30), entry["spread"].Number(1e-3, 10)};
     if (entry["least"]) unknown.least = entry["least"].Number(1e-30, unknown.prior);
     if (entry["most"]) unknown.most = entry["most"].Number(unknown.prior, 1e30);
     parameters.push_back({name, unknown});
@@ -86,13 +86,13 @@ void Run(const std::vector<std::string>& words) {
   Value file = io::ParseJson(io::DiskFiles().Read(path, MiB(1)), path);
   const std::vector<Parameter> parameters = ReadParameters(io::Field(file, path)["constants"]);
   Value& stored = *file.Find("constants");
-  spec::Constants constants;
+  evidence::Constants constants;
   for (const auto& [name, entry] : stored.members()) constants.Set(name, entry["value"].number());
   Problem problem = std::array{CollectiveProblem, ServingProblem, TrainingProblem}[family](words[1]);
   if (action == "cases") return PrintCases(problem, problem.predict(constants));
 
   std::optional<LeftOut> left_out;
-  spec::Constants priors = constants;
+  evidence::Constants priors = constants;
   for (const Parameter& parameter : parameters) priors.Set(parameter.name, parameter.unknown.prior);
   if (action == "without") {
     GroupBy(words[3], problem);

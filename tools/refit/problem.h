@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "spec/constants.h"
+#include "evidence/constants.h"
 
 namespace podplan::refit {
 
@@ -22,7 +22,7 @@ struct Case {
 struct Problem {
   std::vector<Case> cases;
   // A positive prediction for every case, in order. Called from several threads at once.
-  std::function<std::vector<double>(const spec::Constants&)> predict;
+  std::function<std::vector<double>(const evidence::Constants&)> predict;
 };
 
 // `folder` holds the measurements, laid out as the pages under docs/accuracy say.

@@ -29,12 +29,12 @@ std::string ErrorCells(const Problem& problem, const std::vector<double>& predic
 }
 
 std::vector<bool> InsideRange(const Problem& problem, const LeftOut& left_out) {
-  std::map<int, std::map<std::string, spec::Spread>> ranges;
+  std::map<int, std::map<std::string, evidence::Spread>> ranges;
   std::vector<bool> inside;
   for (std::size_t i = 0; i < problem.cases.size(); ++i) {
     const int fold = left_out.fold[i];
     if (!ranges.contains(fold)) ranges[fold] = Ranges(problem, left_out, fold);
-    const spec::Spread range = ranges[fold][problem.cases[i].metric];
+    const evidence::Spread range = ranges[fold][problem.cases[i].metric];
     const double ratio = problem.cases[i].measured / left_out.predicted[i];
     inside.push_back(ratio >= range.low && ratio <= range.high);
   }
@@ -43,13 +43,13 @@ std::vector<bool> InsideRange(const Problem& problem, const LeftOut& left_out) {
 
 }  // namespace
 
-std::map<std::string, spec::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without) {
+std::map<std::string, evidence::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without) {
   std::map<std::string, std::vector<double>> ratios;
   for (std::size_t i = 0; i < problem.cases.size(); ++i) {
     const Case& one = problem.cases[i];
     if (left_out.fold[i] != without) ratios[one.metric].push_back(one.measured / left_out.predicted[i]);
   }
-  std::map<std::string, spec::Spread> ranges;
+  std::map<std::string, evidence::Spread> ranges;
   for (const auto& [metric, all] : ratios) {
     ranges[metric] = {std::min(1.0, Percentile(all, 0.1)), std::max(1.0, Percentile(all, 0.9))};
   }

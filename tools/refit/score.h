@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "evidence/basis.h"
 #include "refit/fit.h"
-#include "spec/basis.h"
 
 namespace podplan::refit {
 
 // For each metric, the 10th and 90th percentiles of measured / predicted, widened if need be to include 1. Cases of
 // fold `without` are ignored.
-std::map<std::string, spec::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without = -1);
+std::map<std::string, evidence::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without = -1);
 
 // A Markdown table of relative errors for each metric, whole and by each label. With `left_out`, it adds those errors
 // and how often a case fell inside the range taken from the other folds.

@@ -2,11 +2,11 @@
 #include <fmt/core.h>
 
 #include "io/data.h"
-#include "io/model_source.h"
-#include "io/system_file.h"
-#include "llm/batching.h"
+#include "io/model/model_source.h"
+#include "io/system/system_file.h"
 #include "refit/problem.h"
 #include "refit/table.h"
+#include "serving/batching.h"
 
 namespace podplan::refit {
 namespace {
@@ -17,27 +17,28 @@ constexpr double kTpotWeight = 0.1;
 constexpr double kTtftWeight = 0.02;
 
 struct Run {
-  spec::Workload workload;
+  serving::Workload workload;
   double concurrency = 0;
   std::size_t first_case = 0;  // Time per output token and time to first token, and then both again for the engine.
 };
 
 // One model, system, engine, pair of formats and split.
 struct Deployment {
-  llm::ServingSetup setup;
-  spec::ServingSplit split;
+  serving::ServingSetup setup;
+  serving::ServingSplit split;
   std::vector<Run> runs;
 };
 
 Deployment ReadDeployment(const Row& row, const std::string& folder) {
   const io::DiskFiles files;
-  const spec::Engine engine = spec::kEngines.Parse(row.Text("engine"), "engine");
-  std::optional<spec::NumberFormat> kv;
-  if (row.Text("kv") != "auto") kv = spec::kNumberFormats.Parse(row.Text("kv"), "kv");
-  const spec::Model model = llm::ServedModel(io::LoadModel(folder + "/models/" + row.Text("model"), files),
-                                             spec::kNumberFormats.Parse(row.Text("weights"), "weights"), kv, engine);
-  return {llm::MakeServingSetup(model, io::PresetSystem(row.Text("system")), engine, nullptr,
-                                &io::Calibration("collective")),
+  const serving::Engine engine = serving::kEngines.Parse(row.Text("engine"), "engine");
+  std::optional<model::NumberFormat> kv;
+  if (row.Text("kv") != "auto") kv = model::kNumberFormats.Parse(row.Text("kv"), "kv");
+  const model::Model model =
+      serving::ServedModel(io::LoadModel(folder + "/models/" + row.Text("model"), files),
+                           model::kNumberFormats.Parse(row.Text("weights"), "weights"), kv, engine);
+  return {serving::MakeServingSetup(model, io::PresetSystem(row.Text("system")), engine, nullptr,
+                                    &io::Calibration("collective")),
           {.tp = row.Int("tp"), .attention_dp = row.Int("attention_dp"), .ep = row.Int("ep")}};
 }
 
@@ -48,12 +49,12 @@ std::string ShortName(const std::string& file) {
   return file.substr(start, file.rfind(".json") - start);
 }
 
-void Predict(Deployment deployment, const spec::Constants& constants, std::vector<double>& predicted) {
-  llm::ServingSetup& setup = deployment.setup;
-  setup.constants = llm::ReadServingConstants(constants, setup.engine, setup.system.gpu().generation);
-  const llm::Replica replica(setup, deployment.split);
+void Predict(Deployment deployment, const evidence::Constants& constants, std::vector<double>& predicted) {
+  serving::ServingSetup& setup = deployment.setup;
+  setup.constants = serving::ReadServingConstants(constants, setup.engine, setup.system.gpu().generation);
+  const serving::Replica replica(setup, deployment.split);
   for (const Run& run : deployment.runs) {
-    const llm::ServingRates rates = llm::ServeAggregated(replica, run.workload, run.concurrency);
+    const serving::ServingRates rates = serving::ServeAggregated(replica, run.workload, run.concurrency);
     predicted[run.first_case] = predicted[run.first_case + 2] = rates.tpot.value();
     predicted[run.first_case + 1] = predicted[run.first_case + 3] = rates.ttft.value();
   }
@@ -82,7 +83,7 @@ Problem ServingProblem(const std::string& folder) {
     problem.cases.push_back({row.Text("engine") + ".tpot", row.Number("tpot_ms") / 1e3, 0, group, {}});
     problem.cases.push_back({row.Text("engine") + ".ttft", row.Number("ttft_ms") / 1e3, 0, group, {}});
   }
-  problem.predict = [deployments, count = problem.cases.size()](const spec::Constants& constants) {
+  problem.predict = [deployments, count = problem.cases.size()](const evidence::Constants& constants) {
     std::vector<double> predicted(count);
     for (const auto& [name, deployment] : deployments) Predict(deployment, constants, predicted);
     return predicted;

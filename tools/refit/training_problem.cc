@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <memory>
 
-#include "api/train_workload.h"
+#include "commands/train/workload.h"
 #include "io/data.h"
-#include "io/model_source.h"
-#include "io/system_file.h"
+#include "io/model/model_source.h"
+#include "io/system/system_file.h"
+#include "plan/training/search.h"
 #include "refit/problem.h"
 #include "refit/table.h"
-#include "search/training_search.h"
 
 namespace podplan::refit {
 namespace {
@@ -20,19 +20,19 @@ constexpr std::string_view kSweep = "vtrain";
 constexpr double kSweepWeight = 0.04;
 
 struct TrainingRun {
-  std::shared_ptr<const spec::Model> model;
-  std::shared_ptr<const spec::System> system;
-  spec::TrainingJob job;
-  std::vector<spec::TrainingSplit> splits;  // A source does not say how CP exchanged, so the quickest way counts.
+  std::shared_ptr<const model::Model> model;
+  std::shared_ptr<const hardware::System> system;
+  training::TrainingJob job;
+  std::vector<training::TrainingSplit> splits;  // A source does not say how CP exchanged, so the quickest way counts.
   bool memory = false;
 };
 
-spec::Model ModelOfShape(const Row& row) {
+model::Model ModelOfShape(const Row& row) {
   const bool gpt = row.Text("mlp") == "gelu";
-  spec::Model model{.name = fmt::format("{} x {}", row.Text("layers"), row.Text("hidden")),
-                    .hidden = row.Int("hidden"),
-                    .vocab = row.Int("vocab"),
-                    .tied_embeddings = gpt};
+  model::Model model{.name = fmt::format("{} x {}", row.Text("layers"), row.Text("hidden")),
+                     .hidden = row.Int("hidden"),
+                     .vocab = row.Int("vocab"),
+                     .tied_embeddings = gpt};
   const int head_dim = model.hidden / row.Int("heads");
   for (int layer = 0; layer < row.Int("layers"); ++layer) {
     model.AddLayer(
@@ -45,29 +45,29 @@ spec::Model ModelOfShape(const Row& row) {
 TrainingRun ReadRun(const Row& row, const std::string& folder) {
   const io::DiskFiles files;
   const std::string& config = row.Text("model");
-  TrainingRun run{.model = std::make_shared<spec::Model>(
+  TrainingRun run{.model = std::make_shared<model::Model>(
                       config.empty() ? ModelOfShape(row) : io::LoadModel(folder + "/models/" + config, files)),
-                  .system = std::make_shared<spec::System>(io::LoadSystem(row.Text("system"), {}, files)),
-                  .job = {.framework = spec::kFrameworks.Parse(row.Text("framework"), "framework"),
-                          .precision = spec::kPrecisions.Parse(row.Text("precision"), "precision"),
+                  .system = std::make_shared<hardware::System>(io::LoadSystem(row.Text("system"), {}, files)),
+                  .job = {.framework = training::kFrameworks.Parse(row.Text("framework"), "framework"),
+                          .precision = training::kPrecisions.Parse(row.Text("precision"), "precision"),
                           .gpus = row.Int("gpus"),
                           .seq = row.Int("seq"),
                           .global_batch = row.Int("global_batch")},
                   .memory = !row.Text("memory_gb").empty()};
-  const search::TrainingPins pins{.tp = row.Int("tp"),
-                                  .cp = row.Int("cp"),
-                                  .pp = row.Int("pp"),
-                                  .ep = row.Int("ep"),
-                                  .virtual_stages = row.Int("virtual_stages"),
-                                  .micro_batch = row.Int("micro_batch"),
-                                  .zero = row.Int("zero"),
-                                  .recompute = spec::kRecomputes.Parse(row.Text("recompute"), "recompute"),
-                                  .sequence_parallel = row.Text("sequence_parallel") == "on"};
-  const llm::training::Setting setting{*run.model, *run.system, run.job};
-  const search::TrainingSpace space = search::EnumerateLeniently(setting, pins);
-  api::RequireCandidates(setting, space);
+  const plan::TrainingPins pins{.tp = row.Int("tp"),
+                                .cp = row.Int("cp"),
+                                .pp = row.Int("pp"),
+                                .ep = row.Int("ep"),
+                                .virtual_stages = row.Int("virtual_stages"),
+                                .micro_batch = row.Int("micro_batch"),
+                                .zero = row.Int("zero"),
+                                .recompute = training::kRecomputes.Parse(row.Text("recompute"), "recompute"),
+                                .sequence_parallel = row.Text("sequence_parallel") == "on"};
+  const training::Setting setting{*run.model, *run.system, run.job};
+  const plan::TrainingSpace space = plan::EnumerateLeniently(setting, pins);
+  commands::RequireCandidates(setting, space);
   run.splits = space.families.front().options;
-  for (spec::TrainingSplit& split : run.splits) {
+  for (training::TrainingSplit& split : run.splits) {
     split.micro_batch = *pins.micro_batch;
     split.virtual_stages = *pins.virtual_stages;
   }
@@ -75,7 +75,7 @@ TrainingRun ReadRun(const Row& row, const std::string& folder) {
 }
 
 // Runs of one shape are one model, whatever it is called; a model cut down to fewer layers keeps its width.
-std::string GroupOf(const spec::Model& model) {
+std::string GroupOf(const model::Model& model) {
   return fmt::format("{} wide, {} experts", model.hidden, model.experts());
 }
 
@@ -95,14 +95,14 @@ void AddCases(const Row& row, const TrainingRun& run, std::vector<Case>& cases) 
   if (run.memory) cases.push_back({"memory", row.Number("memory_gb") * 1e9, 0, step.group, step.labels});
 }
 
-std::vector<double> Predict(const std::vector<TrainingRun>& runs, const spec::Constants& constants) {
-  const spec::Constants& collective = io::Calibration("collective");
+std::vector<double> Predict(const std::vector<TrainingRun>& runs, const evidence::Constants& constants) {
+  const evidence::Constants& collective = io::Calibration("collective");
   std::vector<double> predicted;
   for (const TrainingRun& run : runs) {
-    llm::training::StepModel model({*run.model, *run.system, run.job, &constants, &collective});
-    std::vector<llm::training::Estimate> estimates;
-    for (const spec::TrainingSplit& split : run.splits) estimates.push_back(model.Price(split));
-    const llm::training::Estimate& best = *std::ranges::min_element(estimates, search::Better);
+    training::StepModel model({*run.model, *run.system, run.job, &constants, &collective});
+    std::vector<training::Estimate> estimates;
+    for (const training::TrainingSplit& split : run.splits) estimates.push_back(model.Price(split));
+    const training::Estimate& best = *std::ranges::min_element(estimates, plan::Better);
     predicted.push_back(best.time.total().value());
     if (run.memory) predicted.push_back(best.memory.allocated().value());
   }
@@ -118,7 +118,7 @@ Problem TrainingProblem(const std::string& folder) {
     if (row.Text("fits") != "yes") continue;
     AddCases(row, runs.emplace_back(ReadRun(row, folder)), problem.cases);
   }
-  problem.predict = [runs](const spec::Constants& constants) { return Predict(runs, constants); };
+  problem.predict = [runs](const evidence::Constants& constants) { return Predict(runs, constants); };
   return problem;
 }
 

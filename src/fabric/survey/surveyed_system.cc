@@ -13,10 +13,10 @@
 namespace podplan::fabric {
 namespace {
 
-using spec::Level;
-using spec::Link;
+using hardware::Level;
+using hardware::Link;
 
-[[noreturn]] void Lacks(const spec::System& base, std::string_view what) {
+[[noreturn]] void Lacks(const hardware::System& base, std::string_view what) {
   throw InputError("--system", fmt::format("{} has no {}", base.name, what), "Start from a system that has one");
 }
 
@@ -34,7 +34,7 @@ Level Changed(const Level& pattern, Level level) {
   return level;
 }
 
-Level PcieLevel(const spec::System& base, const Server& server) {
+Level PcieLevel(const hardware::System& base, const Server& server) {
   const Level& pattern = base.levels.front();
   Level level = pattern;
   if (pattern.link != Link::kPcie) {
@@ -52,7 +52,7 @@ Level PcieLevel(const spec::System& base, const Server& server) {
 }
 
 // A ring runs at the pace of the GPU with the fewest links.
-Level LinkedLevel(const spec::System& base, const Server& server, const ServerSurvey& survey, Bandwidth link) {
+Level LinkedLevel(const hardware::System& base, const Server& server, const ServerSurvey& survey, Bandwidth link) {
   const Level& pattern = base.levels.front();
   if (!pattern.scale_up()) Lacks(base, "scale-up level to take the latency from");
   int fewest = std::numeric_limits<int>::max();
@@ -73,7 +73,7 @@ Level LinkedLevel(const spec::System& base, const Server& server, const ServerSu
   return Changed(pattern, level);
 }
 
-std::vector<Level> InsideLevels(const spec::System& base, const Server& server, const ServerSurvey& survey,
+std::vector<Level> InsideLevels(const hardware::System& base, const Server& server, const ServerSurvey& survey,
                                 const ServerFacts& facts) {
   const int gpus = static_cast<int>(server.gpus.size());
   if (survey.wiring == Wiring::kUnknown && base.levels.front().scale_up()) {
@@ -103,7 +103,8 @@ bool UsesGpuLinks(const ServerSurvey& survey) {
   return size > 1 && std::ranges::all_of(survey.groups, [&](const auto& group) { return group.size() == size; });
 }
 
-spec::System WithServer(spec::System base, const Server& server, const ServerSurvey& survey, const ServerFacts& facts) {
+hardware::System WithServer(hardware::System base, const Server& server, const ServerSurvey& survey,
+                            const ServerFacts& facts) {
   std::vector<Level> levels = InsideLevels(base, server, survey, facts);
   const int gpus_per_node = static_cast<int>(server.gpus.size()) / server.nodes;
   if (facts.nics_per_node > 0 && base.levels.back().scale_up()) Lacks(base, "network level to take the latency from");
@@ -113,7 +114,7 @@ spec::System WithServer(spec::System base, const Server& server, const ServerSur
     level.bandwidth = facts.nic * facts.nics_per_node / gpus_per_node;
     Nest(levels, Changed(pattern, level));
   }
-  if (!Alike(levels.front(), base.levels.front())) base.basis = spec::Basis::kExtrapolated;
+  if (!Alike(levels.front(), base.levels.front())) base.basis = evidence::Basis::kExtrapolated;
   base.gpus_per_node = gpus_per_node;
   base.nics_per_node = facts.nics_per_node;
   base.levels = std::move(levels);
@@ -121,11 +122,11 @@ spec::System WithServer(spec::System base, const Server& server, const ServerSur
   return base;
 }
 
-std::string ApplyBlock(spec::System& system, int nodes) {
+std::string ApplyBlock(hardware::System& system, int nodes) {
   const std::int64_t gpus = std::int64_t{nodes} * system.gpus_per_node;
   system.fabric.reset();
   if (gpus <= system.ScaleUpGpus()) {
-    system = spec::WithScaleUpDomain(std::move(system), static_cast<int>(gpus));
+    system = hardware::WithScaleUpDomain(std::move(system), static_cast<int>(gpus));
     return system.levels[system.LevelSpanning(static_cast<int>(gpus))].name;
   }
   const auto network = std::ranges::find_if_not(system.levels, &Level::scale_up);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fabric/survey/server.h"
-#include "spec/system.h"
+#include "hardware/system.h"
 
 namespace podplan::fabric {
 
@@ -22,10 +22,11 @@ bool UsesGpuLinks(const ServerSurvey& survey);
 
 // The GPU, the host's memory, the latencies and the network's shape stay those of `base`. Throws InputError at
 // --system if it lacks a figure that is needed.
-spec::System WithServer(spec::System base, const Server& server, const ServerSurvey& survey, const ServerFacts& facts);
+hardware::System WithServer(hardware::System base, const Server& server, const ServerSurvey& survey,
+                            const ServerFacts& facts);
 
 // A block of `nodes` becomes the scale-up domain where the system's domain spans nodes and can hold it, and otherwise
 // the group under one leaf. Returns the name of the level that it became.
-std::string ApplyBlock(spec::System& system, int nodes);
+std::string ApplyBlock(hardware::System& system, int nodes);
 
 }  // namespace podplan::fabric

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "api/command.h"
-
-namespace podplan::api {
-
-Command ModelCommand();
-
-}  // namespace podplan::api

@@ -1,0 +1,74 @@
+// A command as data. The command line, the web page and the Python module are all generated from it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/value.h"
+#include "io/files.h"
+#include "report/document.h"
+
+namespace podplan::commands {
+
+enum class Type {
+  kFlag,
+  kText,
+  kChoice,
+  kInteger,
+  kNumber,
+  kBytes,
+  kTime,
+  kBandwidth,
+  kModel,   // A preset, or a file to read.
+  kSystem,  // The same.
+  kInput,   // A file to read.
+  kOutput,  // A file to write. One named "save" is also `-o`.
+};
+
+struct Option {
+  std::string name;  // As on the command line, without the leading dashes.
+  Type type = Type::kText;
+  std::string help;
+  std::string fallback;  // The default, as it would be typed; empty for none.
+  double least = 1;      // kInteger and kNumber. For quantities, 0 allows zero.
+  double most = 1e9;
+  std::vector<std::string> choices;
+  bool list = false;  // May be repeated. Values other than kText and kInput may also be separated by commas.
+  bool required = false;
+  bool positional = false;
+  std::string group;  // The heading that it stands under in --help and on the page, such as "Targets".
+};
+
+class Args;
+
+// What a command may use of the world.
+struct Context {
+  io::Files& files;
+  // Set by the server, where one request must not run for long.
+  bool bounded = false;
+  // May be empty. Long jobs call it now and then, from one thread, with the share done.
+  std::function<void(std::string_view task, double done)> progress;
+
+  // Throws InputError at `where` if this context is bounded and `amount` is over `most`, which should be about what
+  // takes two seconds. `unit` is plural: "flows".
+  void LimitWork(double amount, double most, std::string_view unit, std::string_view where) const;
+};
+
+struct Answer {
+  Value result;  // An object: snake_case keys, SI base units named by suffix.
+  std::vector<std::string> warnings;
+  bool negative = false;    // Unhealthy, or nothing fits: exit status 1.
+  report::Document report;  // Made from the same typed result as `result` is, never from `result`.
+};
+
+struct Command {
+  std::string name;  // "scale", "fabric design".
+  std::string summary;
+  std::vector<Option> options;
+  std::vector<std::string> examples;  // Whole command lines.
+  Answer (*run)(const Args& args, const Context& context) = nullptr;
+};
+
+}  // namespace podplan::commands

@@ -1,0 +1,84 @@
+// The options that the fabric commands share, and what they describe.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/args.h"
+#include "commands/command.h"
+#include "fabric/design.h"
+#include "fabric/parts.h"
+#include "hardware/system.h"
+#include "simulate/simulate.h"
+
+namespace podplan::commands {
+
+Command FabricSimulateCommand();
+Command FabricCompareCommand();
+
+std::vector<Option> Concatenated(const std::vector<std::vector<Option>>& lists);
+
+// --system, with a default, and --set.
+std::vector<Option> FabricSystemOptions();
+
+// With `several`, --topology and --oversubscription take lists.
+std::vector<Option> DesignOptions(bool several);
+
+// Throws InputError for a design option that none of the topologies asked for would use.
+void RefuseUnusedDesignOptions(const Args& args);
+
+// The catalogue, and the --switch chosen from it.
+struct Shop {
+  fabric::Catalogue catalogue;
+  std::optional<fabric::Product> chosen;
+
+  Shop(const Args& args, const Context& context);
+  fabric::Bill Price(const fabric::Graph& graph) const;
+  Value Currency() const { return catalogue.currency.empty() ? Value() : Value(catalogue.currency); }
+};
+
+// `system` gives what the options leave out: the node, its scale-up link, and the rate of a NIC.
+fabric::DesignRequest ReadDesignRequest(const Args& args, const Context& context, const hardware::System& system,
+                                        const Shop& shop, fabric::Topology topology, double taper);
+
+// Adds a warning where the ports' rate comes from a system whose GPUs share NICs.
+void WarnOfSharedNics(const Args& args, const hardware::System& system, std::vector<std::string>& warnings);
+
+// Adds a warning where the design has no tier for a taper to apply to.
+void WarnOfUnusedTapers(const fabric::DesignRequest& request, const fabric::Design& design,
+                        std::vector<std::string>& warnings);
+
+// `collectives` is the default of --collective, or empty for none.
+std::vector<Option> TrafficOptions(const std::string& collectives);
+
+// One entry of --collective, with what the other lists say of it.
+struct Traffic {
+  collective::Op op = collective::Op::kAllToAll;
+  Bytes size;
+  std::optional<collective::Algorithm> algorithm;
+  std::optional<int> ranks;
+};
+
+std::vector<Traffic> ReadTraffic(const Args& args);
+
+// `graph` without what --fail and --fail-cables name.
+fabric::Graph Damaged(const Args& args, fabric::Graph graph);
+
+// --jobs copies of each entry, side by side. Those without ranks share what the others leave of `gpus`.
+std::vector<simulate::Job> PlaceTraffic(const Args& args, const fabric::Graph& graph, int gpus,
+                                        const std::vector<Traffic>& traffic);
+
+// The latencies of `system`, and the efficiencies of the calibrated model unless --ideal.
+simulate::LinkModels LinkModelsOf(const Args& args, const hardware::System& system, const fabric::Graph& graph);
+
+// With --routing and --seed, and progress shown as `task`. `runs` like it count towards the limit on work.
+simulate::Simulation RunJobs(const Args& args, const Context& context, const simulate::Network& network,
+                             const std::vector<simulate::Job>& jobs, const std::string& task, int runs = 1);
+
+// No run on a loaded fabric went into the constants, so a simulation is never calibrated.
+evidence::Basis SimulationBasis(const Args& args);
+
+std::string NoRoute(const fabric::Graph& graph, const simulate::Flow& flow);
+
+}  // namespace podplan::commands

@@ -1,0 +1,187 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "commands/import/import.h"
+#include "fabric/survey/surveyed_system.h"
+#include "io/data.h"
+#include "io/field.h"
+#include "io/yaml.h"
+
+namespace podplan::commands {
+namespace {
+
+using fabric::ServerSurvey;
+using fabric::Wiring;
+
+const Value& Generations() {
+  static const Value generations = io::ParseYaml(io::FindData("gpu_links.yaml").value_or(""), "gpu_links.yaml");
+  return generations;
+}
+
+// Null for a GPU of no known generation.
+const Value& GenerationOf(const hardware::System& system) {
+  return Generations()[system.gpu_spec ? system.gpu_spec->generation : ""];
+}
+
+void CheckGpu(const fabric::Server& server, const hardware::System& base, std::vector<std::string>& warnings) {
+  const auto includes = [&](const Value& generation) {
+    return std::ranges::count(generation["architectures"].items(), Value(server.architecture)) > 0;
+  };
+  if (server.architecture.empty() || GenerationOf(base).is_null() || includes(GenerationOf(base))) return;
+  for (const auto& [name, generation] : Generations().members()) {
+    if (!includes(generation)) continue;
+    throw InputError("--system",
+                     fmt::format("{} has {} GPUs, but the file's are {} ({})", base.name, base.gpu().generation, name,
+                                 server.architecture),
+                     "Choose a system with those; `podplan list` shows the presets");
+  }
+  warnings.push_back(fmt::format("The file's GPUs are {}, and so not the {} of {}; edit the saved gpu section.",
+                                 server.architecture, base.gpu().name, base.name));
+}
+
+// A NIC is no faster than its slot.
+std::optional<Bandwidth> Usable(const fabric::Server::Nic& nic, std::optional<Bandwidth> port) {
+  const std::optional<Bandwidth> rate = nic.rate ? nic.rate : port;
+  return rate && nic.pcie ? std::min(rate, nic.pcie) : rate;
+}
+
+Value DevicesJson(const fabric::Server& server, const ServerSurvey& survey) {
+  Value devices = Value::Array();
+  for (std::size_t index = 0; index < server.gpus.size(); ++index) {
+    const fabric::Server::Gpu& gpu = server.gpus[index];
+    const std::vector<int>& nics = survey.nearest_nics[index];
+    const std::vector<int> peers =
+        survey.wiring == Wiring::kPcie ? fabric::Nearest(gpu.peer_paths) : std::vector<int>();
+    devices.Append(
+        Value::Object({{"name", gpu.name},
+                       {"links", server.links_known ? Value(gpu.links) : Value()},
+                       {"pcie_bytes_per_s", gpu.pcie},
+                       {"nearest_gpus", Value::Array(peers, [&](int peer) { return server.gpus[peer].name; })},
+                       {"gpu_path", peers.empty() ? Value() : Value(fabric::kPaths[gpu.peer_paths[peers[0]]])},
+                       {"nearest_nics", Value::Array(nics, [&](int nic) { return server.nics[nic].name; })},
+                       {"nic_path", nics.empty() ? Value() : Value(fabric::kPaths[gpu.paths[nics[0]]])},
+                       {"nic_nearby", !nics.empty() && IsNear(gpu, nics[0])}}));
+  }
+  return devices;
+}
+
+Value NicsJson(const fabric::Server& server, const ServerSurvey& survey) {
+  Value nics = Value::Array();
+  for (int index = 0; index < std::ssize(server.nics); ++index) {
+    const fabric::Server::Nic& nic = server.nics[index];
+    nics.Append(Value::Object({{"name", nic.name},
+                               {"port_bytes_per_s", nic.rate},
+                               {"pcie_bytes_per_s", nic.pcie},
+                               {"serves_gpus", std::ranges::binary_search(survey.serving_nics, index)}}));
+  }
+  return nics;
+}
+
+std::optional<Bandwidth> GpuLink(const Args& args, const hardware::System& base, const fabric::Server& server) {
+  if (args.Given("gpu-link")) return args.Get<Bandwidth>("gpu-link");
+  const io::Field link = io::Field(GenerationOf(base), "gpu_links.yaml");
+  if (link && link["link"]) return link["link"].Quantity<Bandwidth>();
+  throw InputError(args.Get<std::string>("file"),
+                   fmt::format("does not give the rate of one {} link, and nor does {}", server.link_name, base.name),
+                   "Add a flag like --gpu-link 25GB/s");
+}
+
+void WarnOfGaps(const ServerSurvey& survey, const hardware::System& base, bool networked,
+                std::vector<std::string>& warnings) {
+  if (survey.wiring == Wiring::kUnknown) {
+    warnings.push_back(fmt::format("The file does not show how the GPUs are linked, so that is as in {}.", base.name));
+  } else if (survey.wiring != Wiring::kPcie && !UsesGpuLinks(survey)) {
+    warnings.emplace_back("The GPUs' links form uneven groups, so the saved system joins the GPUs by PCIe alone.");
+  } else if (survey.wiring == Wiring::kPartialMesh) {
+    warnings.emplace_back("The saved system takes the mesh to be full, which flatters all but rings over every GPU.");
+  }
+  const auto scattered = [](const std::vector<int>& group) {
+    return group.back() - group.front() >= std::ssize(group);
+  };
+  if (UsesGpuLinks(survey) && std::ranges::any_of(survey.groups, scattered)) {
+    warnings.emplace_back("Plans take linked GPUs to be neighbours; order CUDA_VISIBLE_DEVICES by the groups above.");
+  }
+  if (!networked) {
+    warnings.emplace_back(
+        "The file shows no NIC, so the system has no network; add one with --nics-per-node and --port.");
+  }
+}
+
+// A Grace node has at most four GPUs, and its NICs hang from their CPUs. A file without PCI rates cannot rule one out.
+void WarnIfGrace(const fabric::Server& server, const ServerSurvey& survey, std::vector<std::string>& warnings) {
+  const auto unmeasured = [](const fabric::Server::Gpu& gpu) { return !gpu.to_cpu && !gpu.coherent_cpu_link; };
+  const auto all_far = [&](const fabric::Finding& finding) {
+    return finding.code == "no_nearby_nic" && finding.subjects.size() == server.gpus.size();
+  };
+  const bool linked = survey.groups.size() == 1;
+  if (server.gpus.size() <= 4 && linked && std::ranges::all_of(server.gpus, unmeasured) &&
+      std::ranges::any_of(survey.findings, all_far)) {
+    warnings.emplace_back(
+        "If this is a Grace system (GH200, GB200), a NIC on the GPU's own CPU is near and GPUDirect RDMA stays on. "
+        "This file cannot show that; NCCL's topology XML can.");
+  }
+}
+
+// Where the NICs differ, a ring that uses them all runs at the pace of the slowest.
+fabric::ServerFacts NicFacts(const fabric::Server& server, const ServerSurvey& survey, const Args& args) {
+  const int serving = static_cast<int>(survey.serving_nics.size());
+  fabric::ServerFacts facts{
+      .nics_per_node =
+          args.Find<int>("nics-per-node").value_or(serving == 0 ? 0 : std::max(1, serving / server.nodes))};
+  const std::optional<Bandwidth> port = args.Find<Bandwidth>("port");
+  std::vector<Bandwidth> rates;
+  for (const int nic : survey.serving_nics) rates.push_back(Usable(server.nics[nic], port).value_or(Bandwidth()));
+  std::ranges::sort(rates, std::greater());
+  const auto used = std::min<std::size_t>(rates.size(), std::size_t{1} * facts.nics_per_node * server.nodes);
+  facts.nic = used == 0 ? port.value_or(Bandwidth()) : rates[used - 1];
+  return facts;
+}
+
+}  // namespace
+
+void ImportServer(const fabric::Server& server, const Args& args, const Context& context, Answer& answer) {
+  const ServerSurvey survey = Survey(server);
+  WarnIfGrace(server, survey, answer.warnings);
+  std::vector<OpenQuestion> questions = {{"system", "the GPU's figures", "hgx-h100"}};
+  const bool unrated = std::ranges::any_of(survey.serving_nics, [&](int nic) { return !server.nics[nic].rate; });
+  // More NICs than GPUs may be idle ports or virtual functions, unless the file gives their rates.
+  const bool doubtful = unrated && survey.serving_nics.size() > server.gpus.size();
+  if (doubtful || (survey.serving_nics.empty() && args.Given("port"))) {
+    questions.push_back({"nics-per-node", "the number of NICs in use", std::to_string(server.gpus.size())});
+  }
+  if (unrated || (survey.serving_nics.empty() && (args.Given("nics-per-node") || args.Given("port")))) {
+    questions.push_back({"port", "the rate of a NIC", "400Gb/s"});
+  }
+  std::vector<std::string> optional = {"nics-per-node"};
+  if (UsesGpuLinks(survey)) optional.emplace_back("gpu-link");
+
+  Value& result = answer.result;
+  result.Add("gpus", server.gpus.size());
+  result.Add("nics", server.nics.size());
+  result.Add("nodes", server.nodes);
+  result.Add("switches", server.pci_switches);
+  result.Add("findings", SurveyFindingsJson(survey.findings));
+  result.Add("architecture", server.architecture.empty() ? Value() : Value(server.architecture));
+  result.Add("wiring", fabric::kWirings[survey.wiring]);
+  result.Add("link_name", server.link_name);
+  result.Add("groups", survey.groups);
+  result.Add("gpu_devices", DevicesJson(server, survey));
+  result.Add("nic_devices", NicsJson(server, survey));
+  result.Add("saves", "system");
+  result.Add("needs", RequireAnswers(args, questions, optional));
+  if (!args.Given("save")) return;
+
+  if (server.gpus.size() % server.nodes != 0) {
+    throw InputError(args.Get<std::string>("file"), "has more GPUs on some nodes than on others",
+                     "Dump the topology from a job that uses whole nodes");
+  }
+  const hardware::System base = ImportBase(args, context);
+  CheckGpu(server, base, answer.warnings);
+  fabric::ServerFacts facts = NicFacts(server, survey, args);
+  if (UsesGpuLinks(survey)) facts.gpu_link = GpuLink(args, base, server);
+  WarnOfGaps(survey, base, facts.nics_per_node > 0, answer.warnings);
+  SaveImportedSystem(WithServer(base, server, survey, facts), args, context, answer);
+}
+
+}  // namespace podplan::commands

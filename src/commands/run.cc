@@ -1,0 +1,80 @@
+#include "commands/run.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "commands/families.h"
+#include "commands/json_views.h"
+
+namespace podplan::commands {
+namespace {
+
+constexpr EnumNames<Type, 12> kTypes{"type",
+                                     {"flag", "text", "choice", "integer", "number", "bytes", "time", "bandwidth",
+                                      "model", "system", "input", "output"}};
+
+Value Describe(const Option& option) {
+  return Value::Object({{"name", option.name},
+                        {"type", kTypes[option.type]},
+                        {"help", option.help},
+                        {"group", option.group},
+                        {"default", option.fallback},
+                        {"least", option.least},
+                        {"most", option.most},
+                        {"choices", option.choices},
+                        {"list", option.list},
+                        {"required", option.required},
+                        {"positional", option.positional}});
+}
+
+}  // namespace
+
+void Context::LimitWork(double amount, double most, std::string_view unit, std::string_view where) const {
+  if (bounded && amount > most) {
+    throw InputError(
+        where,
+        fmt::format("this needs {} {}, and the web page stops at {}", FormatNumber(amount), unit, FormatNumber(most)),
+        "Ask for less, or run it from the command line");
+  }
+}
+
+const std::vector<Command>& Commands() {
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> all;
+    for (const auto family : {ScaleCommands, ServeCommands, TrainCommands, NcclCommands, CalibrateCommands,
+                              CollectiveCommands, FabricCommands, ImportCommands, PoolCommands, CatalogueCommands}) {
+      for (Command& command : family()) all.push_back(std::move(command));
+    }
+    return all;
+  }();
+  return commands;
+}
+
+Value DescribeCommands() {
+  return Value::Array(Commands(), [](const Command& command) {
+    return Value::Object({{"name", command.name},
+                          {"summary", command.summary},
+                          {"examples", command.examples},
+                          {"options", Value::Array(command.options, Describe)}});
+  });
+}
+
+Result Run(const Request& request, const Context& context) {
+  std::vector<std::string> names;
+  for (const Command& command : Commands()) names.push_back(command.name);
+  const Command& command = Commands()[IndexOfName(request.command, names, "podplan", "command")];
+  const Args args(command, request.options);
+  Answer answer = command.run(args, context);
+  answer.result.Set("warnings", answer.warnings);
+  if (answer.report.answer.empty()) answer.report = JsonView(command.name, answer.result);
+  answer.report.warnings = std::move(answer.warnings);
+  answer.report.command_line = args.CommandLine();
+  answer.report.negative = answer.negative;
+  return {command.name, args.CommandLine(), std::move(answer.result), std::move(answer.report),
+          answer.negative ? 1 : 0};
+}
+
+}  // namespace podplan::commands

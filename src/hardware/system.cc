@@ -1,0 +1,81 @@
+#include "hardware/system.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/quantity.h"
+
+namespace podplan::hardware {
+
+FlopRate Gpu::Peak(model::NumberFormat format) const {
+  switch (format) {
+    case model::NumberFormat::kFp8:
+    case model::NumberFormat::kInt8:
+      return fp8.value_or(bf16);
+    case model::NumberFormat::kNvfp4:
+    case model::NumberFormat::kMxfp4:
+      return fp4.value_or(bf16);
+    default:
+      return bf16;
+  }
+}
+
+const Gpu& System::gpu() const {
+  if (!gpu_spec) {
+    throw InputError(name, "this system does not say what its GPU is",
+                     "Add a gpu section like the one that `podplan system hgx-h100` prints");
+  }
+  return *gpu_spec;
+}
+
+int System::ScaleUpGpus() const {
+  int gpus = 1;
+  for (const Level& level : levels) {
+    if (level.scale_up()) gpus = level.gpus.value_or(kMostGpus);
+  }
+  return gpus;
+}
+
+int System::MostGpus() const { return levels.back().gpus.value_or(kMostGpus); }
+
+int System::Nodes(int gpus) const { return CeilDiv(gpus, gpus_per_node); }
+
+int System::LevelSpanning(int gpus) const {
+  const auto level = std::ranges::find_if(levels, [&](const Level& l) { return gpus <= l.gpus.value_or(kMostGpus); });
+  if (level == levels.end()) {
+    throw InputError(name, fmt::format("this system joins at most {} GPUs, not {}", MostGpus(), gpus),
+                     "Use fewer GPUs, or add a level to the system file");
+  }
+  return static_cast<int>(level - levels.begin());
+}
+
+System WithScaleUpDomain(System system, int gpus) {
+  if (gpus == system.ScaleUpGpus()) return system;
+  if (!system.levels.front().scale_up()) throw InputError(system.name, "this system has no scale-up level to resize");
+  if (gpus % system.gpus_per_node != 0 && system.gpus_per_node % gpus != 0) {
+    throw InputError(system.name, fmt::format("a scale-up domain of {} GPUs splits its nodes unevenly", gpus),
+                     fmt::format("Use a multiple or a divisor of {}", system.gpus_per_node));
+  }
+  std::vector<Level> levels;
+  const int outermost = system.ScaleUpGpus();
+  for (Level level : system.levels) {
+    if (level.scale_up()) {
+      if (!levels.empty() && levels.back().gpus == gpus) continue;
+      if (level.gpus.value_or(kMostGpus) >= std::min(gpus, outermost)) level.gpus = gpus;
+    } else if (level.gpus) {
+      const int below = *levels.back().gpus;
+      level.gpus = std::max(2, CeilDiv(*level.gpus, below)) * below;
+    }
+    level.calibrated_up_to = 0;
+    levels.push_back(level);
+  }
+  system.levels = levels;
+  system.gpus_per_node = std::min(system.gpus_per_node, gpus);
+  system.basis = evidence::Basis::kExtrapolated;
+  return system;
+}
+
+}  // namespace podplan::hardware

@@ -1,0 +1,24 @@
+// Where a serving plan's time and memory go, and its six gates.
+#pragma once
+
+#include <vector>
+
+#include "plan/gates.h"
+#include "plan/reasons.h"
+#include "plan/serving/search.h"
+#include "serving/replica.h"
+
+namespace podplan::plan {
+
+std::vector<Part<Seconds>> TimeParts(const serving::StepTime& step);
+std::vector<Part<Bytes>> MemoryParts(const serving::ServingMemory& memory);
+
+// The parts of the time per output token. Every plan lists the same ones, with other requests' prefill last.
+std::vector<Part<Seconds>> TimeParts(const serving::ServingRates& rates);
+
+// On the fullest GPU of the pool that decodes, while every user holds the longest request.
+serving::ServingMemory MemoryOf(const ServingSearch& search, const ServingPlan& plan);
+
+std::vector<Gate> GatesOf(const ServingSearch& search, const ServingPlan& plan);
+
+}  // namespace podplan::plan

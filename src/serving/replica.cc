@@ -1,0 +1,230 @@
+#include "serving/replica.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "serving/expert_load.h"
+#include "serving/operators.h"
+#include "serving/stages.h"
+
+namespace podplan::serving {
+namespace {
+
+using collective::Op;
+
+constexpr double kMostSequences = 1e9;
+
+// The ranks that one kind of parallelism joins. One rank needs no communicator.
+struct Team {
+  Team(Communicators& communicators, collective::Group ranks) : group(ranks) {
+    if (group.ranks > 1) communicator = communicators.Of(group);
+  }
+
+  collective::Group group;
+  std::optional<collective::Communicator> communicator;
+};
+
+// The whole scale-up domains between which a stage dispatches tokens; 1 if it does not.
+int DomainsRelayed(const ServingSetup& setup, const ServingSplit& split) {
+  const int domain = setup.system.ScaleUpGpus();
+  return Dispatches(setup, split) && split.stage_gpus() % domain == 0 ? split.stage_gpus() / domain : 1;
+}
+
+}  // namespace
+
+std::string_view WhyNotTp(const model::Model& model, int tp) {
+  for (const model::LayerKind& layer : model.kinds) {
+    const model::Attention& a = layer.attention;
+    if (a.heads % tp != 0) return "TP must divide the query heads";
+    if (a.kv_heads % tp == 0) continue;
+    if (a.kind == model::AttentionKind::kLinear) return "TP must divide linear attention's key heads";
+    if (tp % a.kv_heads != 0) return "TP must divide the KV heads, or copy them evenly";
+  }
+  return {};
+}
+
+bool Dispatches(const ServingSetup& setup, const ServingSplit& split) {
+  if (split.attention_dp == 1 || split.expert_tp() > 1) return false;
+  if (setup.engine == Engine::kTrtllm) return true;
+  const hardware::System& system = setup.system;
+  const bool has_library = system.gpu().generation != "ampere" && system.levels.front().link != hardware::Link::kPcie;
+  return has_library && system.Nodes(split.stage_gpus()) > 1;
+}
+
+const collective::Communicator& Communicators::Of(collective::Group group) {
+  const collective::Library library = collective::LibraryOf(setup_.engine);
+  return made_.try_emplace({group.ranks, group.stride}, setup_.system, group, library, setup_.collective_constants)
+      .first->second;
+}
+
+struct Replica::State {
+  State(Communicators& communicators, ServingSplit sizes)
+      : setup(communicators.setup()),
+        split(sizes),
+        tp(communicators, {sizes.tp}),
+        experts(communicators, {sizes.attention_dp > 1 ? sizes.stage_gpus() : 1}),
+        domains(communicators, {DomainsRelayed(setup, sizes), setup.system.ScaleUpGpus()}),
+        relays(communicators, {domains.communicator ? setup.system.ScaleUpGpus() : 1}),
+        cp(communicators, {sizes.cp}),
+        pp(communicators, {sizes.pp, sizes.stage_gpus()}),
+        stages(MakeStages(setup, sizes)),
+        workspace(Workspace(setup, sizes)) {}
+
+  template <typename Visit>
+  void ForEachExchange(const Batch& batch, Visit visit) const {
+    const auto send = [&](StepPart part, const Team& team, Op op, Bytes size, int count) {
+      if (team.communicator && count > 0 && size > Bytes()) {
+        visit(Exchange{part, op, team.group, size, count, team.communicator->Price(op, size)});
+      }
+    };
+    const model::Model& model = setup.model;
+    const Bytes hidden_state = kSixteenBits * model.hidden * batch.tokens();
+    int reductions = 2 * model.layers();
+    for (const model::LayerKind& layer : model.kinds) {
+      if (layer.ffn.routed() && experts.communicator) {
+        reductions -= layer.count;  // Combining the experts' outputs also sums them.
+        ExchangeWithExperts(layer, batch, send);
+      }
+      if (layer.attention.kind != model::AttentionKind::kLinear) ExchangeContext(layer, batch, send);
+    }
+    send(StepPart::kTpReduction, tp, Op::kAllReduce, hidden_state, reductions);
+    send(StepPart::kPpTransfer, pp, Op::kSendRecv, hidden_state, split.pp - 1);
+  }
+
+  // A prefill pool sends a token over the network once for each domain, whose scale-up links relay it. Passes with
+  // decodes use the low-latency kernels, which send it straight to each GPU.
+  template <typename Send>
+  void ExchangeWithExperts(const model::LayerKind& layer, const Batch& batch, const Send& send) const {
+    const model::Model& model = setup.model;
+    constexpr StepPart kPart = StepPart::kExpertExchange;
+    if (!Dispatches(setup, split)) {
+      const double tokens = split.attention_dp * (batch.decodes + batch.prompt_tokens * batch.prompt_groups);
+      send(kPart, experts, Op::kAllGather, kSixteenBits * model.hidden * tokens, layer.count);
+      send(kPart, experts, Op::kReduceScatter, kSixteenBits * model.hidden * tokens, layer.count);
+      return;
+    }
+    const bool quantised = MultipliesIn(setup.system.gpu(), model.weights.experts);
+    const auto there_and_back = [&](const Team& team, int destinations) {
+      const double values = batch.tokens() / split.tp * RanksPerToken(layer.ffn, destinations) * model.hidden;
+      send(kPart, team, Op::kAllToAll, (quantised ? Bytes(1) : kSixteenBits) * values, layer.count);
+      send(kPart, team, Op::kAllToAll, kSixteenBits * values, layer.count);
+    };
+    if (!domains.communicator || batch.decodes > 0) return there_and_back(experts, split.ep);
+    there_and_back(domains, domains.group.ranks);
+    there_and_back(relays, split.ep);
+  }
+
+  // Each rank scores the whole CP group's queries against its share of the tokens. The ranks then share their softmax
+  // normalisers and sum the outputs.
+  template <typename Send>
+  void ExchangeContext(const model::LayerKind& layer, const Batch& batch, const Send& send) const {
+    const model::Attention& a = layer.attention;
+    constexpr StepPart kPart = StepPart::kCpExchange;
+    const double queries = batch.decodes * a.heads / split.tp * split.cp;
+    const int query_dim = a.latent() ? a.kv_rank + a.rope_dim : a.head_dim;
+    send(kPart, cp, Op::kAllGather, kSixteenBits * queries * query_dim, layer.count);
+    send(kPart, cp, Op::kAllGather, Bytes(4) * queries * split.cp, layer.count);
+    send(kPart, cp, Op::kReduceScatter, kSixteenBits * queries * (a.latent() ? a.kv_rank : a.value_dim), layer.count);
+  }
+
+  const ServingSetup& setup;
+  ServingSplit split;
+  Team tp, experts, domains, relays, cp, pp;
+  std::vector<Stage> stages;
+  Bytes workspace;
+};
+
+Replica::Replica(const ServingSetup& setup, ServingSplit split) {
+  Communicators communicators(setup);
+  *this = Replica(communicators, split);
+}
+
+Replica::Replica(Communicators& communicators, ServingSplit split) {
+  communicators.setup().system.LevelSpanning(split.gpus());
+  state_ = std::make_shared<const State>(communicators, split);
+}
+
+const ServingSetup& Replica::setup() const { return state_->setup; }
+
+const ServingSplit& Replica::split() const { return state_->split; }
+
+StepTime Replica::Step(const Batch& batch) const {
+  StepTime time;
+  state_->ForEachExchange(batch, [&](const Exchange& one) { time[one.part] += one.cost.time() * one.count; });
+  time.Add(LocalTime(setup(), split(), batch, time.communication()), 1);
+  return time;
+}
+
+std::vector<Exchange> Replica::Exchanges(const Batch& batch) const {
+  std::vector<Exchange> exchanges;
+  state_->ForEachExchange(batch, [&](const Exchange& one) { exchanges.push_back(one); });
+  return exchanges;
+}
+
+Bytes Replica::KvRead(const Batch& batch) const { return DecodeRead(setup(), split(), batch); }
+
+double Replica::slowest_stage_share() const {
+  double most = 0;
+  double total = 0;
+  for (const Stage& stage : state_->stages) {
+    most = std::max(most, stage.work);
+    total += stage.work;
+  }
+  return most / total;
+}
+
+ServingMemory Replica::Memory(double sequences, double tokens) const {
+  const double in_fullest_group = std::ceil(sequences / split().attention_dp);
+  ServingMemory fullest;
+  for (const Stage& stage : state_->stages) {
+    const ServingMemory memory{.capacity = setup().system.gpu().memory,
+                               .weights = stage.weights,
+                               .workspace = state_->workspace,
+                               .kv = in_fullest_group * KvPerSequence(setup().model, split(), stage, tokens)};
+    if (memory.total() > fullest.total()) fullest = memory;
+  }
+  return fullest;
+}
+
+int Replica::MostSequences(double tokens) const {
+  double in_group = kMostSequences / split().attention_dp;
+  for (const Stage& stage : state_->stages) {
+    const Bytes room = setup().system.gpu().memory - stage.weights - state_->workspace;
+    if (room <= Bytes()) return 0;
+    in_group = std::min(in_group, room / KvPerSequence(setup().model, split(), stage, tokens));
+  }
+  return static_cast<int>(in_group) * split().attention_dp;
+}
+
+std::vector<std::string_view> Replica::Unmeasured() const {
+  const ServingSetup& job = setup();
+  if (job.constants.basis == evidence::Basis::kIdeal) return {};
+  const auto has = [&](model::AttentionKind kind) {
+    return std::ranges::any_of(job.model.kinds, [&](const model::LayerKind& l) { return l.attention.kind == kind; });
+  };
+  std::vector<std::string_view> unmeasured;
+  if (std::max(job.constants.basis, job.system.basis) >= evidence::Basis::kExtrapolated) {
+    unmeasured.emplace_back("this hardware");
+  }
+  if (job.system.Nodes(split().gpus()) > 1) unmeasured.emplace_back("a replica across nodes");
+  if (split().pp > 1) unmeasured.emplace_back("pipeline stages");
+  if (split().cp > 1) unmeasured.emplace_back("decode CP");
+  if (has(model::AttentionKind::kSparse)) unmeasured.emplace_back("sparse attention");
+  if (has(model::AttentionKind::kLinear)) unmeasured.emplace_back("linear attention");
+  const model::NumberFormat weights = model::MainFormat(job.model);
+  if (weights == model::NumberFormat::kInt4 || weights == model::NumberFormat::kInt8)
+    unmeasured.emplace_back("integer weights");
+  if (weights == model::NumberFormat::kNvfp4 && !job.system.gpu().fp4) unmeasured.emplace_back("NVFP4 on this GPU");
+  return unmeasured;
+}
+
+evidence::Basis Replica::basis() const {
+  return Unmeasured().empty() ? setup().constants.basis : evidence::Basis::kExtrapolated;
+}
+
+evidence::Spread Replica::tpot_spread() const { return setup().constants.tpot_spreads.For(basis()); }
+
+evidence::Spread Replica::ttft_spread() const { return setup().constants.ttft_spreads.For(basis()); }
+
+}  // namespace podplan::serving

@@ -1,0 +1,26 @@
+#include "serving/setup.h"
+
+#include <utility>
+
+namespace podplan::serving {
+
+ServingSetup MakeServingSetup(model::Model model, hardware::System system, Engine engine,
+                              const evidence::Constants* serving, const evidence::Constants* collective) {
+  const hardware::Gpu& gpu = system.gpu();
+  const ServingConstants constants =
+      serving != nullptr ? ReadServingConstants(*serving, engine, gpu.generation) : ServingConstants();
+  return {std::move(model), std::move(system), engine, constants, collective};
+}
+
+model::Model ServedModel(model::Model checkpoint, std::optional<model::NumberFormat> weights,
+                         std::optional<model::NumberFormat> kv, Engine engine) {
+  using model::NumberFormat;
+  const bool converted = weights && *weights != model::MainFormat(checkpoint);
+  if (converted && engine == Engine::kTrtllm && (weights == NumberFormat::kFp8 || weights == NumberFormat::kNvfp4)) {
+    checkpoint.kv = NumberFormat::kFp8;
+  }
+  checkpoint.kv = kv.value_or(checkpoint.kv);
+  return weights ? model::WithWeights(std::move(checkpoint), *weights) : checkpoint;
+}
+
+}  // namespace podplan::serving
