@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "base/names.h"
-#include "serving/engines/engine.h"
 
 namespace podplan::collective {
 
@@ -16,7 +15,5 @@ inline constexpr EnumNames<Library, 4> kLibraries{"library", {"nccl", "vllm", "s
 // What Cost::algorithm may be, besides the textbook's ring, tree and direct.
 inline constexpr std::array<std::string_view, 6> kLibraryAlgorithms = {"nvls", "nvls_tree", "collnet",
                                                                        "pat",  "one_shot",  "two_shot"};
-
-constexpr Library LibraryOf(serving::Engine engine) { return static_cast<Library>(static_cast<int>(engine) + 1); }
 
 }  // namespace podplan::collective

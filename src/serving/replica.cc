@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "serving/engines/traits.h"
 #include "serving/expert_load.h"
 #include "serving/operators.h"
 #include "serving/stages.h"
@@ -28,7 +29,7 @@ struct Team {
 // The whole scale-up domains between which a stage dispatches tokens; 1 if it does not.
 int DomainsRelayed(const ServingSetup& setup, const ServingSplit& split) {
   const int domain = setup.system.ScaleUpGpus();
-  return Dispatches(setup, split) && split.stage_gpus() % domain == 0 ? split.stage_gpus() / domain : 1;
+  return KernelsOf(setup, split).dispatches() && split.stage_gpus() % domain == 0 ? split.stage_gpus() / domain : 1;
 }
 
 }  // namespace
@@ -44,16 +45,8 @@ std::string_view WhyNotTp(const model::Model& model, int tp) {
   return {};
 }
 
-bool Dispatches(const ServingSetup& setup, const ServingSplit& split) {
-  if (split.attention_dp == 1 || split.expert_tp() > 1) return false;
-  if (setup.engine == Engine::kTrtllm) return true;
-  const hardware::System& system = setup.system;
-  const bool has_library = system.gpu().generation != "ampere" && system.levels.front().link != hardware::Link::kPcie;
-  return has_library && system.Nodes(split.stage_gpus()) > 1;
-}
-
 const collective::Communicator& Communicators::Of(collective::Group group) {
-  const collective::Library library = collective::LibraryOf(setup_.engine);
+  const collective::Library library = TraitsOf(setup_.engine).library;
   return made_.try_emplace({group.ranks, group.stride}, setup_.system, group, library, setup_.collective_constants)
       .first->second;
 }
@@ -62,6 +55,7 @@ struct Replica::State {
   State(Communicators& communicators, ServingSplit sizes)
       : setup(communicators.setup()),
         split(sizes),
+        dispatches(KernelsOf(setup, sizes).dispatches()),
         tp(communicators, {sizes.tp}),
         experts(communicators, {sizes.attention_dp > 1 ? sizes.stage_gpus() : 1}),
         domains(communicators, {DomainsRelayed(setup, sizes), setup.system.ScaleUpGpus()}),
@@ -98,7 +92,7 @@ struct Replica::State {
   void ExchangeWithExperts(const model::LayerKind& layer, const Batch& batch, const Send& send) const {
     const model::Model& model = setup.model;
     constexpr StepPart kPart = StepPart::kExpertExchange;
-    if (!Dispatches(setup, split)) {
+    if (!dispatches) {
       const double tokens = split.attention_dp * (batch.decodes + batch.prompt_tokens * batch.prompt_groups);
       send(kPart, experts, Op::kAllGather, kSixteenBits * model.hidden * tokens, layer.count);
       send(kPart, experts, Op::kReduceScatter, kSixteenBits * model.hidden * tokens, layer.count);
@@ -130,6 +124,7 @@ struct Replica::State {
 
   const ServingSetup& setup;
   ServingSplit split;
+  bool dispatches;
   Team tp, experts, domains, relays, cp, pp;
   std::vector<Stage> stages;
   Bytes workspace;

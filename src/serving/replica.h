@@ -42,10 +42,6 @@ struct Exchange {
 // Why no engine can divide the model's heads among `tp` ranks, such as "TP must divide the query heads"; else empty.
 std::string_view WhyNotTp(const model::Model& model, int tp);
 
-// Whether tokens travel only to the GPUs that hold their experts. Otherwise every GPU gathers all tokens: that is the
-// default of vLLM and SGLang inside a node, and all they can do across nodes without a library such as DeepEP.
-bool Dispatches(const ServingSetup& setup, const ServingSplit& split);
-
 // The communicators of one setup. They take most of the time of making a Replica, so a search shares them.
 class Communicators {
  public:

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "serving/engines/traits.h"
+
 namespace podplan::serving {
 
 ServingSetup MakeServingSetup(model::Model model, hardware::System system, Engine engine,
@@ -16,7 +18,7 @@ model::Model ServedModel(model::Model checkpoint, std::optional<model::NumberFor
                          std::optional<model::NumberFormat> kv, Engine engine) {
   using model::NumberFormat;
   const bool converted = weights && *weights != model::MainFormat(checkpoint);
-  if (converted && engine == Engine::kTrtllm && (weights == NumberFormat::kFp8 || weights == NumberFormat::kNvfp4)) {
+  if (converted && TraitsOf(engine).converts_kv && (weights == NumberFormat::kFp8 || weights == NumberFormat::kNvfp4)) {
     checkpoint.kv = NumberFormat::kFp8;
   }
   checkpoint.kv = kv.value_or(checkpoint.kv);

@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "model/size.h"
+#include "serving/engines/traits.h"
 #include "serving/operators.h"
 
 namespace podplan::serving {
@@ -23,8 +24,8 @@ void AddLayers(const model::Model& model, const ServingSplit& split, const model
 std::vector<int> LayersPerStage(Engine engine, int layers, int stages) {
   std::vector<int> counts(stages, layers / stages);
   const int extra = layers % stages;
-  // vLLM spares the last stage, which also runs the output head.
-  const int end = engine == Engine::kTrtllm ? extra : stages - (engine == Engine::kVllm ? 1 : 0);
+  const SpareLayers spare = TraitsOf(engine).spare_layers;
+  const int end = spare == SpareLayers::kFirstStages ? extra : stages - (spare == SpareLayers::kLastStages ? 0 : 1);
   for (int stage = end - extra; stage < end; ++stage) ++counts[stage];
   return counts;
 }

@@ -10,7 +10,7 @@
 #include "commands/scale/measured_reductions.h"
 #include "commands/serving_inputs.h"
 #include "plan/serving/gates.h"
-#include "plan/serving/splits.h"
+#include "serving/engines/rules.h"
 #include "serving/scaling.h"
 
 namespace podplan::commands {
@@ -178,7 +178,7 @@ Answer RunScale(const Args& args, const Context& context) {
   answer.negative = best == nullptr;
   if (best == nullptr) return answer;
   Explain(*best, job, result);
-  if (const std::string_view rule = plan::BrokenRule(setup, best->replica.split()); !rule.empty()) {
+  if (const std::string_view rule = serving::BrokenRule(setup, best->replica.split()); !rule.empty()) {
     answer.warnings.push_back(
         fmt::format("The engine may refuse TP{}: {}. `podplan serve` keeps to such rules.", best->point.tp, rule));
   }

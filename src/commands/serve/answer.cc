@@ -51,8 +51,8 @@ std::int64_t KvRoom(const ServingSearch& search, const ServingPlan& plan) {
 
 // Null unless pins have forced a split on the engine.
 Value Refusal(const serving::ServingSetup& setup, const ServingPlan& plan) {
-  std::string_view rule = plan::BrokenRule(setup, plan.pool.split, plan::RoleOfDecoder(plan.mode()));
-  if (rule.empty() && plan.prefill) rule = plan::BrokenRule(setup, plan.prefill->pool.split, plan::Role::kPrefill);
+  std::string_view rule = serving::BrokenRule(setup, plan.pool.split, plan::RoleOfDecoder(plan.mode()));
+  if (rule.empty() && plan.prefill) rule = serving::BrokenRule(setup, plan.prefill->pool.split, plan::Role::kPrefill);
   return rule.empty() ? Value() : Value(rule);
 }
 

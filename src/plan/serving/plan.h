@@ -10,7 +10,7 @@
 #include "hardware/system.h"
 #include "model/model.h"
 #include "serving/batching.h"
-#include "serving/engines/engine.h"
+#include "serving/engines/rules.h"
 #include "serving/split.h"
 
 namespace podplan::plan {
@@ -19,8 +19,7 @@ namespace podplan::plan {
 enum class Mode { kAggregated, kDisaggregated };
 inline constexpr EnumNames<Mode, 2> kModes{"mode", {"aggregated", "disaggregated"}};
 
-// What a replica does.
-enum class Role { kBoth, kPrefill, kDecode };
+using serving::Role;
 constexpr Role RoleOfDecoder(Mode mode) { return mode == Mode::kAggregated ? Role::kBoth : Role::kDecode; }
 
 // The dimensions of a pool that the user has fixed.

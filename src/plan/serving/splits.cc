@@ -4,12 +4,10 @@
 #include <bit>
 
 #include "base/arithmetic.h"
-#include "serving/replica.h"
 
 namespace podplan::plan {
 namespace {
 
-using serving::Engine;
 using serving::ServingSplit;
 
 // Unless pinned. A replica may also fill a scale-up domain up to kLargestDomain.
@@ -18,8 +16,6 @@ constexpr int kLargestReplica = 128;
 constexpr int kLargestDomain = 384;
 
 constexpr int kEveryNodeCount = 10;
-
-constexpr int kFp8Block = 128;
 
 // The pin if it is among `sizes`, or all of them where there is no pin.
 std::vector<int> Allowed(std::vector<int> sizes, std::optional<int> pin) {
@@ -53,59 +49,6 @@ void AddStageSplits(const model::Model& model, const PoolPins& pins, int gpus, i
   }
 }
 
-std::string_view BrokenAttentionRule(const model::Attention& attention, const ServingSplit& split) {
-  if (split.cp == 1) return "";
-  if (attention.kind != model::AttentionKind::kGqa && attention.kind != model::AttentionKind::kMla) {
-    return "decode CP needs full or latent attention in every layer";
-  }
-  return split.tp % (split.cp * attention.kv_heads) != 0 ? "decode CP must divide TP / KV heads" : "";
-}
-
-// The FP8 checkpoints of expert models have a scale for each block, which two GPUs cannot share.
-bool CutsBlocks(const model::Model& model, model::NumberFormat format, int width, int parts) {
-  return model.has_experts() && format == model::NumberFormat::kFp8 && width % kFp8Block == 0 &&
-         width / parts % kFp8Block != 0;
-}
-
-std::string_view BrokenFfnRule(const serving::ServingSetup& setup, const model::Ffn& ffn, const ServingSplit& split) {
-  const model::Model& model = setup.model;
-  const int dense_width = ffn.routed() ? ffn.shared_width : ffn.width;
-  if (dense_width % split.tp != 0) return "TP must divide the FFN's width";
-  if (!ffn.routed()) {
-    return CutsBlocks(model, model.weights.dense, ffn.width, split.tp)
-               ? "each GPU's slice of an FP8 FFN must be whole blocks of 128"
-               : "";
-  }
-  if (split.ep > ffn.experts) return "EP must not exceed the number of experts";
-  if (setup.engine != Engine::kVllm && ffn.experts % split.ep != 0) return "EP must divide the number of experts";
-  if (ffn.width % split.expert_tp() != 0) return "the GPUs that share an expert must divide its width";
-  return CutsBlocks(model, model.weights.experts, ffn.width, split.expert_tp())
-             ? "each GPU's slice of an FP8 expert must be whole blocks of 128, or the experts need EP"
-             : "";
-}
-
-std::string_view BrokenEngineRule(const serving::ServingSetup& setup, const ServingSplit& split, Role role) {
-  if (split.attention_dp > 1 && !setup.model.has_experts()) return "attention DP needs experts; use replicas";
-  if (setup.engine != Engine::kVllm && split.cp > 1) return "only vLLM has decode CP within a TP group";
-  if (setup.engine == Engine::kTrtllm) {
-    if (IsAmd(setup.system.gpu()) || IsAscend(setup.system.gpu())) return "TensorRT-LLM runs only on NVIDIA GPUs";
-    return split.attention_dp > 1 && split.tp > 1 ? "TensorRT-LLM's attention DP takes every GPU of a stage" : "";
-  }
-  if (role == Role::kDecode && (split.pp > 1 || split.cp > 1)) return "this engine's decode pool takes no PP or CP";
-  if (setup.engine == Engine::kSglang) return "";
-  if (role == Role::kPrefill && split.pp > 1 &&
-      setup.model.kinds.end() !=
-          std::ranges::find(setup.model.kinds, model::AttentionKind::kLinear,
-                            [](const model::LayerKind& layer) { return layer.attention.kind; })) {
-    return "vLLM cannot send linear attention's state from pipeline stages";
-  }
-  if (split.ep != 1 && split.ep != split.stage_gpus()) return "vLLM's EP is off, or equals TP × attention DP";
-  if (split.pp > 1 && split.attention_dp > 1 && split.gpus() > setup.system.ScaleUpGpus()) {
-    return "with attention DP, vLLM cannot give each pipeline stage its own nodes";
-  }
-  return "";
-}
-
 }  // namespace
 
 std::vector<ServingSplit> EnumerateSplits(const serving::ServingSetup& setup, const PoolPins& pins, int gpus) {
@@ -129,16 +72,6 @@ std::vector<ServingSplit> EnumerateSplits(const serving::ServingSetup& setup, co
   }
   std::ranges::stable_sort(splits, {}, &ServingSplit::gpus);
   return splits;
-}
-
-std::string_view BrokenRule(const serving::ServingSetup& setup, const ServingSplit& split, Role role) {
-  if (const std::string_view rule = serving::WhyNotTp(setup.model, split.tp); !rule.empty()) return rule;
-  for (const model::LayerKind& layer : setup.model.kinds) {
-    for (const auto rule : {BrokenAttentionRule(layer.attention, split), BrokenFfnRule(setup, layer.ffn, split)}) {
-      if (!rule.empty()) return rule;
-    }
-  }
-  return BrokenEngineRule(setup, split, role);
 }
 
 int MostReplicas(const hardware::System& system, int replica_gpus, int gpus) {

@@ -1,7 +1,6 @@
-// The splits that a serving search considers, and the engines' rules about them. docs/serve.md lists both.
+// The splits that a serving search considers. docs/serve.md lists them.
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "plan/serving/plan.h"
@@ -14,13 +13,6 @@ namespace podplan::plan {
 // and those that cut nodes unevenly, are left out unless there are no others. CP stays 1 where the four other sizes are
 // pinned.
 std::vector<serving::ServingSplit> EnumerateSplits(const serving::ServingSetup& setup, const PoolPins& pins, int gpus);
-
-// Why the engine would not run `split`; empty if it would.
-std::string_view BrokenRule(const serving::ServingSetup& setup, const serving::ServingSplit& split,
-                            Role role = Role::kBoth);
-
-inline bool IsAscend(const hardware::Gpu& gpu) { return gpu.generation == "ascend"; }
-inline bool IsAmd(const hardware::Gpu& gpu) { return gpu.generation.starts_with("cdna"); }
 
 // How many replicas of `replica_gpus` fit in `gpus`, where one that a scale-up domain can hold never straddles two.
 int MostReplicas(const hardware::System& system, int replica_gpus, int gpus);
