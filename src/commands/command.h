@@ -27,6 +27,22 @@ enum class Type {
   kOutput,  // A file to write. One named "save" is also `-o`.
 };
 
+// What a file holds. The web page sends a dropped or written file to an option that takes its kind.
+enum class FileKind {
+  kModel,
+  kSystem,
+  kFabric,
+  kTopology,  // What another tool says of a server or a network, which `fabric import` reads.
+  kParts,
+  kNcclLog,   // The output of nccl-tests, or of another test of links.
+  kRunLog,    // A serving benchmark's result, a training log or an engine's start-up log.
+  kRunTable,  // A CSV of measured runs, whose columns are flags.
+  kTraffic,   // A trace of requests.
+  kJobMix,
+  kPool,
+  kPoolTrace,
+};
+
 struct Option {
   std::string name;  // As on the command line, without the leading dashes.
   Type type = Type::kText;
@@ -39,6 +55,11 @@ struct Option {
   bool required = false;
   bool positional = false;
   std::string group;  // The heading that it stands under in --help and on the page, such as "Targets".
+
+  // For the web page.
+  std::vector<FileKind> takes;  // What a kInput reads.
+  std::string label;            // By default made from the name: "GPUs per node".
+  std::string suggested;        // What its field starts with, such as a name for a kOutput that is worth keeping.
 };
 
 class Args;
@@ -56,11 +77,21 @@ struct Context {
   void LimitWork(double amount, double most, std::string_view unit, std::string_view where) const;
 };
 
+// A question that follows from an answer, which the web page offers as a button. Offer only one that will be answered.
+// It starts from those options of the answered question that `command` declares too.
+struct NextStep {
+  std::string label;  // "Calibrate from this".
+  std::string command;
+  std::vector<std::pair<std::string, std::string>> changes;  // Options and values as typed. An empty value removes one.
+  std::string menu;  // Steps with the same one, such as "Open a run", share a menu of that name.
+};
+
 struct Answer {
   Value result;  // An object: snake_case keys, SI base units named by suffix.
   std::vector<std::string> warnings;
   bool negative = false;    // Unhealthy, or nothing fits: exit status 1.
   report::Document report;  // Made from the same typed result as `result` is, never from `result`.
+  std::vector<NextStep> steps;
 };
 
 struct Command {
@@ -69,6 +100,9 @@ struct Command {
   std::vector<Option> options;
   std::vector<std::string> examples;  // Whole command lines.
   Answer (*run)(const Args& args, const Context& context) = nullptr;
+  // The options that a usual job needs, which the web page keeps in sight with those that are required or have a
+  // value. "set" stands for the sliders of the system's links.
+  std::vector<std::string> featured;
 };
 
 }  // namespace podplan::commands

@@ -27,7 +27,10 @@ Value Describe(const Option& option) {
                         {"choices", option.choices},
                         {"list", option.list},
                         {"required", option.required},
-                        {"positional", option.positional}});
+                        {"positional", option.positional},
+                        {"takes", Value::Array(option.takes, [](FileKind kind) { return kFileKinds[kind]; })},
+                        {"label", option.label},
+                        {"suggested", option.suggested}});
 }
 
 }  // namespace
@@ -58,6 +61,7 @@ Value DescribeCommands() {
     return Value::Object({{"name", command.name},
                           {"summary", command.summary},
                           {"examples", command.examples},
+                          {"featured", command.featured},
                           {"options", Value::Array(command.options, Describe)}});
   });
 }
@@ -73,8 +77,12 @@ Result Run(const Request& request, const Context& context) {
   answer.report.warnings = std::move(answer.warnings);
   answer.report.command_line = args.CommandLine();
   answer.report.negative = answer.negative;
-  return {command.name, args.CommandLine(), std::move(answer.result), std::move(answer.report),
-          answer.negative ? 1 : 0};
+  return {command.name,
+          args.CommandLine(),
+          std::move(answer.result),
+          std::move(answer.report),
+          answer.negative ? 1 : 0,
+          std::move(answer.steps)};
 }
 
 }  // namespace podplan::commands

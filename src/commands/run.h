@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/names.h"
 #include "base/value.h"
 #include "commands/args.h"
 #include "commands/command.h"
@@ -21,7 +22,13 @@ struct Result {
   Value json;                // With its `warnings` list.
   report::Document report;
   int status = 0;  // 0 for an answer, 1 for a negative one.
+  std::vector<NextStep> steps;
 };
+
+inline constexpr EnumNames<FileKind, 12> kFileKinds{
+    "kind of file",
+    {"model", "system", "fabric", "topology", "parts", "nccl_log", "run_log", "run_table", "traffic", "job_mix", "pool",
+     "pool_trace"}};
 
 // In the order that help lists them.
 const std::vector<Command>& Commands();

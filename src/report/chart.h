@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -40,6 +41,7 @@ struct LineChart {
     std::vector<Point> points;
     bool joined = true;
     bool dashed = false;
+    bool stepped = false;  // Each value holds until the next point.
   };
   struct Band {
     std::string name;
@@ -51,6 +53,10 @@ struct LineChart {
   std::vector<Point> marks;  // Findings, or the chosen plan.
 };
 
+// At most `most` of `points`, which are in order of x. Each stretch keeps its lowest and highest, so no peak is lost.
+std::vector<LineChart::Point> Thinned(std::vector<LineChart::Point> points, std::size_t most = 600);
+
+// Give whole names, in the order to draw them; labels leave out the start and the end that all of them share.
 struct HeatMap {
   struct Cell {
     int row = 0;
@@ -60,13 +66,18 @@ struct HeatMap {
   Axis value;
   std::vector<std::string> rows, columns;
   std::vector<Cell> cells;
+  std::vector<std::string> suspects;  // Rows and columns that are marked, and labelled however many there are.
 };
+
+// Orders host names as people count them: "gpu2" before "gpu10".
+bool NaturalLess(std::string_view a, std::string_view b);
 
 // Keep it to a few hundred nodes, grouping where there are more.
 struct GraphChart {
   struct Node {
     std::string name;
-    int tier = 0;  // Drawn in rows, tier 0 at the bottom. A graph with one tier is drawn on a circle.
+    int tier = 0;         // Drawn in rows, tier 0 at the bottom. A graph with one tier is drawn on a circle.
+    bool failed = false;  // Marked, and labelled however many nodes there are.
   };
   struct Edge {
     int from = 0;

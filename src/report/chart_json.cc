@@ -40,8 +40,11 @@ Value Json(const LineChart::Band& band) {
 
 Value Json(const LineChart& lines) {
   const auto series = [](const LineChart::Series& one) {
-    return Value::Object(
-        {{"name", one.name}, {"points", Json(one.points)}, {"joined", one.joined}, {"dashed", one.dashed}});
+    return Value::Object({{"name", one.name},
+                          {"points", Json(one.points)},
+                          {"joined", one.joined},
+                          {"dashed", one.dashed},
+                          {"stepped", one.stepped}});
   };
   return Value::Object({{"kind", "lines"},
                         {"x", Json(lines.x)},
@@ -57,11 +60,12 @@ Value Json(const HeatMap& map) {
                         {"value", Json(map.value)},
                         {"rows", map.rows},
                         {"columns", map.columns},
-                        {"cells", Value::Array(map.cells, cell)}});
+                        {"cells", Value::Array(map.cells, cell)},
+                        {"suspects", map.suspects}});
 }
 
 Value Json(const GraphChart& graph) {
-  const auto node = [](const GraphChart::Node& one) { return Tuple(one.name, one.tier); };
+  const auto node = [](const GraphChart::Node& one) { return Tuple(one.name, one.tier, one.failed); };
   const auto edge = [](const GraphChart::Edge& one) { return Tuple(one.from, one.to, one.links, one.load); };
   return Value::Object({{"kind", "graph"},
                         {"tiers", graph.tiers},
