@@ -3,12 +3,7 @@
 format: 1
 name: cloudmatrix384
 basis: extrapolated
-gpu:
-  name: Ascend 910C
-  generation: ascend
-  memory: 128 GiB                  # CloudMatrix384 paper; two dies
-  memory_bandwidth: 3200 GB/s      # CloudMatrix384 paper
-  bf16: 707.8 TFLOP/s              # dense; msmodeling; two dies
+gpu: ascend-910c
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

@@ -3,14 +3,7 @@
 format: 1
 name: gb300-nvl72
 basis: calibrated
-gpu:
-  name: GB300
-  generation: blackwell
-  memory: 284208 MiB               # aiconfigurator
-  memory_bandwidth: 8000 GB/s      # Blackwell brief
-  bf16: 2500 TFLOP/s               # dense; Blackwell brief
-  fp8: 5000 TFLOP/s                # dense; Blackwell brief
-  fp4: 15000 TFLOP/s               # dense; Blackwell brief
+gpu: gb300
 gpus_per_node: 4
 nics_per_node: 4                   # guess
 levels:

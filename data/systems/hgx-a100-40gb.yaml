@@ -3,12 +3,7 @@
 format: 1
 name: hgx-a100-40gb
 basis: calibrated
-gpu:
-  name: A100 40GB SXM
-  generation: ampere
-  memory: 40536 MiB                # CUDA runtime total, SuperBench
-  memory_bandwidth: 1555 GB/s      # H100 whitepaper
-  bf16: 312 TFLOP/s                # dense; H100 whitepaper
+gpu: a100-40gb
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

@@ -3,12 +3,7 @@
 format: 1
 name: hgx-a100
 basis: calibrated
-gpu:
-  name: A100 80GB SXM
-  generation: ampere
-  memory: 81920 MiB                # nvidia-smi
-  memory_bandwidth: 2039 GB/s      # ml-engineering
-  bf16: 312 TFLOP/s                # dense; H100 whitepaper
+gpu: a100
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

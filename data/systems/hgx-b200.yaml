@@ -3,14 +3,7 @@
 format: 1
 name: hgx-b200
 basis: calibrated
-gpu:
-  name: B200
-  generation: blackwell
-  memory: 183359 MiB               # nvidia-smi, TensorRT-LLM issue 10278
-  memory_bandwidth: 7700 GB/s      # Blackwell brief
-  bf16: 2250 TFLOP/s               # dense; aiconfigurator
-  fp8: 4500 TFLOP/s                # dense; aiconfigurator
-  fp4: 9000 TFLOP/s                # dense; aiconfigurator
+gpu: b200
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

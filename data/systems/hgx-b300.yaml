@@ -3,14 +3,7 @@
 format: 1
 name: hgx-b300
 basis: calibrated
-gpu:
-  name: B300
-  generation: blackwell
-  memory: 275040 MiB               # aiconfigurator
-  memory_bandwidth: 7700 GB/s      # Blackwell brief
-  bf16: 2250 TFLOP/s               # dense; aiconfigurator
-  fp8: 4500 TFLOP/s                # dense; aiconfigurator
-  fp4: 14000 TFLOP/s               # dense; Blackwell brief
+gpu: b300
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

@@ -3,13 +3,7 @@
 format: 1
 name: hgx-h100
 basis: calibrated
-gpu:
-  name: H100 SXM
-  generation: hopper
-  memory: 81559 MiB                # nvidia-smi
-  memory_bandwidth: 3350 GB/s      # AI Infra textbook; the H100 whitepaper has 3352
-  bf16: 989.4 TFLOP/s              # dense; H100 whitepaper
-  fp8: 1978.9 TFLOP/s              # dense; H100 whitepaper
+gpu: h100
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

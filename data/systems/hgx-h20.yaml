@@ -3,13 +3,7 @@
 format: 1
 name: hgx-h20
 basis: extrapolated
-gpu:
-  name: H20
-  generation: hopper
-  memory: 97871 MiB                # nvidia-smi, Arthur Chiao's notes
-  memory_bandwidth: 4000 GB/s      # Arthur Chiao's data sheets
-  bf16: 148 TFLOP/s                # dense; Arthur Chiao's data sheets; no vendor figure
-  fp8: 296 TFLOP/s                 # dense; Arthur Chiao's data sheets; no vendor figure
+gpu: h20
 gpus_per_node: 8
 nics_per_node: 8                   # guess
 levels:

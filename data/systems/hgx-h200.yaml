@@ -3,13 +3,7 @@
 format: 1
 name: hgx-h200
 basis: calibrated
-gpu:
-  name: H200 SXM
-  generation: hopper
-  memory: 141 GiB                  # aiconfigurator's assumption
-  memory_bandwidth: 4800 GB/s      # ml-engineering
-  bf16: 989 TFLOP/s                # dense; ml-engineering
-  fp8: 1979 TFLOP/s                # dense; ml-engineering
+gpu: h200
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

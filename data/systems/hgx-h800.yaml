@@ -3,13 +3,7 @@
 format: 1
 name: hgx-h800
 basis: extrapolated
-gpu:
-  name: H800 SXM
-  generation: hopper
-  memory: 81559 MiB                # guess: as H100
-  memory_bandwidth: 3350 GB/s      # Arthur Chiao's data sheets
-  bf16: 989 TFLOP/s                # dense; Arthur Chiao's data sheets
-  fp8: 1979 TFLOP/s                # dense; guess: as H100
+gpu: h800
 gpus_per_node: 8
 nics_per_node: 8                   # source as for the network bandwidth
 levels:

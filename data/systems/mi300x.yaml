@@ -3,13 +3,7 @@
 format: 1
 name: mi300x
 basis: extrapolated
-gpu:
-  name: MI300X
-  generation: cdna3
-  memory: 196592 MiB               # vendor tool
-  memory_bandwidth: 5300 GB/s      # ml-engineering
-  bf16: 1307 TFLOP/s               # dense; ml-engineering
-  fp8: 2610 TFLOP/s                # dense; ml-engineering
+gpu: mi300x
 gpus_per_node: 8
 nics_per_node: 8                   # guess
 levels:

@@ -3,13 +3,7 @@
 format: 1
 name: pcie-l40s
 basis: extrapolated
-gpu:
-  name: L40S
-  generation: ada
-  memory: 46068 MiB                # nvidia-smi
-  memory_bandwidth: 864 GB/s       # aiconfigurator
-  bf16: 362 TFLOP/s                # dense; aiconfigurator
-  fp8: 733 TFLOP/s                 # dense; aiconfigurator
+gpu: l40s
 gpus_per_node: 8
 nics_per_node: 2                   # guess
 levels:

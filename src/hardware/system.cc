@@ -10,19 +10,6 @@
 
 namespace podplan::hardware {
 
-FlopRate Gpu::Peak(model::NumberFormat format) const {
-  switch (format) {
-    case model::NumberFormat::kFp8:
-    case model::NumberFormat::kInt8:
-      return fp8.value_or(bf16);
-    case model::NumberFormat::kNvfp4:
-    case model::NumberFormat::kMxfp4:
-      return fp4.value_or(bf16);
-    default:
-      return bf16;
-  }
-}
-
 const Gpu& System::gpu() const {
   if (!gpu_spec) {
     throw InputError(name, "this system does not say what its GPU is",

@@ -9,22 +9,9 @@
 #include "base/names.h"
 #include "base/units.h"
 #include "evidence/basis.h"
-#include "model/number_format.h"
+#include "hardware/gpu.h"
 
 namespace podplan::hardware {
-
-struct Gpu {
-  std::string name;
-  std::string generation;  // Picks the calibration constants: "hopper". One with none gets extrapolated answers.
-  Bytes memory;            // As the driver reports it.
-  Bandwidth memory_bandwidth;
-  FlopRate bf16;  // Dense peaks.
-  std::optional<FlopRate> fp8;
-  std::optional<FlopRate> fp4;
-
-  // The peak for matrices stored in `format`. A format that the GPU lacks is expanded and runs at the BF16 rate.
-  FlopRate Peak(model::NumberFormat format) const;
-};
 
 enum class Link {
   kSwitch,      // NVLink or the like through switches: any one peer can take the whole bandwidth.

@@ -6,6 +6,7 @@
 
 #include "io/data.h"
 #include "io/json.h"
+#include "io/system/gpu_file.h"
 #include "io/system/system_file.h"
 #include "io/yaml.h"
 #include "support/errors.h"
@@ -27,6 +28,38 @@ TEST(SystemFile, EveryPresetSurvivesBeingWrittenAndRead) {
     EXPECT_EQ(ReadSystem(written).name, name);
     EXPECT_EQ(WriteSystem(ReadSystem(written)), written);
   }
+}
+
+TEST(GpuFile, ADriversNameFindsItsPresetAndARelativeDoesNot) {
+  EXPECT_EQ(PresetWithGpu("NVIDIA H100 80GB HBM3"), "hgx-h100");
+  EXPECT_EQ(PresetWithGpu("NVIDIA A100-SXM4-80GB"), "hgx-a100");
+  EXPECT_EQ(PresetWithGpu("A100-SXM4-40GB"), "hgx-a100-40gb");
+  EXPECT_EQ(PresetWithGpu("NVIDIA GH200 120GB"), "gh200");
+  EXPECT_EQ(PresetWithGpu("NVIDIA GB10"), "dgx-spark");
+  EXPECT_EQ(PresetWithGpu("AMD Instinct MI325X"), "mi325x");
+  for (const char* other : {"NVIDIA H100 PCIe", "NVIDIA H200 NVL", "NVIDIA H20-3e", "Tesla T4", "NVIDIA", ""}) {
+    EXPECT_EQ(PresetWithGpu(other), std::nullopt) << other;
+  }
+}
+
+TEST(GpuFile, AGpusNameStandsForItsSystemButAMisspeltPresetDoesNot) {
+  EXPECT_EQ(PresetSystem("H100").name, "hgx-h100");
+  EXPECT_EQ(PresetSystem("NVIDIA GeForce RTX 4090").name, "rtx-4090");
+  EXPECT_NE(ErrorOf([] { PresetSystem("dgx-h100-nvl255"); }).find("dgx-h100-nvl256"), std::string::npos);
+  for (const std::string& id : DataNames("gpus")) {
+    EXPECT_EQ(PresetSystem(id).gpu().name, WithOverrides(PresetSystem("mi300x"), {"gpu=" + id}).gpu().name);
+  }
+}
+
+TEST(GpuFile, AnUnmeasuredGenerationTakesItsRelativesConstants) {
+  evidence::Constants constants;
+  constants.Set("speed", 1);
+  constants.Set("amd.speed", 2);
+  const hardware::Gpu gpu = PresetSystem("mi355x").gpu();
+  EXPECT_EQ(ConstantFor(gpu, constants, "speed"), 2);
+  constants.Set("cdna3.speed", 3);
+  EXPECT_EQ(ConstantFor(gpu, constants, "speed"), 3);
+  EXPECT_EQ(ConstantFor(PresetSystem("hgx-h100").gpu(), constants, "speed"), 1);
 }
 
 TEST(SystemFile, FormatOneAlwaysOpens) {

@@ -15,6 +15,7 @@
 #include "diagnose/nccl/calibration.h"
 #include "diagnose/nccl/log_findings.h"
 #include "io/data.h"
+#include "io/system/gpu_file.h"
 #include "io/system/system_file.h"
 
 namespace podplan::commands {
@@ -86,7 +87,8 @@ std::string CommonGpu(const std::vector<diagnose::Run>& runs) {
   for (const diagnose::Run& run : runs) {
     if (run.gpu.empty()) continue;
     if (!first) first = &run;
-    if (run.gpu == first->gpu || (PresetWithGpu(run.gpu) && PresetWithGpu(run.gpu) == PresetWithGpu(first->gpu))) {
+    if (run.gpu == first->gpu ||
+        (io::PresetWithGpu(run.gpu) && io::PresetWithGpu(run.gpu) == io::PresetWithGpu(first->gpu))) {
       continue;
     }
     throw InputError(run.Where(),
@@ -116,7 +118,7 @@ hardware::System Start(const Args& args, const Context& context, const std::vect
   const std::string gpu = CommonGpu(runs);
   if (!args.Given("system")) return Guess(args, runs, gpu, warnings);
   hardware::System base = LoadSystem(args, context);
-  const auto preset = PresetWithGpu(gpu);
+  const auto preset = io::PresetWithGpu(gpu);
   if (preset && base.gpu_spec && io::PresetSystem(*preset).gpu().name != base.gpu().name) {
     warnings.push_back(fmt::format("The logs ran on {}, but the system keeps the GPU figures of {}.", Quoted(gpu),
                                    Quoted(base.gpu().name)));

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/quantity.h"
 #include "base/text.h"
 #include "diagnose/nccl/samples.h"
-#include "io/data.h"
+#include "io/system/gpu_file.h"
 #include "io/system/system_file.h"
 
 namespace podplan::commands {
@@ -21,18 +20,6 @@ constexpr Bytes kShowsBandwidth = MiB(32);
 
 // Two more switches on the path: 3.7 us against 2.8 on InfiniBand, in table 5 of the DeepSeek-V3 hardware paper.
 constexpr double kAcrossLeaves = 1.3;
-
-// "A100-SXM4-40GB" as " a100 sxm4 40gb ".
-std::string Words(const std::string& name) {
-  std::string words = " " + Lower(name) + " ";
-  std::ranges::replace_if(
-      words, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  return words;
-}
-
-bool Names(const std::string& gpu, const std::string& word) {
-  return Words(gpu).find(Words(word)) != std::string::npos;
-}
 
 // The best busbw at the end of a long sweep inside a node, on `least` to `most` ranks.
 std::optional<Bandwidth> Plateau(const std::vector<diagnose::Run>& runs, int least, int most) {
@@ -47,46 +34,31 @@ std::optional<Bandwidth> Plateau(const std::vector<diagnose::Run>& runs, int lea
 
 bool OnPcie(const std::vector<diagnose::Run>& runs, const std::string& gpu) {
   const std::optional<Bandwidth> fastest = Plateau(runs, 2, kMostGpus);
-  return fastest ? *fastest < kFastestPcie : Names(gpu, "pcie");
+  return fastest ? *fastest < kFastestPcie : Lower(gpu).find("pcie") != std::string::npos;
 }
 
 // On a mesh of four or more, a pair has at most a third of the links.
-bool OnMesh(const std::vector<diagnose::Run>& runs, const std::string& gpu) {
+bool OnMesh(const std::vector<diagnose::Run>& runs) {
   const std::optional<Bandwidth> pair = Plateau(runs, 2, 2);
   const std::optional<Bandwidth> more = Plateau(runs, 4, kMostGpus);
-  return pair && more ? *pair < *more / 2 : Names(gpu, "gh200");
+  return pair && more && *pair < *more / 2;
 }
 
 }  // namespace
 
-std::optional<std::string> PresetWithGpu(const std::string& gpu) {
-  if (Names(gpu, "pcie") || Names(gpu, "nvl")) return std::nullopt;  // Cards with other clocks and memory.
-  if (Names(gpu, "a100") && Names(gpu, "40gb")) return "hgx-a100-40gb";
-  if (Names(gpu, "gh200")) return "hgx-h100";
-  for (const std::string& preset : io::DataNames("systems")) {
-    const std::vector<std::string_view> parts = Split(preset, '-');
-    const bool prefixed = parts[0] == "hgx" || parts[0] == "pcie";
-    if (parts.size() <= 2 && Names(gpu, std::string(parts[prefixed ? 1 : 0]))) return preset;
-  }
-  return std::nullopt;
-}
-
 hardware::System StartingSystem(const std::vector<diagnose::Run>& runs, const std::string& gpu,
                                 std::optional<int> gpus_per_node, std::vector<std::string>& warnings) {
-  const std::optional<std::string> preset = PresetWithGpu(gpu);
+  const std::optional<std::string> preset = io::PresetWithGpu(gpu);
   hardware::System system = io::PresetSystem(preset.value_or(OnPcie(runs, gpu) ? "pcie-l40s" : "hgx-h100"));
-  hardware::Level inside = system.levels.front();
-  hardware::Level leaf = system.levels[1];
+  // Where a node is one GPU, the preset's first level is already the network.
+  const bool lone = !system.levels.front().scale_up();
+  hardware::Level inside = lone ? hardware::Level{.gpus = 1} : system.levels.front();
+  hardware::Level leaf = system.levels[lone ? 0 : 1];
   const int domains_on_leaf = *leaf.gpus / *inside.gpus;
   if (!preset) {
     system.gpu_spec.reset();
     system.host.reset();
     system.basis = evidence::Basis::kExtrapolated;
-  } else if (Names(gpu, "gh200")) {
-    system.basis = evidence::Basis::kExtrapolated;
-    warnings.emplace_back(
-        "The GPU figures are an H100's, which has less and slower memory than a GH200. Correct them with --set for "
-        "gpu.memory and gpu.memory_bandwidth.");
   }
 
   if (!gpus_per_node) gpus_per_node = MostPerNode(runs);
@@ -97,12 +69,12 @@ hardware::System StartingSystem(const std::vector<diagnose::Run>& runs, const st
                     system.gpus_per_node));
   }
   // A domain of several nodes keeps its size, and its nodes theirs.
-  if (gpus_per_node && inside.gpus == system.gpus_per_node) {
+  if (gpus_per_node && !lone && inside.gpus == system.gpus_per_node) {
     inside.gpus = system.gpus_per_node = system.nics_per_node = *gpus_per_node;
   } else if (gpus_per_node > system.gpus_per_node) {
     system.gpus_per_node = system.nics_per_node = *gpus_per_node;
   }
-  if (inside.link == hardware::Link::kSwitch && OnMesh(runs, gpu)) {
+  if (inside.link == hardware::Link::kSwitch && OnMesh(runs)) {
     inside.link = hardware::Link::kMesh;
     inside.switch_reduction = false;
   }

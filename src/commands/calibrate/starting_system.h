@@ -10,9 +10,6 @@
 
 namespace podplan::commands {
 
-// The preset whose GPU the driver calls `gpu`, or stands closest to it; empty for one that podplan does not know.
-std::optional<std::string> PresetWithGpu(const std::string& gpu);
-
 // A scale-up level, a leaf and a spine, with figures that are only a first guess. `gpu` may be empty. Each guess that
 // the fit cannot correct is added to `warnings`.
 hardware::System StartingSystem(const std::vector<diagnose::Run>& runs, const std::string& gpu,

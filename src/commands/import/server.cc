@@ -4,9 +4,7 @@
 #include "base/format.h"
 #include "commands/import/import.h"
 #include "fabric/survey/surveyed_system.h"
-#include "io/data.h"
-#include "io/field.h"
-#include "io/yaml.h"
+#include "io/system/gpu_file.h"
 
 namespace podplan::commands {
 namespace {
@@ -14,26 +12,14 @@ namespace {
 using fabric::ServerSurvey;
 using fabric::Wiring;
 
-const Value& Generations() {
-  static const Value generations = io::ParseYaml(io::FindData("gpu_links.yaml").value_or(""), "gpu_links.yaml");
-  return generations;
-}
-
-// Null for a GPU of no known generation.
-const Value& GenerationOf(const hardware::System& system) {
-  return Generations()[system.gpu_spec ? system.gpu_spec->generation : ""];
-}
-
 void CheckGpu(const fabric::Server& server, const hardware::System& base, std::vector<std::string>& warnings) {
-  const auto includes = [&](const Value& generation) {
-    return std::ranges::count(generation["architectures"].items(), Value(server.architecture)) > 0;
-  };
-  if (server.architecture.empty() || GenerationOf(base).is_null() || includes(GenerationOf(base))) return;
-  for (const auto& [name, generation] : Generations().members()) {
-    if (!includes(generation)) continue;
+  if (server.architecture.empty() || !base.gpu_spec || base.gpu().vendor == hardware::Vendor::kUnknown) return;
+  const std::optional<std::string> generation = io::GenerationOfArchitecture(server.architecture);
+  if (generation == base.gpu().generation) return;
+  if (generation) {
     throw InputError("--system",
-                     fmt::format("{} has {} GPUs, but the file's are {} ({})", base.name, base.gpu().generation, name,
-                                 server.architecture),
+                     fmt::format("{} has {} GPUs, but the file's are {} ({})", base.name, base.gpu().generation,
+                                 *generation, server.architecture),
                      "Choose a system with those; `podplan list` shows the presets");
   }
   warnings.push_back(fmt::format("The file's GPUs are {}, and so not the {} of {}; edit the saved gpu section.",
@@ -80,8 +66,7 @@ Value NicsJson(const fabric::Server& server, const ServerSurvey& survey) {
 
 std::optional<Bandwidth> GpuLink(const Args& args, const hardware::System& base, const fabric::Server& server) {
   if (args.Given("gpu-link")) return args.Get<Bandwidth>("gpu-link");
-  const io::Field link = io::Field(GenerationOf(base), "gpu_links.yaml");
-  if (link && link["link"]) return link["link"].Quantity<Bandwidth>();
+  if (const auto link = base.gpu_spec ? io::GpuLinkRate(base.gpu().generation) : std::nullopt) return link;
   throw InputError(args.Get<std::string>("file"),
                    fmt::format("does not give the rate of one {} link, and nor does {}", server.link_name, base.name),
                    "Add a flag like --gpu-link 25GB/s");

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/data.h"
 #include "io/field.h"
+#include "io/system/gpu_file.h"
 #include "io/system/system_tree.h"
 #include "io/yaml.h"
 
@@ -22,17 +23,25 @@ struct Source {
   std::string text;
 };
 
-std::optional<std::string_view> SystemPresetText(const std::string& name) {
-  return FindData("systems/" + Lower(Trim(name)) + ".yaml");
+// A preset names its GPU, and is shown with that GPU's section in place of the name.
+std::optional<std::string> SystemPresetText(const std::string& name) {
+  const auto shipped = FindData("systems/" + Lower(Trim(name)) + ".yaml");
+  if (!shipped) return std::nullopt;
+  constexpr std::string_view kKey = "gpu: ";
+  std::string text;
+  for (const std::string_view line : Split(Trim(*shipped), '\n')) {
+    text += line.starts_with(kKey) ? std::string(GpuSectionText(std::string(line.substr(kKey.size()))))
+                                   : std::string(line) + "\n";
+  }
+  return text;
 }
 
 // A preset wins over a file of the same name, so that a request means the same in any folder.
 Source Locate(const std::string& name, const std::string& path, const Files& files) {
-  if (const auto preset = SystemPresetText(name)) {
-    return {Lower(Trim(name)), std::string(*preset)};
-  }
+  if (auto preset = SystemPresetText(name)) return {Lower(Trim(name)), std::move(*preset)};
   if (files.IsFile(path)) return {path, files.Read(path, MiB(1))};
   if (name.find_first_of("/.") != std::string::npos) throw InputError(path, "no such system file", "Check the path");
+  if (const auto preset = PresetForAlias(name)) return Locate(*preset, path, files);
   throw InputError("--system", fmt::format("{} is neither a preset nor a file", Quoted(name)),
                    Suggest(name, DataNames("systems")));
 }
@@ -87,6 +96,7 @@ void ForgetMeasurements(const hardware::System& base, Value& tree, const std::st
 
 // Applies `changes` to the tree of `base`. Their own word on what was measured stands.
 void Change(const hardware::System& base, const Value& changes, const std::string& where, Value& tree) {
+  if (tree["gpu"].kind() == Value::Kind::kText) tree.Set("gpu", GpuToTree(base.gpu()));  // So that figures can change.
   tree = WithoutLines(tree);
   Merge(tree, changes);
   ForgetMeasurements(base, tree, where);
@@ -168,8 +178,8 @@ hardware::System PresetSystem(const std::string& name) { return LoadSystem(name,
 
 std::string SystemText(const std::string& name, const std::vector<std::string>& overrides, const Files& files) {
   const hardware::System system = LoadSystem(name, overrides, files);
-  const auto preset = SystemPresetText(name);
-  if (preset && overrides.empty()) return std::string(*preset);
+  Source source = Locate(name, name, files);
+  if (IsSystemPreset(source.name) && overrides.empty()) return std::move(source.text);
   return (system.fabric ? "# The fabric's rates replace those of the levels that it covers.\n" : "") +
          WriteSystem(system);
 }

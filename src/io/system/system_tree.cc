@@ -3,27 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.h"
 #include "collective/op.h"
+#include "io/system/gpu_file.h"
+#include "io/system/written.h"
 
 namespace podplan::io {
 namespace {
 
 constexpr std::size_t kMostLevels = 8;
-
-hardware::Gpu ReadGpu(const Field& field) {
-  field.AllowOnly({"name", "generation", "memory", "memory_bandwidth", "bf16", "fp8", "fp4"});
-  hardware::Gpu gpu{.name = field["name"].Text(),
-                    .generation = field["generation"] ? Lower(field["generation"].Text()) : "",
-                    .memory = field["memory"].Quantity<Bytes>(),
-                    .memory_bandwidth = field["memory_bandwidth"].Quantity<Bandwidth>(),
-                    .bf16 = field["bf16"].Quantity<FlopRate>()};
-  if (field["fp8"]) gpu.fp8 = field["fp8"].Quantity<FlopRate>();
-  if (field["fp4"]) gpu.fp4 = field["fp4"].Quantity<FlopRate>();
-  return gpu;
-}
 
 hardware::Correction ReadCorrection(const Field& field) {
   field.AllowOnly({"latency", "bandwidth", "ramp"});
@@ -91,25 +80,6 @@ hardware::Host ReadHost(const Field& field) {
           field["latency"].Quantity<Seconds>()};
 }
 
-std::string Written(Bytes size) {
-  const bool whole = std::fmod(size / GiB(1), 1) == 0;
-  return fmt::format("{:.10g} {}", size / (whole ? GiB(1) : MiB(1)), whole ? "GiB" : "MiB");
-}
-std::string Written(Seconds time) { return fmt::format("{:.10g} us", time / Microseconds(1)); }
-std::string Written(Bandwidth rate) { return fmt::format("{:.10g} GB/s", rate / GBps(1)); }
-std::string Written(FlopRate rate) { return fmt::format("{:.10g} TFLOP/s", rate.value() / 1e12); }
-
-Value GpuTree(const hardware::Gpu& gpu) {
-  Value tree = Value::Object({{"name", gpu.name}});
-  if (!gpu.generation.empty()) tree.Add("generation", gpu.generation);
-  tree.Add("memory", Written(gpu.memory));
-  tree.Add("memory_bandwidth", Written(gpu.memory_bandwidth));
-  tree.Add("bf16", Written(gpu.bf16));
-  if (gpu.fp8) tree.Add("fp8", Written(*gpu.fp8));
-  if (gpu.fp4) tree.Add("fp4", Written(*gpu.fp4));
-  return tree;
-}
-
 Value CorrectionTree(const hardware::Correction& correction) {
   Value tree = Value::Object();
   if (correction.latency != 1) tree.Add("latency", correction.latency);
@@ -149,7 +119,7 @@ hardware::System SystemFromTree(const Field& root) {
                                            system.gpus_per_node, *nearest.gpus, Quoted(nearest.name)));
   }
   system.nics_per_node = root["nics_per_node"] ? root["nics_per_node"].Int(0, 4096) : system.gpus_per_node;
-  if (root["gpu"]) system.gpu_spec = ReadGpu(root["gpu"]);
+  if (root["gpu"]) system.gpu_spec = GpuFromTree(root["gpu"]);
   if (root["host"]) system.host = ReadHost(root["host"]);
   if (root["launch"]) system.launch = root["launch"].Quantity<Seconds>(/*allow_zero=*/true);
   if (root["basis"]) {
@@ -165,7 +135,7 @@ hardware::System SystemFromTree(const Field& root) {
 Value SystemToTree(const hardware::System& system) {
   Value tree =
       Value::Object({{"format", kSystemFormat}, {"name", system.name}, {"basis", evidence::kBases[system.basis]}});
-  if (system.gpu_spec) tree.Add("gpu", GpuTree(*system.gpu_spec));
+  if (system.gpu_spec) tree.Add("gpu", GpuToTree(*system.gpu_spec));
   tree.Add("gpus_per_node", system.gpus_per_node);
   tree.Add("nics_per_node", system.nics_per_node);
   if (system.launch) tree.Add("launch", Written(*system.launch));

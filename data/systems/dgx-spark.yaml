@@ -1,0 +1,19 @@
+# DGX Spark: one GB10 a box, joined by Ethernet.
+# Bandwidths are for one GPU, per direction. podplan's docs/systems.md explains the keys and cites the sources.
+format: 1
+name: dgx-spark
+basis: extrapolated
+gpu: gb10
+gpus_per_node: 1
+nics_per_node: 1                   # one port in use
+levels:
+  leaf:
+    link: roce
+    gpus: 32                       # guess: one switch
+    bandwidth: 200 Gb/s            # ai-infrastructure.net
+    latency: 5.6 us                # DeepSeek-V3 hardware paper, table 5
+  spine:
+    link: roce
+    bandwidth: 200 Gb/s            # as leaf
+    latency: 5.6 us                # as leaf
+    oversubscription: 1            # guess: non-blocking
