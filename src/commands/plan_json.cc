@@ -48,7 +48,7 @@ Value ToJson(const std::vector<plan::Rival>& rivals) {
 
 Value ToJson(const std::vector<plan::Flip>& flips) {
   return Value::Array(flips, [](const plan::Flip& flip) {
-    return Value::Object({{"change", flip.change}, {"split", flip.split}});
+    return Value::Object({{"change", flip.change}, {"split", flip.split}, {"flags", flip.flags}});
   });
 }
 

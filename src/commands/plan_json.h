@@ -24,7 +24,7 @@ Value ToJson(const std::vector<plan::Part<Bytes>>& memory);
 Value ToJson(const std::vector<plan::Gate>& gates);  // name, outcome, finding, and the gate's figures.
 Value ToJson(const plan::Rival& rival);              // split, code, reason.
 Value ToJson(const std::vector<plan::Rival>& rivals);
-Value ToJson(const std::vector<plan::Flip>& flips);  // change, split.
+Value ToJson(const std::vector<plan::Flip>& flips);  // change, split, flags.
 
 // Sets NAME_s, NAME_low_s and NAME_high_s.
 void SetTime(Value& object, const std::string& name, Seconds time, evidence::Spread spread);

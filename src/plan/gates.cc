@@ -75,19 +75,6 @@ Gate CrossNodeGate(int gpus, int domain_gpus, std::optional<Crossing> crossing) 
   return gate;
 }
 
-double Oversubscription(const hardware::System& system, int gpus) {
-  double worst = 1;
-  for (int level = system.LevelSpanning(gpus); level >= 0; --level) {
-    worst = std::max(worst, system.levels[level].oversubscription);
-  }
-  return worst;
-}
-
-hardware::System WithoutTaper(hardware::System system) {
-  for (hardware::Level& level : system.levels) level.oversubscription = 1;
-  return system;
-}
-
 Gate OversubscriptionGate(double oversubscription, Seconds step, Seconds untapered_step) {
   const Seconds lost = std::max(Seconds(), step - untapered_step);
   Gate gate{GateName::kOversubscription, Outcome::kUnneeded, "its traffic crosses no tapered uplink",

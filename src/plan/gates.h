@@ -43,10 +43,6 @@ struct Crossing {
 // `gpus` hold one copy of the model. `crossing` is empty where no split inside the domain fits.
 Gate CrossNodeGate(int gpus, int domain_gpus, std::optional<Crossing> crossing);
 
-// The worst taper among the levels that `gpus` neighbouring GPUs span, and `system` without any.
-double Oversubscription(const hardware::System& system, int gpus);
-hardware::System WithoutTaper(hardware::System system);
-
 // `untapered_step` is the same plan priced on WithoutTaper(system).
 Gate OversubscriptionGate(double oversubscription, Seconds step, Seconds untapered_step);
 

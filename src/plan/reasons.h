@@ -1,4 +1,4 @@
-// What a search says beside its best plan: ties, why rivals lost, and what would change the choice.
+// What a search says beside its best plan: why rivals lost, and what would change the choice.
 #pragma once
 
 #include <string>
@@ -7,16 +7,10 @@
 
 #include "base/names.h"
 #include "base/units.h"
-#include "evidence/basis.h"
-#include "hardware/system.h"
+#include "plan/compare.h"
+#include "plan/what_if.h"
 
 namespace podplan::plan {
-
-// The median error that `spread` implies, as a share. Plans closer than this are a tie; 0 for the ideal model.
-double TieMargin(evidence::Spread spread);
-
-// Of two positive scores, such as step times or throughputs.
-bool Tied(double a, double b, evidence::Spread spread);
 
 // One named part of a step's time or a GPU's memory. Names are snake_case nouns: "synchronisation", "kv_cache".
 template <typename T>
@@ -43,20 +37,7 @@ struct Rival {
 struct Flip {
   std::string change;  // Reads after "with": "twice the GPU memory".
   std::string split;
+  std::string flags;  // To add to the question, in place of any of the same name, to get that split.
 };
-
-struct ChangedSystem {
-  std::string change;  // As in Flip.
-  hardware::System system;
-  bool regroups = false;  // It puts other GPUs together, where the rest only improve a part.
-};
-
-// The hardware changes worth searching again with, for a job on `gpus`: memory, the scale-up link and domain, and the
-// network. Leaves out those that the job could not notice.
-std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int gpus);
-
-// All of those changes at once, but for the ones that regroup. No plan is slower or fits less well on it than on any
-// one.
-hardware::System WithAllImproved(const hardware::System& system);
 
 }  // namespace podplan::plan

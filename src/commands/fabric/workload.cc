@@ -48,18 +48,18 @@ FabricWorkload Collectives(const Args& args, const Context& context, const hardw
 
 FabricWorkload Serving(const Args& args, const Context& context, const hardware::System& system,
                        std::vector<std::string>& warnings) {
-  const plan::ServingJob job = ReadServingJob(args, context, warnings);
-  const auto run = [&system, job, aim = ReadTargets(args)](const fabric::Graph& graph, int gpus) {
-    const auto best = BestServing(job, aim, simulate::WithFabric(system, graph, graph.name), gpus);
-    if (!best) return Score{"no serving plan fits and meets the targets"};
-    return Score{.costs = {1 / best->tokens_per_s},
-                 .figures = Value::Object({{"split", best->split},
-                                           {"tokens_per_s", best->tokens_per_s},
-                                           {"tpot_s", best->tpot},
+  const plan::ServingQuestion question = ReadServingQuestion(args, context, warnings);
+  const auto run = [&system, question](const fabric::Graph& graph, int gpus) {
+    const auto [summary, best, limit] = plan::BestPlan(question, simulate::WithFabric(system, graph, graph.name), gpus);
+    if (!summary.works()) return Score{"no serving plan fits and meets the targets"};
+    return Score{.costs = {1 / summary.tokens_per_s},
+                 .figures = Value::Object({{"split", summary.split},
+                                           {"tokens_per_s", summary.tokens_per_s},
+                                           {"tpot_s", best->rates.tpot},
                                            {"ttft_s", best->ttft}}),
-                 .basis = best->confidence.basis};
+                 .basis = summary.basis};
   };
-  return {Value::Object({{"kind", "serve"}, {"model", job.model.name}}), run};
+  return {Value::Object({{"kind", "serve"}, {"model", question.job.model.name}}), run};
 }
 
 FabricWorkload Training(const Args& args, const Context& context, const hardware::System& system,

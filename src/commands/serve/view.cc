@@ -1,255 +1,262 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "base/format.h"
-#include "commands/json_views.h"
-#include "commands/plan_blocks.h"
+#include "commands/plan_view.h"
+#include "commands/serve/result.h"
+#include "plan/serving/gates.h"
 
 namespace podplan::commands {
 namespace {
 
+using plan::Goal;
+using plan::ListedPlan;
+using plan::RatedPlan;
+
 constexpr double kNotableBurst = 0.1;  // Of the time to first token.
 
-std::string Users(const Value& plan) { return Counted(plan["concurrency"].number(), "user"); }
+// What keeps the report within 45 lines.
+constexpr int kPlansShown = 4;
+constexpr std::size_t kRivalsShown = 3;
+constexpr std::size_t kPartsShown = 4;
+constexpr int kLaunchLines = 18;
 
-std::string Speeds(const Value& plan) {
-  return fmt::format("{} a token and {} to the first", ShowAt(plan, "tpot_s"), ShowAt(plan, "ttft_s"));
+std::string Users(const RatedPlan& plan) { return Counted(std::floor(plan.concurrency), "user"); }
+
+std::string Speeds(const RatedPlan& plan) {
+  return fmt::format("{} a token and {} to the first", Format(plan.rates.tpot), Format(plan.ttft));
 }
 
 // What the goal asked for.
-std::string Achievement(const Value& result, const Value& plan) {
-  const std::string& goal = result["goal"].text();
-  if (goal == "cost") {
-    return fmt::format("a million output tokens cost {}, at {}", ShowAt(plan, "cost_per_million_tokens"), Speeds(plan));
+std::string Achievement(Goal goal, const RatedPlan& plan) {
+  switch (goal) {
+    case Goal::kCost:
+      return "a million output tokens cost " + FormatNumber(plan.cost_per_million_tokens.value_or(0));
+    case Goal::kGpus:
+      return fmt::format("{} a second from {}", Counted(plan.requests_per_s, "request"), Users(plan));
+    case Goal::kLatency:
+      return fmt::format("{} a request for {}", Format(plan.latency), Users(plan));
+    case Goal::kThroughput:
+      break;
   }
-  if (goal == "gpus") {
-    return fmt::format("{} a second from {}, at {}", Counted(plan["requests_per_s"].number(), "request"), Users(plan),
-                       Speeds(plan));
+  return fmt::format("{} output tokens/s a GPU for {}", FormatNumber(plan.gpu_tokens_per_s()), Users(plan));
+}
+
+// The sizes of scale-up domain tried for the chosen system, smallest first, each with its place among the questions.
+std::vector<std::pair<int, std::size_t>> DomainsTried(const ServeResult& result) {
+  std::vector<std::pair<int, std::size_t>> domains;
+  for (std::size_t index = 0; index < result.questions.size(); ++index) {
+    const hardware::System& system = result.questions[index].job.system;
+    if (system.name == result.question().job.system.name) domains.emplace_back(system.ScaleUpGpus(), index);
   }
-  if (goal == "latency") {
-    return fmt::format("{} a request for {}, at {}", ShowAt(plan, "latency_s"), Users(plan), Speeds(plan));
+  std::ranges::sort(domains);
+  return domains;
+}
+
+bool ComparesDomains(const ServeResult& result) {
+  const auto domains = DomainsTried(result);
+  return domains.front().first != domains.back().first;
+}
+
+std::string Hardware(const ServeResult& result, int gpus) {
+  const hardware::System& system = result.question().job.system;
+  return fmt::format("{} of {}{}", Counted(gpus, "GPU"), system.name,
+                     ComparesDomains(result) ? " in domains of " + FormatNumber(system.ScaleUpGpus()) : "");
+}
+
+// The smallest domain that the model cannot tell from the best.
+std::string EnoughDomain(const ServeResult& result) {
+  if (!ComparesDomains(result)) return "";
+  const auto domains = DomainsTried(result);
+  const int chosen = result.question().job.system.ScaleUpGpus();
+  for (const auto& [size, index] : domains) {
+    if (size < chosen && result.comparison.ranks.tie[index]) {
+      return fmt::format(" Domains of {} are within the model's error of that.", FormatNumber(size));
+    }
   }
-  return fmt::format("{} output tokens/s a GPU for {}, at {}", ShowAt(plan, "gpu_tokens_per_s"), Users(plan),
-                     Speeds(plan));
+  return chosen > domains.front().first ? " The smaller domains fall short by more than the model's error."
+                                        : " Larger domains gain nothing.";
 }
 
-std::string Hardware(const Value& result, const Value& gpus) {
-  const bool domains = std::ranges::any_of(result["comparison"].items(), [&](const Value& row) {
-    return row["system"] == result["system"] && row["domain_gpus"] != result["domain_gpus"];
-  });
-  return fmt::format("{} of {}{}", Counted(gpus.number(), "GPU"), result["system"].text(),
-                     domains ? " in domains of " + ShowAt(result, "domain_gpus") : "");
+std::string Caution(const plan::ServingAnswer& answer) {
+  const evidence::Basis basis = answer.plans.front().confidence.basis;
+  return basis == evidence::Basis::kCalibrated ? "" : fmt::format(" These figures are {}.", evidence::kBases[basis]);
 }
 
-// The first of `plans` that measurements back; null if there is none.
-const Value* FirstCalibrated(const Value& result) {
-  const std::vector<Value>& plans = result["plans"].items();
-  const auto plan = std::ranges::find_if(plans, [](const Value& other) { return other["basis"] == "calibrated"; });
-  return plan == plans.end() ? nullptr : &*plan;
-}
-
-std::string Caution(const Value& result) {
-  const Value& basis = result["plans"][0]["basis"];
-  if (basis == "calibrated") return "";
-  const Value* firm = FirstCalibrated(result);
-  if (firm == nullptr || !(*firm)["tie"].flag()) return fmt::format(" These figures are {}.", basis.text());
-  return fmt::format(" These figures are extrapolated; {} is calibrated, and within their error.",
-                     (*firm)["split"].text());
-}
-
-std::string AnswerOf(const Value& result) {
-  const Value& plan = result["plans"][0];
-  const Value& remedy = result["remedies"][0];
+std::string Headline(const ServeResult& result) {
+  const plan::ServingAnswer& answer = result.answer;
   const std::string fix =
-      remedy.is_null() ? "" : fmt::format(" The smallest change that works: {}.", remedy["change"].text());
-  if (plan.is_null()) {
-    const Value& limit = result["limit"];
-    return fmt::format("No plan works on {}{}.{}", Hardware(result, result["gpus"]),
-                       limit.is_null()
-                           ? ": no split has the pinned sizes"
-                           : fmt::format("; the nearest is {} ({})", limit["split"].text(), limit["reason"].text()),
+      answer.remedies.empty() ? "" : fmt::format(" The smallest change that works: {}.", answer.remedies[0].change);
+  if (answer.plans.empty()) {
+    return fmt::format("No plan works on {}{}.{}", Hardware(result, result.question().job.gpus),
+                       answer.limit ? fmt::format("; the nearest is {} ({})", answer.limit->split, answer.limit->reason)
+                                    : ": no split has the pinned sizes",
                        fix);
   }
-  const std::string what = fmt::format("{} on {}", plan["split"].text(), Hardware(result, plan["gpus"]));
-  if (plan["kv_room"].number() == 0) return fmt::format("{} does not fit in memory.{}", what, fix);
-  if (!plan["fits"].flag()) {
-    return fmt::format("{} has KV room for {} of the {}, so requests may queue: {}.{}", what, ShowAt(plan, "kv_room"),
-                       Users(plan), Speeds(plan), fix);
+  const ListedPlan& plan = answer.plans.front();
+  const std::string what = fmt::format("{} on {}", Label(plan), Hardware(result, plan.gpus()));
+  if (plan.kv_room == 0) return fmt::format("{} does not fit in memory.{}", what, fix);
+  if (!plan.fits()) {
+    return fmt::format("{} has KV room for {} of the {}, so requests may queue: {}.{}", what,
+                       FormatNumber(static_cast<double>(plan.kv_room)), Users(plan), Speeds(plan), fix);
   }
-  if (!plan["meets_targets"].flag()) return fmt::format("{} misses the targets, at {}.{}", what, Speeds(plan), fix);
-  if (const Value& rule = plan["refusal"]; !rule.is_null()) {
-    return fmt::format("{} would give {}, but the engine may refuse it: {}.{}", what, Speeds(plan), rule.text(), fix);
+  if (!plan.meets_targets) return fmt::format("{} misses the targets, at {}.{}", what, Speeds(plan), fix);
+  if (!plan.refusal.empty()) {
+    return fmt::format("{} would give {}, but the engine may refuse it: {}.{}", what, Speeds(plan), plan.refusal, fix);
   }
-  return fmt::format("Run {}: {}.{}", what, Achievement(result, plan), Caution(result));
+  return fmt::format("Run {}: {}, at {}.{}{}", what, Achievement(result.question().aim.goal, plan), Speeds(plan),
+                     Caution(answer), EnoughDomain(result));
 }
 
-std::string AgainstTarget(const Value& result, const Value& plan, const std::string& name) {
-  const Value& target = result[name + "_target_s"];
-  if (target.is_null()) return ShowTimeAndRange(plan, name);
-  const auto meets = [&](const char* suffix) { return plan[name + suffix].number() <= target.number(); };
-  const char* verdict = meets("_high_s") ? "meets" : meets("_s") ? "is expected to meet" : "misses";
-  return fmt::format("{}, which {} the {} target", ShowTimeAndRange(plan, name), verdict, Format(target.seconds()));
+std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<Seconds> target) {
+  if (!target) return ShowRange(time, spread);
+  const char* verdict = time * spread.high <= *target ? "meets" : time <= *target ? "is expected to meet" : "misses";
+  return fmt::format("{}, which {} the {} target", ShowRange(time, spread), verdict, Format(*target));
 }
 
-Facts PlanFacts(const Value& result, const Value& plan) {
-  Facts facts{{{"Time per output token", AgainstTarget(result, plan, "tpot")},
-               {"Time to first token", AgainstTarget(result, plan, "ttft")},
-               {"Throughput", fmt::format("{} output tokens/s; {} requests/s from {}", ShowAt(plan, "tokens_per_s"),
-                                          ShowAt(plan, "requests_per_s"), Users(plan))}}};
-  if (plan["ttft_burst_s"].number() > kNotableBurst * plan["ttft_s"].number()) {
-    facts.items.insert(
-        facts.items.begin() + 2,
-        {"Of that, start-up",
-         ShowAt(plan, "ttft_burst_s") + " from all users starting at once, as in a benchmark; --rate leaves it out"});
-  }
-  if (const Value& pool = plan["prefill"]; !pool.is_null()) {
+Facts PlanFacts(const plan::ServingQuestion& question, const ListedPlan& plan) {
+  Facts facts{{{"Time per output token", AgainstTarget(plan.rates.tpot, plan.confidence.tpot, question.aim.tpot)},
+               {"Spent on", LargestParts(plan::TimeParts(plan.rates), kPartsShown)},
+               {"Time to first token", AgainstTarget(plan.ttft, plan.confidence.ttft, question.aim.ttft)}}};
+  if (plan.burst > kNotableBurst * plan.ttft) {
     facts.items.emplace_back(
-        "Prefill pool",
-        fmt::format("{} busy; a prompt waits {}, prefills in {} and sends {} of KV in {}",
-                    ShowAt(pool, "utilisation", Style::kPercent), ShowAt(pool, "wait_s"), ShowAt(pool, "prefill_s"),
-                    ShowAt(pool, "transfer_bytes"), ShowAt(pool, "transfer_s")));
+        "Of that, start-up",
+        Format(plan.burst) + " from all users starting at once, as in a benchmark; --rate leaves it out");
   }
-  if (!result["price_per_gpu_hour"].is_null()) {
-    facts.items.emplace_back(
-        "Cost", fmt::format("{} for a million output tokens, at {} a GPU-hour", ShowAt(plan, "cost_per_million_tokens"),
-                            ShowAt(result, "price_per_gpu_hour")));
+  facts.items.emplace_back("Throughput",
+                           fmt::format("{} output tokens/s; {} requests/s from {}", FormatNumber(plan.tokens_per_s),
+                                       FormatNumber(plan.requests_per_s), Users(plan)));
+  if (const auto& pool = plan.prefill) {
+    facts.items.emplace_back("Prefill pool",
+                             fmt::format("{} busy; a prompt waits {}, prefills in {} and sends {} of KV in {}",
+                                         FormatPercent(pool->utilisation), Format(pool->wait), Format(pool->prefill),
+                                         Format(pool->transferred), Format(pool->transfer)));
   }
-  const Value* firm = FirstCalibrated(result);
-  const bool other = firm != nullptr && firm != &plan;
-  facts.items.emplace_back(
-      "Basis", plan["basis"].text() + (other ? "; the best calibrated plan is " + (*firm)["split"].text() : ""));
+  if (question.price && plan.cost_per_million_tokens) {
+    facts.items.emplace_back("Cost",
+                             fmt::format("{} for a million output tokens, at {} a GPU-hour",
+                                         FormatNumber(*plan.cost_per_million_tokens), FormatNumber(*question.price)));
+  }
+  facts.items.emplace_back("Basis", evidence::kBases[plan.confidence.basis]);
   return facts;
 }
 
-std::vector<JsonColumn> PlanColumns(const Value& result) {
-  std::vector<JsonColumn> columns = {{"Plan", "split"},        {"GPUs", "gpus"},
-                                     {"Users", "concurrency"}, {"Tokens/s/GPU", "gpu_tokens_per_s"},
-                                     {"TPOT", "tpot_s"},       {"TTFT", "ttft_s"}};
-  if (!result["price_per_gpu_hour"].is_null()) columns.push_back({"Cost/M", "cost_per_million_tokens"});
-  return columns;
+// `row` followed by the columns that every table of plans has. They are blank without a plan.
+std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, bool priced) {
+  const RatedPlan blank;
+  const RatedPlan& shown = plan != nullptr ? *plan : blank;
+  std::vector<Entry> figures = {{"Plan", "split", Label(shown)},
+                                {"GPUs", "gpus", shown.gpus()},
+                                {"Users", "concurrency", static_cast<std::int64_t>(shown.concurrency)},
+                                {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
+                                {"TPOT", "tpot_s", shown.rates.tpot},
+                                {"TTFT", "ttft_s", shown.ttft}};
+  if (priced) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});
+  for (Entry& entry : figures) row.push_back({entry.title, entry.key, plan != nullptr ? entry.cell : Cell()});
+  return row;
 }
 
-// The smallest domain of the winning system that the model cannot tell from the best, if several were tried.
-void AddEnoughDomain(Document& document, const Value& result) {
-  std::vector<double> tried;
-  double enough = result["domain_gpus"].number();
-  for (const Value& row : result["comparison"].items()) {
-    if (row["system"] != result["system"]) continue;
-    tried.push_back(row["domain_gpus"].number());
-    if (row["tie"].flag()) enough = std::min(enough, tried.back());
-  }
-  if (tried.empty() || std::ranges::min(tried) == std::ranges::max(tried) || result["plans"][0].is_null()) return;
-  if (enough < result["domain_gpus"].number()) {
-    document.answer += fmt::format(" Domains of {} are within the model's error of that.", FormatNumber(enough));
-  } else if (enough > std::ranges::min(tried)) {
-    document.answer += " The smaller domains fall short by more than the model's error.";
-  } else {
-    document.answer += " Larger domains gain nothing.";
-  }
-}
-
-void AddComparison(Document& document, const Value& result) {
-  const std::vector<Value>& rows = result["comparison"].items();
-  if (rows.empty()) return;
-  JsonTable table{
-      .columns = {{"System", "system"}, {"Domain", "domain_gpus"}}, .rows = result["comparison"], .main = true};
-  std::ranges::move(PlanColumns(result), std::back_inserter(table.columns));
-  table.columns.insert(table.columns.end(), {{"Tie", "tie"}, {"Basis", "basis"}});
-  BarChart chart{.y = {"Output tokens/s a GPU"}, .series = {{"Best plan"}}};
+void AddComparison(Document& document, const ServeResult& result) {
+  const auto& [outcomes, ranks] = result.comparison;
+  const bool by_cost = result.question().aim.goal == Goal::kCost;
+  Table table{.main = true};
+  BarChart chart{.y = {by_cost ? "Cost of a million output tokens" : "Output tokens/s a GPU"},
+                 .series = {{"Best plan"}}};
   Bullets limits;
-  for (const Value& row : rows) {
-    const std::string name = fmt::format("{}, domain {}", row["system"].text(), ShowAt(row, "domain_gpus"));
-    if (row["best"].flag()) table.marked.push_back(static_cast<int>(chart.categories.size()));
-    if (!row["limit"].is_null()) limits.items.push_back(fmt::format("{}: {}.", name, row["limit"]["reason"].text()));
+  for (std::size_t index = 0; index < outcomes.size(); ++index) {
+    const auto& [summary, plan, limit] = outcomes[index];
+    const hardware::System& system = result.questions[index].job.system;
+    std::vector<Entry> row =
+        WithFigures({{"System", "system", system.name}, {"Domain", "domain_gpus", system.ScaleUpGpus()}},
+                    plan ? &*plan : nullptr, result.question().price.has_value());
+    row.push_back({"Tie", "tie", ranks.tie[index] && index != result.chosen});
+    row.push_back({"Basis", "basis", plan ? Cell(evidence::kBases[plan->confidence.basis]) : Cell()});
+    table.AddRow(row);
+
+    const std::string name = fmt::format("{}, domain {}", system.name, FormatNumber(system.ScaleUpGpus()));
+    if (!summary.works()) limits.items.push_back(fmt::format("{}: {}.", name, summary.obstacle));
+    if (!summary.works() || !plan) continue;
+    if (index == result.chosen) table.marked = {static_cast<int>(index)};
     chart.categories.push_back(name);
-    chart.series[0].values.push_back(
-        row["limit"].is_null() && row["gpu_tokens_per_s"].is_number() ? row["gpu_tokens_per_s"].number() : 0);
+    chart.series[0].values.push_back(by_cost ? plan->cost_per_million_tokens.value_or(0) : plan->gpu_tokens_per_s());
   }
   document.Add(Heading{"The best plan on each"});
   document.Add(table);
   document.Add(limits);
-  document.Add(Chart{"Throughput by hardware", chart});
-  AddEnoughDomain(document, result);
+  document.Add(Chart{by_cost ? "Cost by hardware" : "Throughput by hardware", chart});
 }
 
-void AddPlans(Document& document, const Value& result) {
-  JsonTable table{.columns = PlanColumns(result),
-                  .rows = result["plans"],
-                  .marked = {0},
-                  .main = result["comparison"].items().empty()};
-  table.columns.push_back({"Basis", "basis"});
-  document.Add(Heading{fmt::format("The best of {}", Counted(result["evaluated"].number(), "candidate"))});
-  document.Add(table);
-  AddTies(document, result);
+// Beside a comparison of hardware they are details.
+void AddPlans(Document& document, const ServeResult& result) {
+  const bool main = result.questions.size() == 1;
+  Table table{.marked = {0}, .main = main};
+  if (main) table.shown = kPlansShown;
+  for (const ListedPlan& plan : result.answer.plans) {
+    std::vector<Entry> row = WithFigures({}, &plan, result.question().price.has_value());
+    row.push_back({"Basis", "basis", evidence::kBases[plan.confidence.basis]});
+    row.push_back({"Tie", "tie", plan.tie});
+    table.AddRow(row);
+  }
+  std::vector<report::Block>& blocks = main ? document.blocks : document.details;
+  blocks.emplace_back(Heading{"The best of " + Counted(static_cast<double>(result.answer.evaluated), "candidate")});
+  blocks.emplace_back(table);
 }
 
-void AddFront(Document& document, const Value& result) {
-  if (result["front"].items().empty()) return;
-  const auto point = [](const Value& plan) {
-    return LineChart::Point{plan["user_tokens_per_s"].number(), plan["gpu_tokens_per_s"].number(),
-                            fmt::format("{}, {}", plan["split"].text(), Users(plan))};
+void AddFront(Document& document, const ServeResult& result) {
+  const plan::ServingAnswer& answer = result.answer;
+  if (answer.front.empty()) return;
+  const auto point = [](const RatedPlan& plan) {
+    return LineChart::Point{plan.user_tokens_per_s(), plan.gpu_tokens_per_s(), Label(plan) + ", " + Users(plan)};
   };
   LineChart chart{.x = {"Tokens/s a user"}, .y = {"Output tokens/s a GPU"}, .series = {{"Best at each speed"}}};
-  for (const Value& plan : result["front"].items()) chart.series[0].points.push_back(point(plan));
+  Table table;
+  for (const RatedPlan& plan : answer.front) {
+    chart.series[0].points.push_back(point(plan));
+    std::vector<Entry> row = WithFigures({}, &plan, result.question().price.has_value());
+    row.insert(row.begin() + 3, {"Tokens/s/user", "user_tokens_per_s", plan.user_tokens_per_s()});
+    table.AddRow(row);
+  }
   std::ranges::reverse(chart.series[0].points);
-  if (const Value& plan = result["plans"][0]; !plan.is_null()) chart.marks.push_back(point(plan));
-
-  JsonTable table{.columns = PlanColumns(result), .rows = result["front"]};
-  table.columns.insert(table.columns.begin() + 3, {"Tokens/s/user", "user_tokens_per_s"});
-  document.Add(Heading{"Throughput against speed for each user"});
-  document.Add(Chart{"Throughput against latency", chart});
-  document.Add(table);
+  if (!answer.plans.empty()) chart.marks.push_back(point(answer.plans.front()));
+  document.AddDetail(Heading{"Throughput against speed for each user"});
+  document.AddDetail(Chart{"Throughput against latency", chart});
+  document.AddDetail(table);
 }
 
-void AddRemedies(Document& document, const Value& result) {
-  Bullets remedies;
-  for (const Value& remedy : result["remedies"].items()) {
-    remedies.items.push_back(fmt::format("With {}: {}.", remedy["change"].text(), remedy["split"].text()));
-  }
-  if (remedies.items.empty()) return;
-  document.Add(Heading{"What would work"});
-  document.Add(remedies);
-}
-
-std::vector<std::string> ServeAssumptions(const Value& result) {
-  std::vector<std::string> assumptions = {
-      fmt::format("{} on {}, with {} weights and {} KV; no prefix caching or speculative decoding.",
-                  result["model"].text(), result["engine"].text(), result["weights"].text(), result["kv"].text()),
-      fmt::format("Requests have {} tokens in and {} out on average. Every user has KV room for {}.",
-                  ShowAt(result, "input_tokens"), ShowAt(result, "output_tokens"), ShowAt(result, "longest_tokens")),
-      "A plan reads replicas × split. DP is attention DP; EP and CP regroup a replica's GPUs."};
-  const Value& basis = result["plans"][0]["basis"];
-  if (basis == "ideal") {
-    assumptions.emplace_back("The ideal model has peak rates and no overheads; do not buy on it.");
-  } else if (!basis.is_null()) {
-    assumptions.emplace_back(
-        "Times are means. Their ranges held for about 80% of the measurements left out of the fit, and are widened "
-        "where the basis is extrapolated.");
-  }
-  return assumptions;
-}
-
-Document ServeView(const Value& result) {
-  Document document{.answer = AnswerOf(result), .assumptions = ServeAssumptions(result)};
-  const Value& plan = result["plans"][0];
-  if (!plan.is_null()) document.Add(PlanFacts(result, plan));
-  AddComparison(document, result);
-  AddRemedies(document, result);
-  if (!plan.is_null()) {
-    AddBreakdown(document, plan, "Where a token's time goes");
-    AddGates(document, plan);
-    AddPlans(document, result);
-  }
-  AddFront(document, result);
-  AddRivals(document, result);
-  AddFlips(document, result);
-  AddLaunch(document, plan);
-  return document;
+std::vector<std::string> ServeAssumptions(const ServeResult& result) {
+  const plan::ServingJob& job = result.question().job;
+  return {fmt::format("{} on {}, with {} weights and {} KV; no prefix caching or speculative decoding.", job.model.name,
+                      serving::kEngines[job.engine], model::kNumberFormats[model::MainFormat(job.model)],
+                      model::kNumberFormats[job.model.kv]),
+          fmt::format("Requests have {} tokens in and {} out on average. Every user has KV room for {}.",
+                      FormatNumber(job.workload.input), FormatNumber(job.workload.output),
+                      FormatNumber(job.workload.longest())),
+          "A plan reads replicas × split. DP is attention DP; EP and CP regroup a replica's GPUs.",
+          job.serving_constants == nullptr
+              ? "The ideal model has peak rates and no overheads; do not buy on it."
+              : "Times are means. A range runs from the 10th to the 90th percentile of the errors on measurements left "
+                "out of the fit, and is widened where the basis is extrapolated."};
 }
 
 }  // namespace
 
-std::vector<CommandView> ServeViews() { return {{"serve", ServeView}}; }
+Document ServeView(const ServeResult& result) {
+  const plan::ServingAnswer& answer = result.answer;
+  Document document{.answer = Headline(result), .assumptions = ServeAssumptions(result)};
+  if (!answer.plans.empty()) document.Add(PlanFacts(result.question(), answer.plans.front()));
+  if (result.questions.size() > 1) AddComparison(document, result);
+  AddRemedies(document, answer.remedies);
+  if (answer.plans.empty()) {
+    AddRivals(document, "What stops the obvious splits", answer.rivals, kRivalsShown);
+  } else {
+    const ListedPlan& plan = answer.plans.front();
+    AddPlans(document, result);
+    AddLaunch(document, result.launches.front(), kLaunchLines);
+    AddBreakdown(document, "Where a token's time goes", plan::TimeParts(plan.rates), plan::MemoryParts(plan.memory));
+    AddGates(document, plan.gates);
+    AddRivals(document, "Why the rivals lost", answer.rivals, 0);
+  }
+  AddFront(document, result);
+  if (answer.flips) AddFlips(document, *answer.flips);
+  return document;
+}
 
 }  // namespace podplan::commands

@@ -162,7 +162,7 @@ std::vector<Flip> FlipsOf(const Setting& setting, const TrainingPins& pins, cons
   const TrainingSpace hopeful =
       QuickerThan(best.step() / (1 + TieMargin(spread)), On(setting, improved), Enumerate(setting, pins));
   std::vector<Flip> flips;
-  for (const auto& [change, system, regroups] : HardwareChanges(setting.system, setting.job.gpus)) {
+  for (const auto& [change, system, regroups, flags] : HardwareChanges(setting.system, setting.job.gpus)) {
     const Setting changed = On(setting, system);
     const std::vector<TrainingPlan> ranked =
         regroups ? Rank(changed, Enumerate(changed, pins)) : Rank(changed, hopeful);
@@ -170,7 +170,7 @@ std::vector<Flip> FlipsOf(const Setting& setting, const TrainingPins& pins, cons
     const TrainingPlan& winner = ranked.front();
     const Seconds kept = StepModel(changed).Price(best.split).time.total();
     if (winner.step() < kept && !Tied(winner.step().value(), kept.value(), spread)) {
-      flips.push_back({change, SplitName(winner.split)});
+      flips.push_back({change, SplitName(winner.split), flags});
     }
   }
   return flips;

@@ -1,0 +1,29 @@
+// What `serve` found, and its two forms. docs/serve.md lists the JSON's keys.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+#include "plan/serving/answer.h"
+#include "report/document.h"
+
+namespace podplan::commands {
+
+struct ServeResult {
+  std::vector<plan::ServingQuestion> questions;  // One for each system and domain size.
+  plan::ServingComparison comparison;            // Empty where there is one question.
+  std::size_t chosen = 0;                        // The question that `answer` is for.
+  plan::ServingAnswer answer;
+  std::vector<std::string> launches;  // For each of the answer's plans.
+
+  const plan::ServingQuestion& question() const { return questions[chosen]; }
+};
+
+// The split, size, load, speed and cost of `plan`.
+Value PlanFigures(const plan::RatedPlan& plan);
+
+Value ServeJson(const ServeResult& result);
+report::Document ServeView(const ServeResult& result);
+
+}  // namespace podplan::commands

@@ -1,0 +1,30 @@
+// The changes of hardware that planners search again with, to say what would change their choice.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hardware/system.h"
+
+namespace podplan::plan {
+
+struct ChangedSystem {
+  std::string change;  // Reads after "with": "twice the GPU memory".
+  hardware::System system;
+  bool regroups = false;  // It puts other GPUs together, where the rest only improve a part.
+  std::string flags;      // Those that make the same change on a command line.
+};
+
+// For a job on `gpus`: memory, the scale-up link and domain, and the network. Leaves out those that the job could not
+// notice.
+std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int gpus);
+
+// All of those changes at once, but for the ones that regroup. No plan is slower or fits less well on it than on any
+// one.
+hardware::System WithAllImproved(const hardware::System& system);
+
+// The worst taper among the levels that `gpus` neighbouring GPUs span, and `system` without any.
+double Oversubscription(const hardware::System& system, int gpus);
+hardware::System WithoutTaper(hardware::System system);
+
+}  // namespace podplan::plan
