@@ -2,48 +2,23 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+
+#include "fabric/pieces.h"
 
 namespace podplan::fabric {
 namespace {
 
-// Disjoint sets of vertices, each named by its lowest.
-class Pieces {
- public:
-  explicit Pieces(const Graph& graph) : graph_(graph), parent_(graph.vertices()) {
-    std::iota(parent_.begin(), parent_.end(), 0);
+Partition Snapshot(const Graph& graph, Pieces& pieces, std::string_view name) {
+  Partition partition{std::string(name), pieces.Numbered()};
+  const std::vector<int>& part_of = partition.part_of;
+  partition.parts.resize(std::ranges::max(part_of) + 1);
+  for (int gpu = 0; gpu < graph.gpus(); ++gpu) partition.parts[part_of[gpu]].gpus += 1;
+  for (const Link& link : graph.links) {
+    if (part_of[link.a] == part_of[link.b]) continue;
+    for (const int end : {link.a, link.b}) partition.parts[part_of[end]].exit += link.cables * link.rate;
   }
-
-  void Join(int a, int b) {
-    const auto [low, high] = std::minmax({Find(a), Find(b)});
-    parent_[high] = low;
-  }
-
-  Partition Snapshot(std::string_view name) {
-    Partition partition{std::string(name), std::vector<int>(parent_.size())};
-    std::vector<int>& part_of = partition.part_of;
-    for (int vertex = 0; vertex < graph_.vertices(); ++vertex) {
-      const int root = Find(vertex);
-      if (root == vertex) partition.parts.emplace_back();
-      part_of[vertex] = root == vertex ? static_cast<int>(partition.parts.size()) - 1 : part_of[root];
-      if (graph_.IsGpu(vertex)) partition.parts[part_of[vertex]].gpus += 1;
-    }
-    for (const Link& link : graph_.links) {
-      if (part_of[link.a] == part_of[link.b]) continue;
-      for (const int end : {link.a, link.b}) partition.parts[part_of[end]].exit += link.cables * link.rate;
-    }
-    return partition;
-  }
-
- private:
-  int Find(int vertex) {
-    while (parent_[vertex] != vertex) vertex = parent_[vertex] = parent_[parent_[vertex]];
-    return vertex;
-  }
-
-  const Graph& graph_;
-  std::vector<int> parent_;
-};
+  return partition;
+}
 
 void JoinNodes(const Graph& graph, Pieces& pieces) {
   for (int gpu = 0; gpu < graph.gpus(); ++gpu) {
@@ -76,22 +51,22 @@ bool JoinHalves(const Graph& graph, const Partition& top, Pieces& pieces) {
 }  // namespace
 
 std::vector<Partition> Partitions(const Graph& graph, bool whole_nodes) {
-  Pieces pieces(graph);
-  std::vector<Partition> partitions = {pieces.Snapshot("GPU")};
+  Pieces pieces(graph.vertices());
+  std::vector<Partition> partitions = {Snapshot(graph, pieces, "GPU")};
   if (whole_nodes) {
     JoinNodes(graph, pieces);
     partitions.push_back(
-        pieces.Snapshot(graph.scale_up && graph.scale_up->gpus > graph.hosts.front().gpus ? "domain" : "node"));
+        Snapshot(graph, pieces, graph.scale_up && graph.scale_up->gpus > graph.hosts.front().gpus ? "domain" : "node"));
   }
   for (int tier = 0; tier < std::ssize(graph.tiers); ++tier) {
     for (const Link& link : graph.links) {
       const auto [low, high] = std::minmax({graph.TierOf(link.a), graph.TierOf(link.b)});
       if (high == tier && low < tier) pieces.Join(link.a, link.b);
     }
-    partitions.push_back(pieces.Snapshot(graph.tiers[tier]));
-    if (JoinGroups(graph, tier, pieces)) partitions.push_back(pieces.Snapshot("group"));
+    partitions.push_back(Snapshot(graph, pieces, graph.tiers[tier]));
+    if (JoinGroups(graph, tier, pieces)) partitions.push_back(Snapshot(graph, pieces, "group"));
   }
-  if (JoinHalves(graph, partitions.back(), pieces)) partitions.push_back(pieces.Snapshot(kHalves));
+  if (JoinHalves(graph, partitions.back(), pieces)) partitions.push_back(Snapshot(graph, pieces, kHalves));
   return partitions;
 }
 

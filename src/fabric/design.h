@@ -44,6 +44,10 @@ struct Design {
   int diameter_hops = 0;            // Cables on the longest of the shortest paths between two GPUs.
   Bandwidth bisection;              // Per direction.
   std::optional<int> largest_gpus;  // With these switches, tapers and tiers.
+
+  std::optional<double> TaperOf(std::size_t tier) const {
+    return tier < tapers.size() ? std::optional(tapers[tier]) : std::nullopt;
+  }
 };
 
 struct Impossible {

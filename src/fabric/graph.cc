@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace podplan::fabric {
@@ -35,6 +37,16 @@ std::string Graph::NameOf(int vertex) const {
   const Host& host = HostOf(vertex);
   return fmt::format("{}/{}", host.name, vertex - host.first_gpu);
 }
+
+std::string SwitchesByTier(const std::vector<std::string>& tiers, const std::vector<int>& switches) {
+  std::vector<std::string> counts(tiers.size());
+  for (std::size_t tier = 0; tier < tiers.size(); ++tier)
+    counts[tier] = FormatNumber(switches[tier]) + " " + tiers[tier];
+  return Counted(std::reduce(switches.begin(), switches.end()), "switch", "switches") +
+         (tiers.size() > 1 ? " (" + Join(counts, ", ") + ")" : "");
+}
+
+std::string Gigabits(Bandwidth rate) { return FormatNumber(rate / GBps(1) * 8) + " Gb/s"; }
 
 bool IsName(std::string_view text) {
   return !text.empty() && text.size() <= kLongestName && std::ranges::all_of(text, Allowed) &&

@@ -80,6 +80,12 @@ struct Graph {
   std::string NameOf(int vertex) const;
 };
 
+// "48 switches (32 leaf, 16 spine)", from the tiers' names and the switches in each.
+std::string SwitchesByTier(const std::vector<std::string>& tiers, const std::vector<int>& switches);
+
+// A port's rate as datasheets give it: "400 Gb/s".
+std::string Gigabits(Bandwidth rate);
+
 // Letters of any script, digits, '-', '_' and '.', so that a name needs no quoting in any file that holds it.
 bool IsName(std::string_view text);
 

@@ -60,7 +60,7 @@ Bill PriceParts(const Graph& graph, const Catalogue& catalogue, const Product* c
     return FirstFor(graph, catalogue.cables,
                     [=](const Product& p) { return p.use == use || p.use == Product::Use::kAny; });
   };
-  Bill bill{.watts = 0, .cost = 0};
+  Bill bill{.watts = 0, .cost = 0, .currency = catalogue.currency};
   Add(bill, "switches", parts.switches, chosen != nullptr ? *chosen : FirstFor(graph, catalogue.switches, same_ports));
   Add(bill, "GPU cables", parts.gpu_cables, cable(Product::Use::kGpu));
   Add(bill, "switch cables", parts.switch_cables, cable(Product::Use::kSwitch));

@@ -61,6 +61,7 @@ struct Bill {
   };
   std::vector<Line> lines;
   std::optional<double> watts, cost;  // Empty unless every line has one.
+  std::string currency;
 };
 
 // `chosen` is the switch to use, or null for the first with the fabric's port count and rate.

@@ -20,6 +20,7 @@ struct Job {
   int per_domain = 1;     // Ranks in each scale-up domain, if they fill whole ones.
 
   collective::Shape shape() const { return {static_cast<int>(gpus.size()), per_domain}; }
+  Bandwidth BusBandwidth(Seconds time) const { return size / time * BusFactor(op, shape().ranks); }
 };
 
 enum class Placement { kPacked, kScattered };

@@ -171,7 +171,7 @@ Answer Compare(const Args& args, const Context& context) {
        {"workload", workload.description},
        {"max_slowdown", allowed},
        {"ranked_by", priced ? "cost" : "parts"},
-       {"currency", shop.Currency()},
+       {"currency", CurrencyJson(shop.catalogue.currency)},
        {"cheapest", cheapest != nullptr ? Value(cheapest->name) : Value()},
        {"designs", Value::Array(candidates, [&](const Candidate& c) { return CandidateJson(c, &c == cheapest); })}});
   return answer;

@@ -14,6 +14,7 @@
 
 namespace podplan::commands {
 
+Command FabricSwitchCommand();
 Command FabricSimulateCommand();
 Command FabricCompareCommand();
 
@@ -35,8 +36,9 @@ struct Shop {
 
   Shop(const Args& args, const Context& context);
   fabric::Bill Price(const fabric::Graph& graph) const;
-  Value Currency() const { return catalogue.currency.empty() ? Value() : Value(catalogue.currency); }
 };
+
+inline Value CurrencyJson(const std::string& currency) { return currency.empty() ? Value() : Value(currency); }
 
 // `system` gives what the options leave out: the node, its scale-up link, and the rate of a NIC.
 fabric::DesignRequest ReadDesignRequest(const Args& args, const Context& context, const hardware::System& system,

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "commands/fabric/json.h"
+#include "commands/fabric/drawing.h"
 #include "commands/import/import.h"
 #include "fabric/name_list.h"
 #include "fabric/survey/cluster_graph.h"
@@ -23,7 +23,7 @@ using fabric::ClusterSurvey;
 
 // Those with names or, if none has one, all.
 std::vector<int> KnownHosts(const Cluster& cluster) {
-  const bool any_named = std::ranges::any_of(cluster.hosts, &Cluster::Host::named);
+  const bool any_named = cluster.NamedHosts().has_value();
   std::vector<int> hosts;
   for (int host = 0; host < std::ssize(cluster.hosts); ++host) {
     if (cluster.hosts[host].named == any_named) hosts.push_back(host);
@@ -48,12 +48,12 @@ std::vector<int> ChosenHosts(const Cluster& cluster, const Args& args) {
 Value SurveyTiersJson(const ClusterSurvey& survey) {
   Value tiers = Value::Array();
   for (int tier = 0; tier < std::ssize(survey.tiers); ++tier) {
-    tiers.Append(Value::Object({{"name", survey.tiers[tier]}, {"switches", std::ranges::count(survey.tier_of, tier)}}));
+    tiers.Append(Value::Object({{"name", survey.tiers[tier]}, {"switches", survey.switches[tier]}}));
   }
   return tiers;
 }
 
-Value LeavesJson(const Cluster& cluster, const ClusterSurvey& survey) {
+std::vector<LeafRow> LeafRows(const Cluster& cluster, const ClusterSurvey& survey) {
   std::vector<int> nodes(cluster.switches.size());
   std::vector<int> last(cluster.switches.size(), -1);  // A host's cables follow one another.
   for (const auto& [a, b, rate] : cluster.cables) {
@@ -61,22 +61,34 @@ Value LeavesJson(const Cluster& cluster, const ClusterSurvey& survey) {
       nodes[a.index] += cluster.hosts[b.index].named ? 1 : 0;
     }
   }
-  const bool named = std::ranges::any_of(cluster.hosts, &Cluster::Host::named);
-  return Value::Array(survey.leaves, [&](const fabric::Leaf& leaf) {
-    const bool counted = cluster.physical && cluster.switches[leaf.index].described;
-    return Value::Object({{"name", cluster.switches[leaf.index].name},
-                          {"nodes", named ? Value(nodes[leaf.index]) : Value()},
-                          {"links_down", counted ? Value(leaf.cables_down) : Value()},
-                          {"links_up", counted ? Value(leaf.cables_up) : Value()},
-                          {"down_bytes_per_s", leaf.down},
-                          {"up_bytes_per_s", leaf.up},
-                          {"oversubscription", leaf.oversubscription()}});
-  });
+  const bool named = cluster.NamedHosts().has_value();
+  std::vector<LeafRow> rows;
+  for (const fabric::Leaf& leaf : survey.leaves) {
+    const Cluster::Switch& at = cluster.switches[leaf.index];
+    LeafRow row{.name = at.name, .down = leaf.down, .up = leaf.up, .oversubscription = leaf.oversubscription()};
+    if (named) row.nodes = nodes[leaf.index];
+    if (cluster.physical && at.described) {
+      row.cables_down = leaf.cables_down;
+      row.cables_up = leaf.cables_up;
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+Value LeafRowJson(const LeafRow& row) {
+  return Value::Object({{"name", row.name},
+                        {"nodes", row.nodes},
+                        {"links_down", row.cables_down},
+                        {"links_up", row.cables_up},
+                        {"down_bytes_per_s", row.down},
+                        {"up_bytes_per_s", row.up},
+                        {"oversubscription", row.oversubscription}});
 }
 
 // One GPU a node, and rates that the drawing does not show.
-Value Sketch(const Cluster& cluster, const ClusterSurvey& survey) {
-  if (cluster.switches.empty() || cluster.hosts.empty()) return {};
+std::optional<GraphChart> Sketch(const Cluster& cluster, const ClusterSurvey& survey) {
+  if (cluster.switches.empty() || cluster.hosts.empty()) return std::nullopt;
   Cluster joins = cluster;
   joins.physical = true;
   return Drawing(ToGraph(joins, survey, {.hosts = KnownHosts(cluster), .port = GBps(1)}));
@@ -120,19 +132,28 @@ void SaveFabric(const Cluster& cluster, const ClusterSurvey& survey, const Args&
           "Each {} in a row are taken to share a scale-up domain; --nodes sets the order.", Counted(nodes, "node")));
     }
   }
-  if (!std::ranges::any_of(cluster.hosts, &Cluster::Host::named)) {
+  if (!cluster.NamedHosts()) {
     answer.warnings.emplace_back("No adapter names its host, so each is saved as a node of its own.");
   }
   context.files.Write(args.Get<std::string>("save"), io::WriteFabric(graph));
   answer.result.Add(
       "saved",
       Value::Object({{"system", system.name}, {"gpus_per_node", facts.gpus_per_node}, {"nodes", graph.hosts.size()}}));
+  answer.report.Add(
+      Paragraph{fmt::format("Wrote {}, for --fabric: {} of {}.", args.Get<std::string>("save"),
+                            Counted(std::ssize(graph.hosts), "node"), Counted(facts.gpus_per_node, "GPU"))});
+  answer.report.assumptions.push_back(
+      fmt::format("The link between a node's GPUs is that of {}. A node's NICs go to its GPUs in order.", system.name));
 }
 
 }  // namespace
 
-void ImportCluster(const Cluster& cluster, const Args& args, const Context& context, Answer& answer) {
+void ImportCluster(const io::TopologyFile& file, const Args& args, const Context& context, Answer& answer) {
+  const auto& cluster = std::get<Cluster>(file.content);
   const ClusterSurvey survey = Survey(cluster);
+  const std::vector<LeafRow> leaves = LeafRows(cluster, survey);
+  const std::optional<GraphChart> drawing = Sketch(cluster, survey);
+  answer.report = ClusterView(file, survey, leaves, drawing);
   const bool blocks = cluster.switches.empty() && !cluster.blocks.empty();
   std::vector<OpenQuestion> questions = {{"system", "what is inside a node", blocks ? "gb200-nvl72" : "hgx-h100"}};
   std::vector<std::string> optional;
@@ -147,21 +168,19 @@ void ImportCluster(const Cluster& cluster, const Args& args, const Context& cont
   }
 
   Value& result = answer.result;
-  const auto named = std::ranges::count(cluster.hosts, true, &Cluster::Host::named);
   result.Add("gpus", Value());
   result.Add("nics", cluster.adapters);
-  result.Add("nodes", named > 0 ? Value(named) : Value());
+  result.Add("nodes", cluster.NamedHosts());
   result.Add("switches", cluster.switches.size());
   result.Add("findings", SurveyFindingsJson(survey.findings));
   result.Add("links", cluster.physical ? Value(cluster.cables.size()) : Value());
   result.Add("tiers", SurveyTiersJson(survey));
-  result.Add("leaves", LeavesJson(cluster, survey));
+  result.Add("leaves", Value::Array(leaves, LeafRowJson));
   result.Add("blocks", Value::Array(cluster.blocks, [](const Cluster::Block& block) {
                return Value::Object({{"name", block.name}, {"nodes", block.hosts.size()}});
              }));
-  result.Add("drawing", Sketch(cluster, survey));
-  result.Add("saves", blocks ? "system" : "fabric");
-  result.Add("needs", RequireAnswers(args, questions, optional));
+  result.Add("drawing", drawing ? DrawingJson(*drawing) : Value());
+  RequireAnswers(args, blocks ? "system" : "fabric", questions, optional, answer);
   if (!args.Given("save")) return;
   if (blocks) {
     SaveBlocks(cluster, args, context, answer);

@@ -44,21 +44,17 @@ Answer Import(const Args& args, const Context& context) {
   const auto path = args.Get<std::string>("file");
   const std::string text = context.files.Read(path, io::kLargestTopologyFile);
   context.LimitWork(static_cast<double>(text.size()), MiB(16).value(), "bytes of input", path);
-  io::TopologyFile file = io::ParseTopology(text, path);
-  Answer answer{Value::Object({{"format", io::kTopologyFormats[file.format]}}), std::move(file.warnings)};
-  if (const auto* server = std::get_if<fabric::Server>(&file.content)) {
-    ImportServer(*server, args, context, answer);
-  } else {
-    ImportCluster(std::get<fabric::Cluster>(file.content), args, context, answer);
-  }
+  const io::TopologyFile file = io::ParseTopology(text, path);
+  Answer answer{Value::Object({{"format", io::kTopologyFormats[file.format]}}), file.warnings};
+  (std::holds_alternative<fabric::Server>(file.content) ? ImportServer : ImportCluster)(file, args, context, answer);
   answer.result.Add("written", args.List<std::string>("save"));
   return answer;
 }
 
 }  // namespace
 
-Value RequireAnswers(const Args& args, const std::vector<OpenQuestion>& questions,
-                     const std::vector<std::string>& optional) {
+void RequireAnswers(const Args& args, std::string_view kind, const std::vector<OpenQuestion>& questions,
+                    const std::vector<std::string>& optional, Answer& answer) {
   for (const Option& option : AnswerOptions()) {
     if (!args.Given(option.name)) continue;
     if (!args.Given("save"))
@@ -68,17 +64,22 @@ Value RequireAnswers(const Args& args, const std::vector<OpenQuestion>& question
       throw InputError("--" + option.name, "has no effect on this file", "Leave it out");
     }
   }
-  std::vector<std::string> open, flags;
+  std::vector<std::string> open, flags, unanswered;
   for (const auto& [option, what, example] : questions) {
     if (args.Given(option)) continue;
     open.push_back(what);
+    unanswered.push_back("--" + option);
     flags.push_back(fmt::format("--{} {}", option, example));
   }
   if (args.Given("save") && !open.empty()) {
     throw InputError(args.Get<std::string>("file"), "does not give " + fabric::Some(open),
                      "Add flags like " + Join(flags, " "));
   }
-  return Value::Array(questions, [](const OpenQuestion& question) { return question.option; });
+  answer.result.Add("saves", kind);
+  answer.result.Add("needs", Value::Array(questions, [](const OpenQuestion& question) { return question.option; }));
+  if (args.Given("save")) return;
+  answer.report.Add(Paragraph{fmt::format("To save a {} file, add -o FILE and what this file does not say: {}.", kind,
+                                          Join(unanswered, ", "))});
 }
 
 std::string SavedName(const Args& args) {
@@ -100,6 +101,18 @@ void SaveImportedSystem(hardware::System system, const Args& args, const Context
                                             {"gpus_per_node", system.gpus_per_node},
                                             {"nics_per_node", system.nics_per_node},
                                             {"levels", levels}}));
+  answer.report.Add(Paragraph{fmt::format("Wrote {}, for --system: nodes of {} and {}.", args.Get<std::string>("save"),
+                                          Counted(system.gpus_per_node, "GPU"), Counted(system.nics_per_node, "NIC"))});
+  Table table;
+  for (const hardware::Level& level : system.levels) {
+    table.AddRow({{"Level", "name", level.name},
+                  {"Link", "link", hardware::kLinks[level.link]},
+                  {"GPUs joined", "gpus", level.gpus},
+                  {"Each GPU", "gpu_bytes_per_s", level.bandwidth}});
+  }
+  answer.report.Add(std::move(table));
+  answer.report.assumptions.push_back(
+      fmt::format("The GPU, the latencies and all else that the file does not show are those of {}.", system.name));
   system.name = SavedName(args);
   context.files.Write(args.Get<std::string>("save"), io::WriteSystem(system));
 }

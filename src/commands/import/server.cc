@@ -32,24 +32,34 @@ std::optional<Bandwidth> Usable(const fabric::Server::Nic& nic, std::optional<Ba
   return rate && nic.pcie ? std::min(rate, nic.pcie) : rate;
 }
 
-Value DevicesJson(const fabric::Server& server, const ServerSurvey& survey) {
-  Value devices = Value::Array();
-  for (std::size_t index = 0; index < server.gpus.size(); ++index) {
-    const fabric::Server::Gpu& gpu = server.gpus[index];
-    const std::vector<int>& nics = survey.nearest_nics[index];
-    const std::vector<int> peers =
-        survey.wiring == Wiring::kPcie ? fabric::Nearest(gpu.peer_paths) : std::vector<int>();
-    devices.Append(
-        Value::Object({{"name", gpu.name},
-                       {"links", server.links_known ? Value(gpu.links) : Value()},
-                       {"pcie_bytes_per_s", gpu.pcie},
-                       {"nearest_gpus", Value::Array(peers, [&](int peer) { return server.gpus[peer].name; })},
-                       {"gpu_path", peers.empty() ? Value() : Value(fabric::kPaths[gpu.peer_paths[peers[0]]])},
-                       {"nearest_nics", Value::Array(nics, [&](int nic) { return server.nics[nic].name; })},
-                       {"nic_path", nics.empty() ? Value() : Value(fabric::kPaths[gpu.paths[nics[0]]])},
-                       {"nic_nearby", !nics.empty() && IsNear(gpu, nics[0])}}));
+std::vector<GpuRow> GpuRows(const fabric::Server& server, const ServerSurvey& survey) {
+  std::vector<GpuRow> rows;
+  for (const fabric::Server::Gpu& gpu : server.gpus) {
+    GpuRow row{.name = gpu.name, .pcie = gpu.pcie};
+    if (server.links_known) row.links = gpu.links;
+    for (const int peer : survey.wiring == Wiring::kPcie ? fabric::Nearest(gpu.peer_paths) : std::vector<int>()) {
+      row.nearest_gpus.push_back(server.gpus[peer].name);
+      row.gpu_path = fabric::kPaths[gpu.peer_paths[peer]];
+    }
+    for (const int nic : survey.nearest_nics[rows.size()]) {
+      row.nearest_nics.push_back(server.nics[nic].name);
+      row.nic_path = fabric::kPaths[gpu.paths[nic]];
+      row.nic_nearby = IsNear(gpu, nic);
+    }
+    rows.push_back(std::move(row));
   }
-  return devices;
+  return rows;
+}
+
+Value GpuRowJson(const GpuRow& row) {
+  return Value::Object({{"name", row.name},
+                        {"links", row.links},
+                        {"pcie_bytes_per_s", row.pcie},
+                        {"nearest_gpus", row.nearest_gpus},
+                        {"gpu_path", row.gpu_path},
+                        {"nearest_nics", row.nearest_nics},
+                        {"nic_path", row.nic_path},
+                        {"nic_nearby", row.nic_nearby}});
 }
 
 Value NicsJson(const fabric::Server& server, const ServerSurvey& survey) {
@@ -125,8 +135,11 @@ fabric::ServerFacts NicFacts(const fabric::Server& server, const ServerSurvey& s
 
 }  // namespace
 
-void ImportServer(const fabric::Server& server, const Args& args, const Context& context, Answer& answer) {
+void ImportServer(const io::TopologyFile& file, const Args& args, const Context& context, Answer& answer) {
+  const auto& server = std::get<fabric::Server>(file.content);
   const ServerSurvey survey = Survey(server);
+  const std::vector<GpuRow> rows = GpuRows(server, survey);
+  answer.report = ServerView(file, survey, rows);
   WarnIfGrace(server, survey, answer.warnings);
   std::vector<OpenQuestion> questions = {{"system", "the GPU's figures", "hgx-h100"}};
   const bool unrated = std::ranges::any_of(survey.serving_nics, [&](int nic) { return !server.nics[nic].rate; });
@@ -151,10 +164,9 @@ void ImportServer(const fabric::Server& server, const Args& args, const Context&
   result.Add("wiring", fabric::kWirings[survey.wiring]);
   result.Add("link_name", server.link_name);
   result.Add("groups", survey.groups);
-  result.Add("gpu_devices", DevicesJson(server, survey));
+  result.Add("gpu_devices", Value::Array(rows, GpuRowJson));
   result.Add("nic_devices", NicsJson(server, survey));
-  result.Add("saves", "system");
-  result.Add("needs", RequireAnswers(args, questions, optional));
+  RequireAnswers(args, "system", questions, optional, answer);
   if (!args.Given("save")) return;
 
   if (server.gpus.size() % server.nodes != 0) {

@@ -1,180 +1,140 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
-#include "base/format.h"
-#include "base/text.h"
-#include "commands/fabric/blocks.h"
-#include "commands/json_views.h"
-#include "commands/sparse_table.h"
+#include "commands/import/import.h"
+#include "fabric/graph.h"
 
 namespace podplan::commands {
 namespace {
 
+using fabric::Wiring;
+using io::TopologyFormat;
+
 constexpr int kImportRowsShown = 16;
 
-std::string CountAt(const Value& result, std::string_view key, std::string_view noun, std::string_view plural = {}) {
-  return Counted(result[key].number(), noun, plural);
-}
-
-void AddImportFindings(const Value& result, Document& document) {
+Document WithFindings(const std::string& headline, const std::vector<fabric::Finding>& findings) {
+  if (findings.empty()) return {.answer = headline + " Nothing stands out."};
   Bullets bullets;
-  for (const Value& finding : result["findings"].items()) bullets.items.push_back(finding["message"].text());
-  document.answer += bullets.items.empty() ? " Nothing stands out."
-                                           : fmt::format(" {}:", Counted(std::ssize(bullets.items), "finding"));
-  if (!bullets.items.empty()) document.Add(std::move(bullets));
+  for (const fabric::Finding& finding : findings) bullets.items.push_back(finding.message);
+  return {.answer = fmt::format("{} {}:", headline, Counted(std::ssize(findings), "finding")), .blocks = {bullets}};
 }
 
-std::string ServerHeadline(const Value& result) {
-  const std::string& wiring = result["wiring"].text();
-  const std::string& link = result["link_name"].text();
-  const std::vector<Value>& groups = result["groups"].items();
-  const bool pairs = std::ranges::all_of(groups, [](const Value& group) { return group.items().size() <= 2; });
-  const std::string joined = wiring == "unknown" || result["gpus"].number() == 1 ? ""
-                             : wiring == "pcie"                                  ? " on PCIe alone"
-                             : wiring == "switch"                                ? " on " + link + " switches"
-                             : pairs                                             ? " bridged by " + link
-                             : wiring == "mesh"                                  ? " in a full " + link + " mesh"
-                                                                                 : " in a partial " + link + " mesh";
-  return fmt::format("{} with {}{}, and {}.",
-                     result["nodes"].number() == 1 ? "A server" : CountAt(result, "nodes", "node"),
-                     CountAt(result, "gpus", "GPU"), joined,
-                     result["nics"].number() == 0 ? "no NIC in the file" : CountAt(result, "nics", "NIC"));
+std::string ServerHeadline(const fabric::Server& server, const fabric::ServerSurvey& survey) {
+  const Wiring wiring = survey.wiring;
+  const std::string& link = server.link_name;
+  const bool pairs = std::ranges::all_of(survey.groups, [](const auto& group) { return group.size() <= 2; });
+  const std::string joined = wiring == Wiring::kUnknown || server.gpus.size() == 1 ? ""
+                             : wiring == Wiring::kPcie                             ? " on PCIe alone"
+                             : wiring == Wiring::kSwitch                           ? " on " + link + " switches"
+                             : pairs                                               ? " bridged by " + link
+                             : wiring == Wiring::kMesh                             ? " in a full " + link + " mesh"
+                                                                                   : " in a partial " + link + " mesh";
+  return fmt::format("{} with {}{}, and {}.", server.nodes == 1 ? "A server" : Counted(server.nodes, "node"),
+                     Counted(std::ssize(server.gpus), "GPU"), joined,
+                     server.nics.empty() ? "no NIC in the file" : Counted(std::ssize(server.nics), "NIC"));
 }
 
-Chart NicChart(const Value& result) {
+Chart NicChart(const fabric::Server& server, const std::vector<GpuRow>& gpus) {
   GraphChart chart{.tiers = {"GPUs", "NICs"}};
   std::map<std::string, int> nics;
-  for (const Value& nic : result["nic_devices"].items()) {
-    nics.emplace(nic["name"].text(), chart.nodes.size());
-    chart.nodes.push_back({nic["name"].text(), 1});
+  for (const fabric::Server::Nic& nic : server.nics) {
+    nics.emplace(nic.name, chart.nodes.size());
+    chart.nodes.push_back({nic.name, 1});
   }
-  for (const Value& gpu : result["gpu_devices"].items()) {
-    for (const Value& nic : gpu["nearest_nics"].items()) {
-      if (gpu["nic_nearby"].flag()) chart.edges.push_back({static_cast<int>(chart.nodes.size()), nics[nic.text()]});
+  for (const GpuRow& gpu : gpus) {
+    for (const std::string& nic : gpu.nearest_nics) {
+      if (gpu.nic_nearby) chart.edges.push_back({static_cast<int>(chart.nodes.size()), nics[nic]});
     }
-    chart.nodes.push_back({gpu["name"].text(), 0});
+    chart.nodes.push_back({gpu.name, 0});
   }
   return {"Each GPU and the NICs near it", std::move(chart)};
 }
 
-Document ServerView(const Value& result) {
-  Document document{.answer = ServerHeadline(result)};
-  AddImportFindings(result, document);
-  if (result["nics"].number() > 0) document.Add(NicChart(result));
-  document.Add(SparseTable({{"GPU", "name"},
-                            {result["link_name"] == "NVLink" ? "NVLinks" : "xGMI links", "links"},
-                            {"Path to GPU", "gpu_path"},
-                            {"Nearest GPUs", "nearest_gpus"},
-                            {"PCIe", "pcie_bytes_per_s"},
-                            {"Path to NIC", "nic_path"},
-                            {"Nearest NICs", "nearest_nics"}},
-                           result["gpu_devices"], kImportRowsShown));
-  const JsonTable nics = SparseTable(
-      {{"NIC", "name"}, {"Ports", "port_bytes_per_s"}, {"PCIe", "pcie_bytes_per_s"}, {"Serves GPUs", "serves_gpus"}},
-      result["nic_devices"], kImportRowsShown);
-  if (nics.columns.size() > 2) document.Add(nics);
-  if (result["nics"].number() > 0 || result["wiring"] == "pcie") {
-    document.assumptions.emplace_back(
-        "PIX and PXB stay within PCIe switches; PHB and NODE cross a CPU, and SYS crosses between CPUs.");
+std::string ClusterHeadline(const fabric::Cluster& cluster, const fabric::ClusterSurvey& survey) {
+  std::vector<std::string> hosts;
+  if (const std::optional<int> nodes = cluster.NamedHosts()) hosts.push_back(Counted(*nodes, "node"));
+  if (cluster.adapters) hosts.push_back(Counted(*cluster.adapters, "adapter"));
+  if (cluster.switches.empty() && !cluster.blocks.empty()) {
+    return fmt::format("{} in {}.", fabric::Some(hosts), Counted(std::ssize(cluster.blocks), "block"));
   }
-  if (result["format"] == "nvidia_smi" && result["wiring"] != "pcie" && result["gpus"].number() > 2) {
-    document.assumptions.emplace_back(
-        "The matrix does not show NVLink switches. They are inferred where a row adds up to more than 18 links.");
-  }
-  if (result["wiring"] == "unknown")
-    document.assumptions.emplace_back("The file does not show the links between GPUs.");
-  return document;
-}
-
-std::string ClusterHeadline(const Value& result) {
-  if (result["format"] == "slurm_block") {
-    return fmt::format("{} in {}.", CountAt(result, "nodes", "node"),
-                       Counted(std::ssize(result["blocks"].items()), "block"));
-  }
-  std::vector<std::string> tiers;
-  for (const Value& tier : result["tiers"].items())
-    tiers.push_back(ShowAt(tier, "switches") + " " + tier["name"].text());
-  const std::string hosts = result["nodes"].is_null() ? CountAt(result, "nics", "adapter")
-                            : result["nics"].is_null()
-                                ? CountAt(result, "nodes", "node")
-                                : CountAt(result, "nodes", "node") + " and " + CountAt(result, "nics", "adapter");
-  std::string headline = fmt::format("{} on {}{}.", hosts, CountAt(result, "switches", "switch", "switches"),
-                                     tiers.size() > 1 ? " (" + Join(tiers, ", ") + ")" : "");
+  std::string headline =
+      fmt::format("{} on {}.", fabric::Some(hosts), fabric::SwitchesByTier(survey.tiers, survey.switches));
   double worst = 0;
-  for (const Value& leaf : result["leaves"].items()) {
-    if (leaf["oversubscription"].is_number()) worst = std::max(worst, leaf["oversubscription"].number());
-  }
+  for (const fabric::Leaf& leaf : survey.leaves) worst = std::max(worst, leaf.oversubscription().value_or(0));
   if (worst > 1 + 1e-9) return headline + fmt::format(" The worst leaf is {}:1 oversubscribed.", FormatNumber(worst));
   return worst > 0 ? headline + " No leaf is oversubscribed." : headline;
 }
 
-Document ClusterView(const Value& result) {
-  Document document{.answer = ClusterHeadline(result)};
-  AddImportFindings(result, document);
-  if (!result["drawing"].is_null()) document.Add(FabricChart("The network by tier", result["drawing"]));
-  std::vector<Value> leaves = result["leaves"].items();
-  std::ranges::stable_sort(leaves, std::greater(), [](const Value& leaf) {
-    return leaf["oversubscription"].is_null() ? 0 : leaf["oversubscription"].number();
-  });
-  if (!leaves.empty()) {
-    document.Add(SparseTable({{"Leaf", "name"},
-                              {"Nodes", "nodes"},
-                              {"Cables down", "links_down"},
-                              {"Cables up", "links_up"},
-                              {"Down", "down_bytes_per_s"},
-                              {"Up", "up_bytes_per_s"},
-                              {"Oversubscription", "oversubscription", Style::kRatio}},
-                             leaves, kImportRowsShown));
+}  // namespace
+
+Document ServerView(const io::TopologyFile& file, const fabric::ServerSurvey& survey, const std::vector<GpuRow>& gpus) {
+  const auto& server = std::get<fabric::Server>(file.content);
+  Document document = WithFindings(ServerHeadline(server, survey), survey.findings);
+  if (!server.nics.empty()) document.Add(NicChart(server, gpus));
+  Table devices{.shown = kImportRowsShown};
+  for (const GpuRow& gpu : gpus) {
+    devices.AddRow({{"GPU", "name", gpu.name},
+                    {server.link_name == "NVLink" ? "NVLinks" : "xGMI links", "links", gpu.links},
+                    {"Path to GPU", "gpu_path", gpu.gpu_path},
+                    {"Nearest GPUs", "nearest_gpus", gpu.nearest_gpus},
+                    {"PCIe", "pcie_bytes_per_s", gpu.pcie},
+                    {"Path to NIC", "nic_path", gpu.nic_path},
+                    {"Nearest NICs", "nearest_nics", gpu.nearest_nics}});
   }
-  if (!result["blocks"].items().empty())
-    document.Add(SparseTable({{"Block", "name"}, {"Nodes", "nodes"}}, result["blocks"], kImportRowsShown));
-  if (result["format"] == "ibnetdiscover") {
+  devices.DropEmptyColumns();
+  document.Add(std::move(devices));
+  Table nics{.shown = kImportRowsShown};
+  for (const fabric::Server::Nic& nic : server.nics) {
+    nics.AddRow({{"NIC", "name", nic.name},
+                 {"Ports", "port_bytes_per_s", nic.rate},
+                 {"PCIe", "pcie_bytes_per_s", nic.pcie},
+                 {"Serves GPUs", "serves_gpus", std::ranges::binary_search(survey.serving_nics, nics.rows())}});
+  }
+  nics.DropEmptyColumns();
+  if (nics.columns.size() > 2) document.Add(std::move(nics));
+  std::vector<std::string>& notes = document.assumptions;
+  if (!server.nics.empty() || survey.wiring == Wiring::kPcie) {
+    notes.emplace_back(
+        "PIX and PXB stay within PCIe switches; PHB and NODE cross a CPU, and SYS crosses between CPUs.");
+  }
+  if (file.format == TopologyFormat::kNvidiaSmi && survey.wiring != Wiring::kPcie && gpus.size() > 2) {
+    notes.emplace_back(
+        "The matrix does not show NVLink switches. They are inferred where a row adds up to more than 18 links.");
+  }
+  if (survey.wiring == Wiring::kUnknown) notes.emplace_back("The file does not show the links between GPUs.");
+  return document;
+}
+
+Document ClusterView(const io::TopologyFile& file, const fabric::ClusterSurvey& survey, std::vector<LeafRow> leaves,
+                     const std::optional<GraphChart>& drawing) {
+  const auto& cluster = std::get<fabric::Cluster>(file.content);
+  Document document = WithFindings(ClusterHeadline(cluster, survey), survey.findings);
+  if (drawing) document.Add(Chart{"The network by tier", *drawing});
+  std::ranges::stable_sort(leaves, std::greater(), &LeafRow::oversubscription);
+  Table table{.shown = kImportRowsShown};
+  for (const LeafRow& leaf : leaves) {
+    table.AddRow({{"Leaf", "name", leaf.name},
+                  {"Nodes", "nodes", leaf.nodes},
+                  {"Cables down", "links_down", leaf.cables_down},
+                  {"Cables up", "links_up", leaf.cables_up},
+                  {"Down", "down_bytes_per_s", leaf.down},
+                  {"Up", "up_bytes_per_s", leaf.up},
+                  {"Oversubscription", "oversubscription", Ratio(leaf.oversubscription)}});
+  }
+  table.DropEmptyColumns();
+  if (!leaves.empty()) document.Add(std::move(table));
+  Table blocks{.shown = kImportRowsShown};
+  for (const auto& [name, hosts] : cluster.blocks)
+    blocks.AddRow({{"Block", "name", name}, {"Nodes", "nodes", hosts.size()}});
+  if (!cluster.blocks.empty()) document.Add(std::move(blocks));
+  if (file.format == TopologyFormat::kIbnetdiscover) {
     document.assumptions.emplace_back(
         "Tiers are inferred from the cabling. Rates are per direction, after the line code. Every cabled adapter "
         "counts, storage and management too.");
-  } else if (result["format"] == "slurm_tree") {
+  } else if (file.format == TopologyFormat::kSlurmTree) {
     document.assumptions.emplace_back("Slurm's file gives no cables or rates, so it cannot show oversubscription.");
   }
   return document;
 }
-
-void AddImportSaved(const Value& result, Document& document) {
-  const Value& saved = result["saved"];
-  const std::string& kind = result["saves"].text();
-  if (saved.is_null()) {
-    std::vector<std::string> flags;
-    for (const Value& option : result["needs"].items()) flags.push_back("--" + option.text());
-    document.Add(Paragraph{
-        fmt::format("To save a {} file, add -o FILE and what this file does not say: {}.", kind, Join(flags, ", "))});
-    return;
-  }
-  const std::string nodes = kind == "fabric" ? CountAt(saved, "nodes", "node") : "nodes";
-  const std::string nics = kind == "fabric" ? "" : " and " + CountAt(saved, "nics_per_node", "NIC");
-  document.Add(Paragraph{fmt::format("Wrote {}, for --{}: {} of {}{}.", ShowAt(result, "written"), kind, nodes,
-                                     CountAt(saved, "gpus_per_node", "GPU"), nics)});
-  if (kind == "system") {
-    document.Add(
-        JsonTable{{{"Level", "name"}, {"Link", "link"}, {"GPUs joined", "gpus"}, {"Each GPU", "gpu_bytes_per_s"}},
-                  saved["levels"]});
-  }
-  document.assumptions.push_back(
-      kind == "system"
-          ? fmt::format("The GPU, the latencies and all else that the file does not show are those of {}.",
-                        ShowAt(saved, "system"))
-          : fmt::format("The link between a node's GPUs is that of {}. A node's NICs go to its GPUs in order.",
-                        ShowAt(saved, "system")));
-}
-
-Document ImportView(const Value& result) {
-  Document document = result["gpus"].is_null() ? ClusterView(result) : ServerView(result);
-  AddImportSaved(result, document);
-  return document;
-}
-
-}  // namespace
-
-std::vector<CommandView> ImportViews() { return {{"fabric import", ImportView}}; }
 
 }  // namespace podplan::commands

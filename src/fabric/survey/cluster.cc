@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/format.h"
+#include "fabric/graph.h"
 #include "fabric/survey/tiers.h"
 
 namespace podplan::fabric {
@@ -12,8 +13,6 @@ namespace {
 
 // Sums of equal rates differ in their last bits.
 constexpr double kRounding = 1e-9;
-
-std::string Gigabits(Bandwidth rate) { return FormatNumber(rate / GBps(1) * 8) + " Gb/s"; }
 
 std::string TierName(int tier) {
   constexpr const char* kNames[] = {"leaf", "spine", "core"};
@@ -50,18 +49,19 @@ std::vector<Leaf> Leaves(const Cluster& cluster, const std::vector<int>& tier_of
 
 void FindParts(const Cluster& cluster, std::vector<Finding>& findings) {
   const std::vector<int> part_of = ConnectedParts(cluster);
-  std::map<int, std::set<int>> hosts;
-  for (const int part : part_of) hosts[part];
-  if (hosts.size() < 2) return;
+  Finding finding{.code = "disconnected"};
+  for (std::size_t at = 0; at < part_of.size(); ++at) {
+    if (part_of[at] == std::ssize(finding.subjects)) finding.subjects.push_back(cluster.switches[at].name);
+  }
+  if (finding.subjects.size() < 2) return;
+  std::vector<std::set<int>> hosts(finding.subjects.size());
   for (const auto& [a, b, rate] : cluster.cables) {
     if (a.at_switch && !b.at_switch) hosts[part_of[a.index]].insert(b.index);
   }
-  Finding finding{.code = "disconnected"};
   std::vector<std::string> parts;
   bool planes = true;
-  for (const auto& [first, members] : hosts) {
-    finding.subjects.push_back(cluster.switches[first].name);
-    parts.push_back(fmt::format("{} ({})", finding.subjects.back(), Counted(std::ssize(members), "node")));
+  for (const std::set<int>& members : hosts) {
+    parts.push_back(fmt::format("{} ({})", finding.subjects[parts.size()], Counted(std::ssize(members), "node")));
     planes = planes && members.size() == cluster.hosts.size();
   }
   finding.message =
@@ -203,10 +203,17 @@ void FindSmallBlocks(const Cluster& cluster, std::vector<Finding>& findings) {
 
 }  // namespace
 
+std::optional<int> Cluster::NamedHosts() const {
+  const auto named = std::ranges::count(hosts, true, &Host::named);
+  return named > 0 ? std::optional<int>(named) : std::nullopt;
+}
+
 ClusterSurvey Survey(const Cluster& cluster) {
   ClusterSurvey survey{.tier_of = Tiers(cluster)};
   for (const int tier : survey.tier_of) {
     while (std::ssize(survey.tiers) <= tier) survey.tiers.push_back(TierName(static_cast<int>(survey.tiers.size())));
+    survey.switches.resize(survey.tiers.size());
+    survey.switches[tier] += 1;
   }
   survey.leaves = Leaves(cluster, survey.tier_of);
   FindParts(cluster, survey.findings);

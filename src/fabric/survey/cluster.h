@@ -45,6 +45,9 @@ struct Cluster {
   std::vector<Block> blocks;
   std::optional<int> base_block;  // Nodes; the first of BlockSizes.
   std::optional<int> adapters;
+
+  // Their count; empty if no host has a name.
+  std::optional<int> NamedHosts() const;
 };
 
 struct Leaf {
@@ -61,6 +64,7 @@ struct Leaf {
 struct ClusterSurvey {
   std::vector<int> tier_of;        // For each switch.
   std::vector<std::string> tiers;  // "leaf", "spine", "core", "tier4"...
+  std::vector<int> switches;       // In each tier.
   std::vector<Leaf> leaves;
   std::vector<Finding> findings;
 };

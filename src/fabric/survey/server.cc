@@ -6,6 +6,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "fabric/pieces.h"
 
 namespace podplan::fabric {
 namespace {
@@ -17,21 +18,16 @@ bool Linked(const Server& server, int a, int b) {
 }
 
 std::vector<std::vector<int>> Groups(const Server& server) {
-  std::vector<std::vector<int>> groups;
-  std::vector<bool> placed(server.gpus.size());
-  for (int first = 0; first < std::ssize(server.gpus); ++first) {
-    if (placed[first]) continue;
-    std::vector<int> group = {first};
-    for (std::size_t next = 0; next < group.size(); ++next) {
-      for (int peer = first + 1; peer < std::ssize(server.gpus); ++peer) {
-        if (placed[peer] || !Linked(server, group[next], peer)) continue;
-        placed[peer] = true;
-        group.push_back(peer);
-      }
+  const int gpus = static_cast<int>(server.gpus.size());
+  Pieces pieces(gpus);
+  for (int a = 0; a < gpus; ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (Linked(server, a, b)) pieces.Join(a, b);
     }
-    std::ranges::sort(group);
-    groups.push_back(std::move(group));
   }
+  const std::vector<int> group_of = pieces.Numbered();
+  std::vector<std::vector<int>> groups(std::ranges::max(group_of) + 1);
+  for (int gpu = 0; gpu < gpus; ++gpu) groups[group_of[gpu]].push_back(gpu);
   return groups;
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "fabric/graph.h"
+#include "fabric/pieces.h"
 
 namespace podplan::fabric {
 namespace {
@@ -26,20 +27,14 @@ Neighbours NeighboursOf(const Cluster& cluster) {
   return neighbours;
 }
 
-// For each switch that is `included`, the lowest that it reaches through such switches.
+// The piece of each switch, where only cables between `included` ones join.
 template <typename Included>
-std::vector<int> Flood(const Neighbours& neighbours, Included included) {
-  std::vector<int> part(neighbours.size(), kUnplaced);
-  for (int first = 0; first < std::ssize(part); ++first) {
-    for (std::vector<int> open = {first}; !open.empty();) {
-      const int at = open.back();
-      open.pop_back();
-      if (part[at] != kUnplaced || !included(at)) continue;
-      part[at] = first;
-      open.insert(open.end(), neighbours[at].begin(), neighbours[at].end());
-    }
+std::vector<int> JoinedSwitches(const Cluster& cluster, Included included) {
+  Pieces pieces(static_cast<int>(cluster.switches.size()));
+  for (const auto& [a, b, rate] : cluster.cables) {
+    if (b.at_switch && included(a.index) && included(b.index)) pieces.Join(a.index, b.index);
   }
-  return part;
+  return pieces.Numbered();
 }
 
 // 0 for the leaves, and kUnplaced for the rest.
@@ -71,7 +66,7 @@ std::vector<int> Tiers(const Cluster& cluster) {
   const Neighbours neighbours = NeighboursOf(cluster);
   tier = PlaceLeaves(cluster, neighbours);
   for (int level = 1; level + 1 < kMostTiers; ++level) {
-    const std::vector<int> piece = Flood(neighbours, [&](int at) { return tier[at] != kUnplaced; });
+    const std::vector<int> piece = JoinedSwitches(cluster, [&](int at) { return tier[at] != kUnplaced; });
     const std::vector<int> before = tier;
     for (std::size_t at = 0; at < tier.size(); ++at) {
       if (before[at] != kUnplaced) continue;
@@ -88,7 +83,7 @@ std::vector<int> Tiers(const Cluster& cluster) {
 }
 
 std::vector<int> ConnectedParts(const Cluster& cluster) {
-  return Flood(NeighboursOf(cluster), [](int /*at*/) { return true; });
+  return JoinedSwitches(cluster, [](int /*at*/) { return true; });
 }
 
 }  // namespace podplan::fabric

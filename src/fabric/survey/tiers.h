@@ -12,7 +12,7 @@ namespace podplan::fabric {
 // which joins nothing new is a spare of a lower tier.
 std::vector<int> Tiers(const Cluster& cluster);
 
-// For each switch, the lowest switch that it reaches through switches.
+// For each switch, the part that cables between switches join it into. Parts are numbered by their first switch.
 std::vector<int> ConnectedParts(const Cluster& cluster);
 
 }  // namespace podplan::fabric

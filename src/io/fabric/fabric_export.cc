@@ -13,7 +13,7 @@ namespace {
 
 using fabric::Graph;
 
-double Gigabits(Bandwidth rate) { return rate / GBps(1) * 8; }
+double InGigabits(Bandwidth rate) { return rate / GBps(1) * 8; }
 
 // A host or a switch of the Slurm tree, and a vertex that shows which piece of the fabric it lies in.
 struct Branch {
@@ -52,7 +52,7 @@ std::string WriteCableList(const Graph& graph) {
     const std::string from = CsvCell(graph.NameOf(link.a));
     const std::string to = CsvCell(graph.NameOf(link.b));
     for (int cable = 0; cable < link.cables; ++cable) {
-      text += fmt::format("{},{},{},{},{:.12g}\n", from, ++ports[link.a], to, ++ports[link.b], Gigabits(link.rate));
+      text += fmt::format("{},{},{},{},{:.12g}\n", from, ++ports[link.a], to, ++ports[link.b], InGigabits(link.rate));
     }
   }
   return text;

@@ -3,81 +3,13 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "commands/fabric/blocks.h"
+#include "commands/fabric/views.h"
+#include "commands/json_views.h"
 
 namespace podplan::commands {
 namespace {
 
-std::string RoutingNote(const Value& asked) {
-  return fmt::format("{} Jobs take {} nodes.",
-                     asked["routing"] == "spray"
-                         ? "Each flow is sprayed perfectly over all its shortest paths."
-                         : "Each flow is hashed onto one shortest path; --seed changes the hash.",
-                     asked["placement"] == "packed" ? "neighbouring" : "shuffled");
-}
-
-std::string CutPhrase(const Value& cut) {
-  const std::string around = cut["around"].text();
-  const std::string exit = ShowAt(cut, "exit_bytes_per_s");
-  if (around == "GPU") return fmt::format("one GPU's {}", exit);
-  const std::string gpus = Counted(cut["gpus"].number(), "GPU");
-  if (around == "half") return fmt::format("the {} across the middle of the fabric", exit);
-  if (around == "domain") return fmt::format("the {} out of a scale-up domain of {}", exit, gpus);
-  if (around == "node" || around == "group") return fmt::format("the {} out of a {} of {}", exit, around, gpus);
-  return fmt::format("the {} of uplinks from {} at the {} tier", exit, gpus, around);
-}
-
-// Ratios closer to 1 than this print as 0%.
-constexpr double kSame = 5e-4;
-
-std::string BoundSentence(const Value& result) {
-  const double ratio = result["time_s"].number() / result["lower_bound_s"].number();
-  const std::string cut = CutPhrase(result["tightest_cut"]);
-  if (ratio < 1 + kSame) return fmt::format("That is the lower bound, set by {}.", cut);
-  return fmt::format("That is {} the lower bound of {}, set by {}.",
-                     ratio < 2 ? FormatPercent(ratio - 1) + " above" : FormatNumber(ratio) + " times",
-                     ShowAt(result, "lower_bound_s"), cut);
-}
-
-std::string SimulateHeadline(const Value& result) {
-  const std::vector<Value>& jobs = result["jobs"].items();
-  const Value& job = jobs.front();
-  std::string time = fmt::format("{} ({})", ShowAt(result, "time_s"), ShowAt(result, "basis"));
-  if (const double failed = result["failed_links"].number(); failed > 0) {
-    time += fmt::format(" with {} out, against {} intact", Counted(failed, "cable"), ShowAt(result, "intact_s"));
-  }
-  if (jobs.size() == 1) {
-    return fmt::format("{} of {} on {} ranks takes {}. {}", ShowAt(job, "collective"), ShowAt(job, "size_bytes"),
-                       ShowAt(job, "ranks"), time, BoundSentence(result));
-  }
-  double worst = 0;
-  for (const Value& each : jobs) worst = std::max(worst, each["time_s"].number() / each["alone_s"].number() - 1);
-  return fmt::format("{} jobs at once take {}. {} {}.", jobs.size(), time, BoundSentence(result),
-                     worst < kSame ? "No job slows another" : "Sharing slows a job by up to " + FormatPercent(worst));
-}
-
-constexpr const char* kTextbookNote =
-    "Collectives run as textbook rounds, one after another. NCCL overlaps its steps and splits them over channels; "
-    "for its time, name the fabric in a system file and use `podplan collective`.";
-
-std::vector<std::string> SimulateAssumptions(const Value& result) {
-  std::vector<std::string> notes = {
-      kTextbookNote, RoutingNote(result),
-      fmt::format("Flows share links max-min fairly, with no queues or congestion control. Links deliver {} of their "
-                  "rate, and a round that uses them starts after {}, as in {}.",
-                  ShowAt(result, "link_efficiency", Style::kPercent), ShowAt(result, "round_latency_s"),
-                  ShowAt(result, "system")),
-      "Load is the share of the run for which one direction of a link is busy."};
-  if (result["shared"].flag()) {
-    notes.emplace_back("Bandwidth that one flow frees reaches the others up to 1% of a round late.");
-  }
-  if (result["merged_rounds"].number() > 1) {
-    notes.push_back(
-        fmt::format("Up to {} like rounds of a job are run as one, which can move its time by a few percent.",
-                    ShowAt(result, "merged_rounds")));
-  }
-  return notes;
-}
+constexpr double kSameTime = 5e-4;
 
 // The columns that the workload adds, with the collectives' times spread into them.
 std::vector<JsonColumn> WorkloadColumns(const Value& workload, Value& rows) {
@@ -112,14 +44,16 @@ std::string CompareHeadline(const Value& result) {
   if (cheapest == nullptr) return fmt::format("No fabric is within {} of the fastest at every collective.", allowed);
   const bool priced = result["ranked_by"] == "cost";
   const auto price = [&](const Value& row) {
-    return priced ? Money(row["cost"], result["currency"]) : Counted(row["switches"].number(), "switch", "switches");
+    return priced ? Money(row["cost"].number(), result["currency"].is_null() ? "" : result["currency"].text())
+                  : Counted(row["switches"].number(), "switch", "switches");
   };
   const std::string lead = fmt::format("{} is the {} fabric within {} of the fastest", ShowAt(*cheapest, "name"),
                                        priced ? "cheapest" : "smallest", allowed);
   if (cheapest == fastest) return fmt::format("{}, at {}.", lead, price(*cheapest));
   const double slowdown = (*cheapest)["slowdown"].number();
   return fmt::format("{}: {} against {} for {}, and {}.", lead, price(*cheapest), price(*fastest),
-                     ShowAt(*fastest, "name"), slowdown < kSame ? "no slower" : FormatPercent(slowdown) + " slower");
+                     ShowAt(*fastest, "name"),
+                     slowdown < kSameTime ? "no slower" : FormatPercent(slowdown) + " slower");
 }
 
 Chart Bars(const std::string& title, const Axis& axis, const Value& rows, const std::vector<JsonColumn>& columns) {
@@ -155,7 +89,9 @@ std::vector<std::string> CompareAssumptions(const Value& result) {
     const double jobs = workload["jobs"].number();
     notes = {fmt::format("Each collective is simulated by itself{}, within {}. The slowdown is that of the worst.",
                          jobs > 1 ? fmt::format(", as {} jobs at once", jobs) : "", where),
-             kTextbookNote, RoutingNote(workload)};
+             kTextbookNote,
+             RoutingNote(simulate::kRoutings.Parse(workload["routing"].text(), ""),
+                         simulate::kPlacements.Parse(workload["placement"].text(), ""))};
   } else {
     notes = {fmt::format("Each fabric gets its own best plan for {} {} on {}.",
                          workload["kind"] == "serve" ? "serving" : "training", ShowAt(workload, "model"), where),
@@ -168,36 +104,6 @@ std::vector<std::string> CompareAssumptions(const Value& result) {
 }
 
 }  // namespace
-
-Document FabricSimulateView(const Value& result) {
-  if (!result["feasible"].flag()) return {.answer = "The collective cannot finish: " + result["reason"].text() + "."};
-  Document document{.answer = SimulateHeadline(result), .assumptions = SimulateAssumptions(result)};
-  document.Add(FabricChart("The fabric by load", result["drawing"]));
-  JsonTable jobs{.columns = {{"Collective", "collective"},
-                             {"Algorithm", "algorithm"},
-                             {"Ranks", "ranks"},
-                             {"Size", "size_bytes"},
-                             {"Rounds", "rounds"},
-                             {"Time", "time_s"},
-                             {"Lower bound", "lower_bound_s"},
-                             {"busbw", "busbw_bytes_per_s"}},
-                 .rows = result["jobs"],
-                 .shown = 16};
-  if (jobs.rows.items().size() > 1) jobs.columns.insert(jobs.columns.begin() + 6, {"Alone", "alone_s"});
-  document.Add(std::move(jobs));
-  document.Add(JsonTable{{{"Links", "name"},
-                          {"Count", "links"},
-                          {"Mean load", "mean_load", Style::kPercent},
-                          {"Peak load", "peak_load", Style::kPercent}},
-                         result["tiers"]});
-  if (result["hottest_links"].items().empty()) return document;
-  document.Add(Heading{"Hottest links"});
-  document.Add(JsonTable{
-      .columns = {{"From", "from"}, {"To", "to"}, {"Carried", "carried_bytes"}, {"Load", "load", Style::kPercent}},
-      .rows = result["hottest_links"],
-      .shown = 5});
-  return document;
-}
 
 Document FabricCompareView(const Value& result) {
   Document document{.answer = CompareHeadline(result), .assumptions = CompareAssumptions(result)};
@@ -224,5 +130,7 @@ Document FabricCompareView(const Value& result) {
   if (!failures.items.empty()) document.Add(std::move(failures));
   return document;
 }
+
+std::vector<CommandView> FabricViews() { return {{"fabric compare", FabricCompareView}}; }
 
 }  // namespace podplan::commands

@@ -1,4 +1,4 @@
-#include "commands/fabric/json.h"
+#include "commands/fabric/drawing.h"
 
 #include <algorithm>
 #include <map>
@@ -35,39 +35,48 @@ std::string GroupName(const std::vector<std::string>& names) {
 
 }  // namespace
 
-Value Drawing(const fabric::Graph& graph, const std::vector<double>& loads) {
-  Value nodes = Value::Array();
+report::GraphChart Drawing(const fabric::Graph& graph, const std::vector<double>& loads) {
+  report::GraphChart chart{.tiers = graph.tiers};
+  chart.tiers.insert(chart.tiers.begin(), "nodes");
   std::vector<int> node_of(graph.vertices());
   const std::vector<std::vector<Member>> rows = Rows(graph);
-  for (std::size_t tier = 0; tier < rows.size(); ++tier) {
+  for (int tier = 0; tier < std::ssize(rows); ++tier) {
     const std::vector<Member>& row = rows[tier];
     const auto size = CeilDiv<std::size_t>(row.size(), rows.size() == 1 ? kLargestCircle : kWidestRow);
     for (std::size_t first = 0; first < row.size(); first += size) {
       std::vector<std::string> names;
       for (std::size_t index = first; index < std::min(first + size, row.size()); ++index) {
         names.push_back(*row[index].name);
-        std::fill_n(node_of.begin() + row[index].first_vertex, row[index].vertices, nodes.items().size());
+        std::fill_n(node_of.begin() + row[index].first_vertex, row[index].vertices, chart.nodes.size());
       }
-      nodes.Append(Value::Object({{"name", GroupName(names)}, {"tier", tier}}));
+      chart.nodes.push_back({GroupName(names), tier});
     }
   }
-  std::map<std::pair<int, int>, std::pair<int, double>> bundles;  // From their ends to their cables and load.
+  std::map<std::pair<int, int>, report::GraphChart::Edge> edges;
   for (std::size_t index = 0; index < graph.links.size(); ++index) {
     const fabric::Link& link = graph.links[index];
-    if (node_of[link.a] == node_of[link.b]) continue;
-    auto& [cables, load] = bundles[std::minmax(node_of[link.a], node_of[link.b])];
-    cables += link.cables;
-    if (!loads.empty()) load = std::max(load, loads[index]);
+    const auto [from, to] = std::minmax(node_of[link.a], node_of[link.b]);
+    if (from == to) continue;
+    auto& edge = edges.try_emplace({from, to}, report::GraphChart::Edge{from, to, 0}).first->second;
+    edge.links += link.cables;
+    if (!loads.empty()) edge.load = std::max(edge.load.value_or(0), loads[index]);
   }
-  Value edges = Value::Array(bundles, [&](const auto& bundle) {
-    const auto& [ends, carries] = bundle;
-    Value edge = Value::Object({{"from", ends.first}, {"to", ends.second}, {"links", carries.first}});
-    if (!loads.empty()) edge.Add("load", carries.second);
-    return edge;
-  });
-  std::vector<std::string> tiers = {"nodes"};
-  tiers.insert(tiers.end(), graph.tiers.begin(), graph.tiers.end());
-  return Value::Object({{"tiers", tiers}, {"nodes", std::move(nodes)}, {"edges", std::move(edges)}});
+  for (const auto& [ends, edge] : edges) chart.edges.push_back(edge);
+  return chart;
+}
+
+Value DrawingJson(const report::GraphChart& drawing) {
+  const auto node_json = [](const report::GraphChart::Node& node) {
+    return Value::Object({{"name", node.name}, {"tier", node.tier}});
+  };
+  const auto edge_json = [](const report::GraphChart::Edge& edge) {
+    Value json = Value::Object({{"from", edge.from}, {"to", edge.to}, {"links", edge.links}});
+    if (edge.load) json.Add("load", edge.load);
+    return json;
+  };
+  return Value::Object({{"tiers", drawing.tiers},
+                        {"nodes", Value::Array(drawing.nodes, node_json)},
+                        {"edges", Value::Array(drawing.edges, edge_json)}});
 }
 
 }  // namespace podplan::commands

@@ -4,44 +4,16 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "commands/fabric/drawing.h"
 #include "commands/fabric/inputs.h"
-#include "commands/fabric/json.h"
+#include "commands/fabric/views.h"
 #include "commands/families.h"
 #include "commands/inputs.h"
-#include "fabric/tree.h"
 #include "io/fabric/fabric_export.h"
 #include "io/fabric/fabric_file.h"
 
 namespace podplan::commands {
 namespace {
-
-Value SplitJson(int radix, int down, Bandwidth port) {
-  const fabric::PortSplit split{down, radix - down};
-  const bool uplinks = split.up > 0;
-  return Value::Object({{"down", split.down},
-                        {"up", split.up},
-                        {"down_bytes_per_s", split.down * port},
-                        {"up_bytes_per_s", split.up * port},
-                        {"oversubscription", uplinks ? Value(split.oversubscription()) : Value()},
-                        {"two_tier_gpus", uplinks ? Value(down * radix) : Value()}});
-}
-
-Answer Switch(const Args& args, const Context& /*context*/) {
-  const int radix = args.Get<int>("radix");
-  const auto port = args.Get<Bandwidth>("port");
-  const int down = args.Find<int>("down").value_or(radix / 2);
-  if (down > radix) throw InputError("--down", fmt::format("{} is more than the switch's {} ports", down, radix));
-  Value splits = Value::Array();
-  for (int each = 1; each <= radix; ++each) {
-    if (each == down || (!args.Given("down") && each < radix)) splits.Append(SplitJson(radix, each, port));
-  }
-  Value result = SplitJson(radix, down, port);
-  result.Add("radix", radix);
-  result.Add("port_bytes_per_s", port);
-  result.Add("splits", std::move(splits));
-  result.Add("basis", evidence::kBases[evidence::Basis::kIdeal]);
-  return {result};
-}
 
 struct Export {
   const char* option;
@@ -80,14 +52,13 @@ Value TiersJson(const fabric::Design& design, const fabric::Parts& parts) {
   Value tiers = Value::Array();
   for (std::size_t tier = 0; tier < parts.tiers.size(); ++tier) {
     const fabric::TierParts& counted = parts.tiers[tier];
-    tiers.Append(
-        Value::Object({{"name", design.graph.tiers[tier]},
-                       {"switches", counted.switches},
-                       {"links_down", counted.cables_down},
-                       {"links_across", counted.cables_across},
-                       {"links_up", counted.cables_up},
-                       {"spare_ports", counted.spare_ports},
-                       {"oversubscription", tier < design.tapers.size() ? Value(design.tapers[tier]) : Value()}}));
+    tiers.Append(Value::Object({{"name", design.graph.tiers[tier]},
+                                {"switches", counted.switches},
+                                {"links_down", counted.cables_down},
+                                {"links_across", counted.cables_across},
+                                {"links_up", counted.cables_up},
+                                {"spare_ports", counted.spare_ports},
+                                {"oversubscription", design.TaperOf(tier)}}));
   }
   return tiers;
 }
@@ -102,10 +73,9 @@ Value BillLineJson(const fabric::Bill::Line& line) {
                         {"note", noted ? Value(line.product->note) : Value()}});
 }
 
-void AddDesign(Value& result, const fabric::Design& design, const Shop& shop) {
+void AddDesign(Value& result, const PricedDesign& priced) {
+  const auto& [design, parts, bill, drawing, written] = priced;
   const fabric::Graph& graph = design.graph;
-  const fabric::Parts parts = CountParts(graph);
-  const fabric::Bill bill = shop.Price(graph);
   const Value figures =
       Value::Object({{"nodes", graph.hosts.size()},
                      {"scale_up_gpus", graph.scale_up ? Value(graph.scale_up->gpus) : Value()},
@@ -123,8 +93,9 @@ void AddDesign(Value& result, const fabric::Design& design, const Shop& shop) {
                      {"parts", Value::Array(bill.lines, BillLineJson)},
                      {"power_watts", bill.watts},
                      {"cost", bill.cost},
-                     {"currency", shop.Currency()},
-                     {"drawing", Drawing(graph)}});
+                     {"currency", CurrencyJson(bill.currency)},
+                     {"drawing", DrawingJson(drawing)},
+                     {"written", written}});
   for (const auto& [key, figure] : figures.members()) result.Add(key, figure);
 }
 
@@ -155,32 +126,17 @@ Answer Design(const Args& args, const Context& context) {
     const auto& impossible = std::get<fabric::Impossible>(outcome);
     answer.result.Add("reason", impossible.reason);
     answer.result.Add("nearest", Value::Array(impossible.nearest, ChangesJson));
+    answer.report = ImpossibleView(request, impossible);
     return answer;
   }
   WarnOfSharedNics(args, system, answer.warnings);
   WarnOfUnusedTapers(request, *design, answer.warnings);
-  AddDesign(answer.result, *design, shop);
-  answer.result.Add("written", WriteExports(args, context, design->graph));
+  const fabric::Graph& graph = design->graph;
+  const PricedDesign priced{*design, CountParts(graph), shop.Price(graph), Drawing(graph),
+                            WriteExports(args, context, graph)};
+  AddDesign(answer.result, priced);
+  answer.report = DesignView(request, priced);
   return answer;
-}
-
-Command SwitchCommand() {
-  return {
-      "fabric switch",
-      "How a switch's ports divide, and the oversubscription that follows",
-      {{.name = "radix",
-        .type = Type::kInteger,
-        .help = "Ports on the switch",
-        .least = 2,
-        .most = fabric::kLargestRadix,
-        .required = true},
-       {.name = "down",
-        .type = Type::kInteger,
-        .help = "Ports that face the GPUs; without it, every split is listed",
-        .most = fabric::kLargestRadix},
-       {.name = "port", .type = Type::kBandwidth, .help = "Rate of a port, such as 400Gb/s", .required = true}},
-      {"podplan fabric switch --radix 64 --down 48 --port 400Gb/s", "podplan fabric switch --radix 32 --port 25GB/s"},
-      Switch};
 }
 
 Command DesignCommand() {
@@ -200,7 +156,7 @@ Command DesignCommand() {
 }  // namespace
 
 std::vector<Command> FabricCommands() {
-  return {SwitchCommand(), DesignCommand(), FabricSimulateCommand(), FabricCompareCommand()};
+  return {FabricSwitchCommand(), DesignCommand(), FabricSimulateCommand(), FabricCompareCommand()};
 }
 
 }  // namespace podplan::commands

@@ -1,0 +1,54 @@
+// The results of the fabric commands, and their views.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "commands/view.h"
+#include "fabric/design.h"
+#include "fabric/parts.h"
+#include "simulate/loads.h"
+
+namespace podplan::commands {
+
+struct PricedDesign {
+  const fabric::Design& design;
+  fabric::Parts parts;
+  fabric::Bill bill;
+  GraphChart drawing;
+  std::vector<std::string> written;
+};
+
+Document DesignView(const fabric::DesignRequest& request, const PricedDesign& priced);
+Document ImpossibleView(const fabric::DesignRequest& request, const fabric::Impossible& impossible);
+
+struct SimulationResult {
+  std::string system;
+  simulate::Routing routing = simulate::Routing::kSpray;
+  simulate::Placement placement = simulate::Placement::kPacked;
+  simulate::LinkModel link;
+  evidence::Basis basis = evidence::Basis::kIdeal;
+  std::int64_t failed_cables = 0;
+  std::vector<simulate::Job> jobs;
+  simulate::Simulation run;
+  Seconds intact;  // The time without the failures.
+  simulate::Loads loads;
+  GraphChart drawing;
+};
+
+Document SimulationView(const SimulationResult& result);
+
+// `currency` may be empty.
+std::string Money(double amount, const std::string& currency);
+
+std::string RoutingNote(simulate::Routing routing, simulate::Placement placement);
+
+inline constexpr const char* kTextbookNote =
+    "Collectives run as textbook rounds, one after another. NCCL overlaps its steps and splits them over channels; "
+    "for its time, name the fabric in a system file and use `podplan collective`.";
+
+// Slowdowns below this print as 0%.
+inline constexpr double kNoSlowdown = 5e-4;
+
+}  // namespace podplan::commands
