@@ -31,7 +31,7 @@ podplan_module(fit USES serving training LIBRARIES Eigen3::Eigen)
 podplan_module(plan USES serving training pool simulate LIBRARIES TBB::tbb)
 podplan_module(diagnose USES fabric fit plan LIBRARIES Eigen3::Eigen)
 podplan_module(io USES fabric diagnose pool
-               LIBRARIES nlohmann_json::nlohmann_json yaml_library pugixml::pugixml PkgConfig::re2)
+               LIBRARIES boost_headers nlohmann_json::nlohmann_json yaml_library pugixml::pugixml PkgConfig::re2)
 podplan_module(report COLD USES io)
 podplan_module(commands COLD USES report LIBRARIES TBB::tbb)
 add_subdirectory(src/server)

@@ -19,6 +19,10 @@ find_package(yaml-cpp REQUIRED)
 add_library(yaml_library INTERFACE)
 target_link_libraries(yaml_library INTERFACE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 
+find_path(BOOST_HEADERS boost/tokenizer.hpp REQUIRED)
+add_library(boost_headers INTERFACE)
+target_include_directories(boost_headers SYSTEM INTERFACE ${BOOST_HEADERS})
+
 find_path(LEMON_HEADERS lemon/network_simplex.h REQUIRED)
 add_library(lemon_library INTERFACE)
 target_include_directories(lemon_library SYSTEM INTERFACE ${LEMON_HEADERS})

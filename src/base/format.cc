@@ -47,6 +47,11 @@ std::string Format(Bandwidth rate) {
 
 std::string Format(FlopRate rate) { return FormatNumber(rate.value() / 1e12) + " TFLOP/s"; }
 
+std::string Format(Watts power) {
+  constexpr Unit kUnits[] = {{1, " W"}, {1e3, " kW"}, {1e6, " MW"}, {1e9, " GW"}};
+  return InUnits(power.value(), kUnits);
+}
+
 std::string Format(Bytes size) {
   constexpr Unit kBinary[] = {{1, " B"}, {0x1p10, " KiB"}, {0x1p20, " MiB"}, {0x1p30, " GiB"}};
   constexpr Unit kDecimal[] = {{1e6, " MB"}, {1e9, " GB"}, {1e12, " TB"}, {1e15, " PB"}};

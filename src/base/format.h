@@ -11,6 +11,7 @@ namespace podplan {
 std::string Format(Seconds time);    // "11.5 µs", "3.2 days"
 std::string Format(Bandwidth rate);  // "450 GB/s"
 std::string Format(FlopRate rate);   // "989 TFLOP/s"
+std::string Format(Watts power);     // "10.2 kW"
 
 // "65.5 GB", but "16 KiB" below a megabyte and wherever the binary unit is round.
 std::string Format(Bytes size);

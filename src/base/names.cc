@@ -14,12 +14,6 @@ namespace {
 constexpr std::size_t kLongestCompared = 200;
 constexpr std::size_t kMostListed = 20;
 
-std::string Folded(std::string_view name) {
-  std::string folded = Lower(Normalize(Trim(name).substr(0, kLongestCompared)));
-  std::erase_if(folded, [](char c) { return c == '-' || c == '_'; });
-  return folded;
-}
-
 std::size_t EditDistance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -42,6 +36,12 @@ double Distance(const std::string& typed, const std::string& name) {
 
 }  // namespace
 
+std::string Folded(std::string_view name) {
+  std::string folded = Lower(Normalize(Trim(name).substr(0, kLongestCompared)));
+  std::erase_if(folded, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  return folded;
+}
+
 std::string Suggest(std::string_view typed, const std::vector<std::string>& known) {
   if (known.empty()) return "";
   const std::string folded = Folded(typed);
@@ -55,8 +55,11 @@ std::string Suggest(std::string_view typed, const std::vector<std::string>& know
 }
 
 std::size_t IndexOfName(std::string_view typed, const std::vector<std::string>& known, std::string_view where,
-                        std::string_view noun) {
-  const auto found = std::ranges::find(known, Folded(typed), [](const std::string& name) { return Folded(name); });
+                        std::string_view noun, std::span<const Alias> aliases) {
+  std::string wanted = Folded(typed);
+  const auto alias = std::ranges::find(aliases, wanted, [](const Alias& other) { return Folded(other.typed); });
+  if (alias != aliases.end()) wanted = Folded(alias->name);
+  const auto found = std::ranges::find(known, wanted, Folded);
   if (found == known.end()) {
     throw InputError(where, fmt::format("unknown {} {}", noun, Quoted(typed)), Suggest(typed, known));
   }

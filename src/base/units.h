@@ -37,6 +37,7 @@ using Seconds = Quantity<struct SecondsTag>;
 using Bandwidth = Quantity<struct BandwidthTag>;
 using Flops = Quantity<struct FlopsTag>;
 using FlopRate = Quantity<struct FlopRateTag>;
+using Watts = Quantity<struct WattsTag>;
 
 constexpr Seconds operator/(Bytes bytes, Bandwidth rate) { return Seconds(bytes.value() / rate.value()); }
 constexpr Bandwidth operator/(Bytes bytes, Seconds time) { return Bandwidth(bytes.value() / time.value()); }
@@ -52,6 +53,8 @@ constexpr Bytes GiB(double count) { return MiB(count * 1024); }
 constexpr Bytes GB(double count) { return Bytes(count * 1e9); }
 constexpr Seconds Microseconds(double count) { return Seconds(count * 1e-6); }
 constexpr Seconds Milliseconds(double count) { return Seconds(count * 1e-3); }
+constexpr Seconds Hours(double count) { return Seconds(count * 3600); }
+constexpr Seconds Days(double count) { return Hours(count * 24); }
 constexpr Bandwidth GBps(double count) { return Bandwidth(count * 1e9); }
 
 }  // namespace podplan

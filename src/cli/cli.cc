@@ -10,7 +10,6 @@
 #include "cli/command_line.h"
 #include "io/json.h"
 #include "report/csv.h"
-#include "report/html.h"
 #include "report/text.h"
 
 namespace podplan::cli {
@@ -53,7 +52,6 @@ commands::Result Ask(const commands::Request& request, const Console& console) {
 
 int Carry(const Question& question, const Console& console) {
   const commands::Result result = Ask(question.request, console);
-  if (!question.html.empty()) console.files.Write(question.html, report::RenderHtml(result.report));
   if (question.json) {
     console.out << io::WriteJson(result.json) << '\n';
     return result.status;

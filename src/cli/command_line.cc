@@ -42,8 +42,8 @@ const Command* FindCommand(const std::vector<std::string>& words) {
 }
 
 std::string Placeholder(const commands::Option& option) {
-  constexpr std::string_view kByType[] = {"",     "TEXT", "",      "N",      "NUMBER", "SIZE",
-                                          "TIME", "RATE", "MODEL", "SYSTEM", "FILE",   "FILE"};
+  constexpr std::string_view kByType[] = {"",     "TEXT",  "",      "N",     "NUMBER", "SIZE", "TIME",
+                                          "RATE", "POWER", "SHARE", "MODEL", "SYSTEM", "FILE", "FILE"};
   const bool commas = option.list && option.type != Type::kText && option.type != Type::kInput;
   const std::string_view name = option.type == Type::kChoice ? "NAME" : kByType[static_cast<int>(option.type)];
   return fmt::format("{}{}", name, commas ? ",..." : "");
@@ -99,19 +99,22 @@ Intent ParseQuestion(const Command& command, const std::vector<std::string>& wor
   app.get_formatter()->column_width(kNameColumns);
   std::vector<const CLI::Option*> declared;
   declared.reserve(command.options.size());
-  for (const commands::Option& option : command.options) declared.push_back(Declare(app, option));
+  for (const commands::Option& option : command.options) {
+    declared.push_back(Declare(app, option)->group(option.group.empty() ? "Options" : option.group));
+  }
   const auto* json = app.add_flag("--json")->description("Print one JSON document")->disable_flag_override();
   const auto* csv = app.add_flag("--csv")->description("Print the main table as CSV")->disable_flag_override();
   const auto* details = app.add_flag("--details")->description("Print the whole report")->disable_flag_override();
   const auto* html = app.add_option("--html", "Also write a self-contained report with charts")->type_name("FILE");
+  for (const char* name : {"--json", "--csv", "--details", "--html"}) app.get_option(name)->group("Output");
   if (!Parse(app, words)) return Help(app, command.examples);
 
   Question question{.request = {command.name}, .json = json->count() > 0, .csv = csv->count() > 0};
   question.details = details->count() > 0;
   if (question.json && question.csv) throw InputError("--csv", "cannot be used with --json", "Leave one out");
   if (html->count() > 0) {
-    question.html = html->results().back();
-    if (question.html.empty()) throw InputError("--html", "has an empty value", "Name a file to write");
+    question.request.html = html->results().back();
+    if (question.request.html->empty()) throw InputError("--html", "has an empty value", "Name a file to write");
   }
   for (std::size_t i = 0; i < declared.size(); ++i) {
     const commands::Option& option = command.options[i];
@@ -119,7 +122,12 @@ Intent ParseQuestion(const Command& command, const std::vector<std::string>& wor
       if (declared[i]->count() > 0) question.request.options.emplace_back(option.name, "true");
       continue;
     }
-    for (const std::string& text : declared[i]->results()) question.request.options.emplace_back(option.name, text);
+    for (const std::string& text : declared[i]->results()) {
+      if (option.type == Type::kOutput && text == "-" && (question.json || question.csv)) {
+        throw InputError("--" + option.name, "cannot share standard output with --json or --csv", "Name a file");
+      }
+      question.request.options.emplace_back(option.name, text);
+    }
   }
   return question;
 }

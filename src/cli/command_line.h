@@ -14,7 +14,6 @@ struct Question {
   bool json = false;
   bool csv = false;
   bool details = false;
-  std::string html;  // A file to write; empty for none.
 };
 
 // Text to print and be done: help, the version or the completion script.

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "commands/number_list.h"
 
 namespace podplan::commands {
 namespace {
@@ -23,25 +24,24 @@ Value ParseOne(const Option& option, std::string_view text) {
     case Type::kFlag:
       return IndexOfName(text, {"false", "true"}, where, "value") == 1;
     case Type::kChoice:
-      return option.choices[IndexOfName(text, option.choices, where, "value")];
+      return option.choices[IndexOfName(text, option.choices, where, "value", option.aliases)];
     case Type::kInteger:
       return ParseInteger(text, where, static_cast<std::int64_t>(option.least), static_cast<std::int64_t>(option.most));
     case Type::kNumber:
       return ParseNumber(text, where, option.least, option.most);
     case Type::kBytes:
-      return ParseQuantity<Bytes>(text, where, option.least == 0);
+      return ParseQuantity<Bytes>(WithImpliedUnit(text, option.implied_unit), where, option.least == 0);
     case Type::kTime:
       return ParseQuantity<Seconds>(text, where, option.least == 0);
     case Type::kBandwidth:
-      return ParseQuantity<Bandwidth>(text, where, option.least == 0);
+      return ParseQuantity<Bandwidth>(WithImpliedUnit(text, option.implied_unit), where, option.least == 0);
+    case Type::kPower:
+      return ParseQuantity<Watts>(text, where, option.least == 0);
+    case Type::kShare:
+      return ParseShare(text, where, option.least, option.most);
     default:
       return text;
   }
-}
-
-// "1,024" in a list is more likely a thousands separator than the two numbers 1 and 24.
-bool LooksLikeThousands(std::string_view piece) {
-  return piece.size() >= 3 && piece[0] == '0' && piece.substr(0, 3).find_first_not_of("0123456789") == piece.npos;
 }
 
 void Parse(const Option& option, const std::string& text, std::vector<Value>& values) {
@@ -50,11 +50,9 @@ void Parse(const Option& option, const std::string& text, std::vector<Value>& va
     return;
   }
   const std::string plain = option.type < Type::kModel ? Normalize(text) : text;  // Also a full-width comma.
-  for (const std::string_view piece : Split(plain, ',')) {
-    if (piece.data() != plain.data() && LooksLikeThousands(piece)) {
-      throw InputError(Spelling(option), fmt::format("the comma in {} is ambiguous", Quoted(text)),
-                       "Commas separate the values of a list; write numbers without thousands separators");
-    }
+  const bool numbers = option.type >= Type::kInteger && option.type < Type::kModel;
+  for (const std::string_view piece :
+       numbers ? SplitNumberList(plain, option.most, Spelling(option)) : Split(plain, ',')) {
     values.push_back(ParseOne(option, Trim(piece)));
     if (values.size() > kLongestList) {
       throw InputError(Spelling(option), fmt::format("has more than the limit of {} values", kLongestList));
@@ -116,6 +114,7 @@ template std::vector<double> Args::List(std::string_view) const;
 template std::vector<Bytes> Args::List(std::string_view) const;
 template std::vector<Seconds> Args::List(std::string_view) const;
 template std::vector<Bandwidth> Args::List(std::string_view) const;
+template std::vector<Watts> Args::List(std::string_view) const;
 template std::vector<std::string> Args::List(std::string_view) const;
 
 void Args::Exclude(std::string_view name, std::string_view other) const {

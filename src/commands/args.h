@@ -28,7 +28,8 @@ class Args {
 
   bool Flag(std::string_view name) const;
 
-  // T is int, std::int64_t, double, Bytes, Seconds, Bandwidth or std::string. Empty if not given and without a default.
+  // T is int, std::int64_t, double, Bytes, Seconds, Bandwidth, Watts or std::string. Empty if not given and without a
+  // default.
   template <typename T>
   std::vector<T> List(std::string_view name) const;
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/names.h"
 #include "base/value.h"
 #include "io/files.h"
 #include "report/document.h"
@@ -21,6 +22,8 @@ enum class Type {
   kBytes,
   kTime,
   kBandwidth,
+  kPower,
+  kShare,   // "90%" or "0.9".
   kModel,   // A preset, or a file to read.
   kSystem,  // The same.
   kInput,   // A file to read.
@@ -48,7 +51,7 @@ struct Option {
   Type type = Type::kText;
   std::string help;
   std::string fallback;  // The default, as it would be typed; empty for none.
-  double least = 1;      // kInteger and kNumber. For quantities, 0 allows zero.
+  double least = 1;      // kInteger, kNumber and kShare. For quantities, 0 allows zero.
   double most = 1e9;
   std::vector<std::string> choices;
   bool list = false;  // May be repeated. Values other than kText and kInput may also be separated by commas.
@@ -57,9 +60,11 @@ struct Option {
   std::string group;  // The heading that it stands under in --help and on the page, such as "Targets".
 
   // For the web page.
-  std::vector<FileKind> takes;  // What a kInput reads.
-  std::string label;            // By default made from the name: "GPUs per node".
-  std::string suggested;        // What its field starts with, such as a name for a kOutput that is worth keeping.
+  std::vector<FileKind> takes;     // What a kInput reads.
+  std::string label;               // By default made from the name: "GPUs per node".
+  std::string suggested;           // What its field starts with, such as a name for a kOutput that is worth keeping.
+  std::span<const Alias> aliases;  // Other spellings of `choices`.
+  std::string_view implied_unit;   // What a bare prefix stands for: "iB" reads 8M as 8 MiB, "b/s" 400G as 400 Gb/s.
 };
 
 class Args;
@@ -71,9 +76,11 @@ struct Context {
   bool bounded = false;
   // May be empty. Long jobs call it now and then, from one thread, with the share done.
   std::function<void(std::string_view task, double done)> progress;
+  // Set by Run. For code that loads an input, far from the Answer; a repeated warning is shown once.
+  std::function<void(std::string warning)> warn;
 
   // Throws InputError at `where` if this context is bounded and `amount` is over `most`, which should be about what
-  // takes two seconds. `unit` is plural: "flows".
+  // takes ten seconds. `unit` is plural: "flows".
   void LimitWork(double amount, double most, std::string_view unit, std::string_view where) const;
 };
 

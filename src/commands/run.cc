@@ -8,13 +8,15 @@
 #include "base/format.h"
 #include "commands/families.h"
 #include "commands/json_views.h"
+#include "io/transaction.h"
+#include "report/html.h"
 
 namespace podplan::commands {
 namespace {
 
-constexpr EnumNames<Type, 12> kTypes{"type",
+constexpr EnumNames<Type, 14> kTypes{"type",
                                      {"flag", "text", "choice", "integer", "number", "bytes", "time", "bandwidth",
-                                      "model", "system", "input", "output"}};
+                                      "power", "share", "model", "system", "input", "output"}};
 
 Value Describe(const Option& option) {
   return Value::Object({{"name", option.name},
@@ -71,12 +73,21 @@ Result Run(const Request& request, const Context& context) {
   for (const Command& command : Commands()) names.push_back(command.name);
   const Command& command = Commands()[IndexOfName(request.command, names, "podplan", "command")];
   const Args args(command, request.options);
-  Answer answer = command.run(args, context);
+  io::Transaction files(context.files);
+  std::vector<std::string> warnings;
+  const auto warn = [&](std::string warning) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+  };
+  Answer answer = command.run(args, {files, context.bounded, context.progress, warn});
+  answer.warnings.insert(answer.warnings.begin(), warnings.begin(), warnings.end());
   answer.result.Set("warnings", answer.warnings);
   if (answer.report.answer.empty()) answer.report = JsonView(command.name, answer.result);
   answer.report.warnings = std::move(answer.warnings);
   answer.report.command_line = args.CommandLine();
   answer.report.negative = answer.negative;
+  if (request.html) files.Write(*request.html, report::RenderHtml(answer.report));
+  files.Commit();
+  if (files.standard_output()) answer.report.file = files.standard_output();
   return {command.name,
           args.CommandLine(),
           std::move(answer.result),

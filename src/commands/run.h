@@ -14,6 +14,7 @@ namespace podplan::commands {
 struct Request {
   std::string command;
   TypedOptions options;
+  std::optional<std::string> html;  // Where to write the report as a page.
 };
 
 struct Result {
@@ -36,7 +37,7 @@ const std::vector<Command>& Commands();
 // Commands() as JSON: name, summary, examples, and options with their types, defaults, ranges and choices.
 Value DescribeCommands();
 
-// Throws InputError for bad input. Safe to call from several threads.
+// Throws InputError for bad input, and has then written no file. Safe to call from several threads.
 Result Run(const Request& request, const Context& context);
 
 }  // namespace podplan::commands

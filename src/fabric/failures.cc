@@ -7,9 +7,9 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "fabric/name_list.h"
-#include "fabric/shuffle.h"
 
 namespace podplan::fabric {
 namespace {

@@ -1,11 +1,10 @@
 #include "io/files.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -16,6 +15,7 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "io/replace_files.h"
 
 namespace podplan::io {
 namespace {
@@ -23,17 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostFilesInFolder = 200'000;
-
-bool WriteInPlace(const fs::path& path, std::string_view text) {
-  std::ofstream out(path, std::ios::binary);
-  out.write(text.data(), static_cast<std::streamsize>(text.size()));
-  out.close();
-  return !out.fail();
-}
-
-[[noreturn]] void CannotWrite(const std::string& path, const std::string& reason) {
-  throw InputError(path, "cannot be written: " + reason, "Check the folder and its permissions");
-}
 
 }  // namespace
 
@@ -49,15 +38,22 @@ std::string Files::Read(const std::string& path, Bytes limit) const {
     }
   }
   if (in->bad()) throw InputError(path, "could not be read to its end");
-  RequireText(text, path);
+  static const RE2 characters(R"([^\x00]*)");
+  re2::StringPiece rest(text);
+  RE2::Consume(&rest, characters);
+  if (!rest.empty()) throw NotText(path, 1 + std::count(text.cbegin(), text.cend() - rest.size(), '\n'));
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   return text;
 }
 
-void RequireText(std::string_view start, const std::string& path) {
-  if (start.substr(0, 64).find('\0') != std::string_view::npos) {
-    throw InputError(path, "is not UTF-8 text: it is UTF-16, compressed or binary", "Unpack it, or save it as UTF-8");
-  }
+void Files::WriteAll(const std::map<std::string, std::string>& texts) {
+  for (const auto& [path, text] : texts) Write(path, text);
+}
+
+InputError NotText(const std::string& path, std::int64_t line) {
+  return {fmt::format("{}:{}", path, line),
+          "is not UTF-8 text: it is in another encoding, such as UTF-16, or compressed or binary",
+          "Unpack it, or save it as UTF-8"};
 }
 
 bool DiskFiles::IsFile(const std::string& path) const {
@@ -99,32 +95,18 @@ std::unique_ptr<std::istream> DiskFiles::Open(const std::string& path) const {
   return in;
 }
 
-void DiskFiles::Write(const std::string& path, std::string_view text) {
-  std::error_code error;
-  const fs::file_status old = fs::status(path, error);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {  // A pipe or a device such as /dev/stdout.
-    if (!WriteInPlace(path, text)) CannotWrite(path, std::strerror(errno));
-    return;
-  }
+void DiskFiles::Write(const std::string& path, std::string_view text) { WriteAll({{path, std::string(text)}}); }
+
+void DiskFiles::WriteAll(const std::map<std::string, std::string>& texts) {
   const std::lock_guard lock(mutex_);
-  if (std::ranges::any_of(opened_, [&](const std::string& input) { return fs::equivalent(input, path, error); })) {
-    throw InputError(path, "is an input of this command, and would be overwritten", "Choose another name");
+  for (const auto& output : texts) {
+    std::error_code absent;
+    const auto same = [&](const std::string& input) { return fs::equivalent(input, output.first, absent); };
+    if (fs::is_regular_file(output.first, absent) && std::ranges::any_of(opened_, same)) {
+      throw InputError(output.first, "is an input of this command, and would be overwritten", "Choose another name");
+    }
   }
-  if (fs::exists(old) && access(path.c_str(), W_OK) != 0) CannotWrite(path, std::strerror(errno));
-  static std::atomic<int> serial;
-  const fs::path target = fs::exists(old) ? fs::canonical(path, error) : fs::path(path);
-  const fs::path draft = target.parent_path() / fmt::format(".podplan-{}-{}", getpid(), serial++);
-  if (WriteInPlace(draft, text)) {
-    if (fs::exists(old)) fs::permissions(draft, old.permissions(), error);
-    fs::rename(draft, target, error);
-  } else {
-    error.assign(errno, std::generic_category());
-  }
-  if (error) {
-    const std::string reason = error.message();
-    fs::remove(draft, error);
-    CannotWrite(path, reason);
-  }
+  ReplaceFiles(texts);
 }
 
 std::optional<std::string> DiskFiles::HubCache() const {

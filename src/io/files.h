@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "base/units.h"
 
 namespace podplan::io {
@@ -31,15 +32,17 @@ class Files {
   // Replaces the file whole or not at all.
   virtual void Write(const std::string& path, std::string_view text) = 0;
 
+  // Text by path. Replaces all of the files or none.
+  virtual void WriteAll(const std::map<std::string, std::string>& texts);
+
   // The local Hugging Face hub cache, if there may be one.
   virtual std::optional<std::string> HubCache() const = 0;
 
-  // A whole UTF-8 file without its byte-order mark. Refuses one larger than `limit`.
+  // A whole UTF-8 file without its byte-order mark. Refuses one larger than `limit`, or with any other bytes.
   std::string Read(const std::string& path, Bytes limit) const;
 };
 
-// Throws, naming the cause, if the first bytes of a file show that it is UTF-16, compressed or otherwise not text.
-void RequireText(std::string_view start, const std::string& path);
+InputError NotText(const std::string& path, std::int64_t line);
 
 // For one request. It refuses to overwrite a file that it has read, so that a mistyped output cannot destroy an input.
 class DiskFiles : public Files {
@@ -49,6 +52,7 @@ class DiskFiles : public Files {
   std::vector<std::string> List(const std::string& folder) const override;
   std::unique_ptr<std::istream> Open(const std::string& path) const override;
   void Write(const std::string& path, std::string_view text) override;
+  void WriteAll(const std::map<std::string, std::string>& texts) override;
   std::optional<std::string> HubCache() const override;
 
  private:

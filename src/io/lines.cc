@@ -21,7 +21,6 @@ std::string WithoutAnsiCodes(std::string_view text) {
 
 LineReader::LineReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {
   Refill();
-  RequireText(buffer_, name_);
   if (buffer_.starts_with("\xEF\xBB\xBF")) start_ = 3;
 }
 
@@ -33,6 +32,9 @@ bool LineReader::Refill() {
   in_.read(&buffer_[kept], kLongestLine);
   if (in_.bad()) throw InputError(name_, "could not be read to its end");
   buffer_.resize(kept + static_cast<std::size_t>(in_.gcount()));
+  if (const auto nul = buffer_.find('\0', kept); nul != std::string::npos) {
+    throw NotText(name_, number_ + (mid_line_ ? 0 : 1) + std::count(buffer_.data(), buffer_.data() + nul, '\n'));
+  }
   // Each carriage return ends a line, unless a line feed follows them.
   for (auto at = buffer_.find('\r', kept); at != std::string::npos; at = buffer_.find('\r', at)) {
     const auto end = std::min(buffer_.find_first_not_of('\r', at), buffer_.size());

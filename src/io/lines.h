@@ -12,7 +12,8 @@ namespace podplan::io {
 // Removes colour codes and other control sequences.
 std::string WithoutAnsiCodes(std::string_view text);
 
-// Streams lines in constant memory. They may end in LF, CRLF or CR.
+// Streams lines in constant memory. They may end in LF, CRLF or CR. A NUL, which every line of UTF-16 has, is refused.
+// Other stray bytes pass, because processes that share a log cut each other's characters.
 class LineReader {
  public:
   // A longer line comes in pieces, which share its number.
@@ -27,6 +28,7 @@ class LineReader {
   // The next line, without its end. It is valid until the next call.
   std::optional<std::string_view> Next();
   std::int64_t number() const { return number_; }
+  bool mid_line() const { return mid_line_; }  // Whether the last piece stopped short of a line end.
 
  private:
   bool Refill();

@@ -72,6 +72,7 @@ class Builder : public YAML::EventHandler {
     int depth = 0;  // Levels below this one.
     Value key;      // Null unless this is a map and a member's value comes next.
     std::unordered_set<std::string> keys;
+    std::vector<Value> merged;  // The maps that a `<<` key names.
   };
   struct Anchored {
     Value value;
@@ -85,13 +86,14 @@ class Builder : public YAML::EventHandler {
       Fail(line, fmt::format("nested deeper than the limit of {} levels", kDeepestNesting));
     }
     value.set_line(line);
-    open_.push_back({std::move(value), anchor, spent_, depth, {}, {}});
+    open_.push_back({std::move(value), anchor, spent_, depth});
     Spend(line, cost);
   }
 
   void Close() {
     Unfinished node = std::move(open_.back());
     open_.pop_back();
+    Merge(node);
     if (node.anchor != YAML::NullAnchor) {
       const std::size_t cost = spent_ - node.spent_before;
       Spend(node.value.line(), cost);
@@ -115,10 +117,23 @@ class Builder : public YAML::EventHandler {
         Fail(child.line(), fmt::format("{} is given twice", Quoted(child.text())));
       }
       parent.key = std::move(child);
+    } else if (parent.key.text() == "<<") {
+      parent.merged = child.kind() == Value::Kind::kArray ? child.items() : std::vector{child};
+      parent.key = Value();
     } else {
       child.set_line(parent.key.line());
       parent.value.Add(parent.key.text(), std::move(child));
       parent.key = Value();
+    }
+  }
+
+  // A map's own keys win, then those of the earlier merged map.
+  void Merge(Unfinished& node) const {
+    for (const Value& source : node.merged) {
+      if (source.kind() != Value::Kind::kObject) Fail(source.line(), "'<<' must name a mapping or a list of them");
+      for (const auto& [key, member] : source.members()) {
+        if (node.keys.insert(key).second) node.value.Add(key, member);
+      }
     }
   }
 

@@ -9,7 +9,6 @@
 #include "cli/cli.h"
 #include "commands/run.h"
 #include "io/json.h"
-#include "report/html.h"
 
 namespace podplan::python {
 namespace {
@@ -17,8 +16,7 @@ namespace {
 std::string Ask(const std::string& command, const commands::TypedOptions& options,
                 const std::optional<std::string>& html) {
   io::DiskFiles files;
-  const commands::Result result = commands::Run({command, options}, {files});
-  if (html) files.Write(*html, report::RenderHtml(result.report));
+  const commands::Result result = commands::Run({command, options, html}, {files});
   return io::WriteJson(result.json, /*indented=*/false);
 }
 

@@ -31,6 +31,7 @@ Cell::Cell(Seconds time) : Cell(time, FormatAs<Seconds>) {}
 Cell::Cell(Bytes size) : Cell(size, FormatAs<Bytes>) {}
 Cell::Cell(Bandwidth rate) : Cell(rate, FormatAs<Bandwidth>) {}
 Cell::Cell(FlopRate rate) : Cell(rate, FormatAs<FlopRate>) {}
+Cell::Cell(Watts power) : Cell(power, FormatAs<Watts>) {}
 Cell::Cell(const std::vector<std::string>& texts) : value_(texts) {}
 
 std::string Cell::Shown() const {

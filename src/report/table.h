@@ -26,6 +26,7 @@ class Cell {
   Cell(Bytes size);
   Cell(Bandwidth rate);
   Cell(FlopRate rate);
+  Cell(Watts power);
   Cell(const std::vector<std::string>& texts);
   template <typename T>
   Cell(const std::optional<T>& maybe) : Cell(maybe ? Cell(*maybe) : Cell()) {}

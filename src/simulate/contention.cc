@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "fabric/shuffle.h"
+#include "base/random.h"
 #include "flow/max_min.h"
 
 namespace podplan::simulate {
@@ -25,7 +25,7 @@ std::vector<bool> ArcsThatMatter(const Network& network, Router& router, const s
     const collective::Schedule schedule = MakeSchedule(job.op, job.algorithm, job.shape());
     for (const collective::Phase& phase : schedule.phases) {
       ForEachBatch(job, schedule, phase, [&](std::vector<Flow>& flows) {
-        for (Flow& flow : flows) flow.amount = static_cast<double>(fabric::Mix(0, draws++) | 1);
+        for (Flow& flow : flows) flow.amount = static_cast<double>(Mix(0, draws++) | 1);
         router.Plan(flows);
         router.Carry(flows, loads);
       });

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
-#include "fabric/shuffle.h"
+#include "base/random.h"
 
 namespace podplan::simulate {
 namespace {
@@ -23,7 +23,7 @@ std::vector<int> GpusInOrder(const fabric::Graph& graph, Placement placement, st
   } else {
     for (const fabric::Host& host : graph.hosts) units.emplace_back(host.first_gpu, host.gpus);
   }
-  if (placement == Placement::kScattered) fabric::Shuffle(units, seed);
+  if (placement == Placement::kScattered) Shuffle(units, seed);
   std::vector<int> gpus;
   for (const auto& [first, count] : units) {
     for (int gpu = first; gpu < first + count; ++gpu) gpus.push_back(gpu);

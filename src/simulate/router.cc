@@ -5,12 +5,10 @@
 #include <numeric>
 #include <utility>
 
-#include "fabric/shuffle.h"
+#include "base/random.h"
 
 namespace podplan::simulate {
 namespace {
-
-using fabric::Mix;
 
 constexpr std::size_t kTableMemory = 256 << 20;
 constexpr int kMostExitsTried = 128;

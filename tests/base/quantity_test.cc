@@ -53,6 +53,37 @@ TEST(Quantity, ReadsIntegersAndNumbers) {
   EXPECT_DOUBLE_EQ(ParseNumber("90%", "x", 0, 1), 0.9);
 }
 
+TEST(Quantity, ReadsThousandsSeparatorsWhereTheyHaveOneMeaning) {
+  EXPECT_EQ(ParseInteger("131,064", "x", 1, 1'000'000), 131064);
+  EXPECT_EQ(ParseNumber("$60,000,000", "x", 1, 1e9), 60e6);
+  EXPECT_EQ(ParseQuantity<FlopRate>("1,978.9 TFLOP/s", "x"), FlopRate(1978.9e12));
+  EXPECT_NE(ErrorOf([] { ParseNumber("2,500", "x", 1, 1e9); }), "no error");
+  for (const char* count : {"4.000", "1,00", "0,500", "1234,567", ",100"}) {
+    EXPECT_NE(ErrorOf([&] { ParseInteger(count, "x", 0, 10'000'000); }), "no error") << count;
+  }
+}
+
+TEST(Quantity, ReadsSharesAndRefusesBarePercentages) {
+  EXPECT_EQ(ParseShare("10%", "x", 0, 10), 0.1);
+  EXPECT_EQ(ParseShare("0.1", "x", 0, 10), 0.1);
+  EXPECT_EQ(ParseShare("1", "x", 0, 1), 1);
+  EXPECT_EQ(ErrorOf([] { ParseShare("10", "--max-slowdown", 0, 10); }),
+            "--max-slowdown: '10' may mean 10% or 10 times. Write it with a percent sign.");
+  EXPECT_NE(ErrorOf([] { ParseShare("1", "x", 0, 10); }), "no error");
+}
+
+TEST(Quantity, CompletesABarePrefix) {
+  EXPECT_EQ(ParseQuantity<Bytes>(WithImpliedUnit("8m", "iB"), "x"), MiB(8));
+  EXPECT_EQ(ParseQuantity<Bytes>(WithImpliedUnit("8MB", "iB"), "x"), Bytes(8e6));
+  EXPECT_EQ(ParseQuantity<Bandwidth>(WithImpliedUnit("400G", "b/s"), "x"), GBps(50));
+}
+
+TEST(Quantity, ReadsLongTimesAndPower) {
+  EXPECT_EQ(ParseQuantity<Seconds>("30 days", "x"), Days(30));
+  EXPECT_EQ(ParseQuantity<Seconds>("2hrs", "x"), Hours(2));
+  EXPECT_EQ(ParseQuantity<Watts>("3MW", "x"), Watts(3e6));
+}
+
 TEST(Format, PicksAFittingUnit) {
   EXPECT_EQ(Format(Microseconds(11.548)), "11.5 µs");
   EXPECT_EQ(Format(Milliseconds(999.9)), "1 s");

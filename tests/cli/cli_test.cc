@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.h"
+#include "commands/number_list.h"
 #include "commands/run.h"
 #include "io/csv_cell.h"
 #include "support/podplan.h"
@@ -31,9 +32,35 @@ TEST(CommandLine, RefusesWhatIsAmbiguous) {
   Podplan podplan;
   EXPECT_EQ(podplan.Refusal("model Qwen3-8B --tp 2 --tp 4"), "error: --tp: is given twice.\n");
   EXPECT_EQ(podplan.Refusal("list --json --csv"), "error: --csv: cannot be used with --json. Leave one out.\n");
-  EXPECT_TRUE(Contains(podplan.Refusal("model Qwen3-8B --tokens 4,096"), "the comma in '4,096' is ambiguous"));
-  EXPECT_TRUE(Contains(podplan.Refusal("collective reduce --ranks 2 --trace 1,024"), "is ambiguous"));
+  EXPECT_TRUE(Contains(podplan.Refusal("model Qwen3-8B --tokens 4.000"), "'4.000' may mean 4 or 4000"));
+  EXPECT_TRUE(
+      Contains(podplan.Refusal("collective reduce --ranks 2 --trace 16,384"), "may separate thousands or values"));
   EXPECT_TRUE(Contains(podplan.Refusal("collective reduce --ranks 2 --size 1 KiB"), "did not expect 'KiB'"));
+}
+
+TEST(CommandLine, TellsListsFromThousands) {
+  const auto values = [](const char* text) { return commands::SplitNumberList(text, 1e9, "--gpus").size(); };
+  for (const char* list : {"64,256", "8,16", "72,576", "128,512", "16, 384", "64,1024"})
+    EXPECT_EQ(values(list), 2) << list;
+  EXPECT_EQ(values("8,16,384"), 3);
+  for (const char* one : {"1,024", "131,072", "1,048,576"}) EXPECT_EQ(values(one), 1) << one;
+  for (const char* either : {"16,384", "8,192", "11,616", "3,500", "8,192,16,384", "2048,4,096"}) {
+    EXPECT_THROW(values(either), InputError) << either;
+  }
+}
+
+TEST(CommandLine, ADashIsStandardOutput) {
+  Podplan podplan;
+  EXPECT_EQ(podplan.Run("system hgx-h100 -o -").out, podplan.Run("system hgx-h100").out);
+  EXPECT_TRUE(podplan.files.all().empty());
+  EXPECT_TRUE(Contains(podplan.Refusal("system hgx-h100 -o - --json"), "cannot share standard output"));
+}
+
+TEST(CommandLine, AFailedCommandWritesNothing) {
+  Podplan podplan;
+  EXPECT_EQ(podplan.Refusal("system hgx-h100 -o a --html a"),
+            "error: a: is named for two outputs. Give each a name of its own.\n");
+  EXPECT_TRUE(podplan.files.all().empty());
 }
 
 TEST(CommandLine, UsersTextStaysText) {
