@@ -1,4 +1,4 @@
-#include "commands/nccl/json.h"
+#include "commands/nccl/view.h"
 
 namespace podplan::commands {
 namespace {
@@ -10,15 +10,14 @@ Value FindingJson(const diagnose::Finding& finding) {
   const auto evidence = [](const diagnose::Evidence& each) {
     return Value::Object({{"line", LineOrNull(each.line)}, {"text", each.text}});
   };
-  return Value::Object(
-      {{"code", finding.code},
-       {"severity", finding.verdict == diagnose::Verdict::kHealthy ? "note" : diagnose::kVerdicts[finding.verdict]},
-       {"summary", finding.summary},
-       {"size_bytes", finding.size},
-       {"evidence", Value::Array(finding.evidence, evidence)},
-       {"causes", finding.causes},
-       {"advice", TextOrNull(finding.advice)},
-       {"command", TextOrNull(finding.command)}});
+  return Value::Object({{"code", finding.code},
+                        {"severity", finding.severity()},
+                        {"summary", finding.summary},
+                        {"size_bytes", finding.size},
+                        {"evidence", Value::Array(finding.evidence, evidence)},
+                        {"causes", finding.causes},
+                        {"advice", TextOrNull(finding.advice)},
+                        {"command", TextOrNull(finding.command)}});
 }
 
 Value PointJson(const diagnose::Run& run, const diagnose::Point& point,
@@ -67,9 +66,8 @@ Value ProfileJson(const diagnose::Profile& profile) {
                         {"node_bytes_per_s", profile.node_rate}});
 }
 
-}  // namespace
-
-Value RunJson(const diagnose::Run& run, const diagnose::Diagnosis& diagnosis) {
+Value RunJson(const diagnose::Judged& judged) {
+  const auto& [run, diagnosis] = judged;
   Value json = Value::Object({{"file", run.file},
                               {"line", LineOrNull(run.line)},
                               {"collective", TextOrNull(run.test)},
@@ -111,6 +109,15 @@ Value FleetJson(const diagnose::Fleet& fleet) {
                               {"typical_bytes_per_s", fleet.typical},
                               {"suspects", Value::Array(fleet.suspects, suspect)}});
   json.Add("members", Value::Array(fleet.members, member));
+  return json;
+}
+
+}  // namespace
+
+Value NcclJson(const diagnose::Review& review, const std::vector<std::string>& presets) {
+  Value json = Value::Object({{"verdict", diagnose::kVerdicts[review.verdict()]}, {"suggested_systems", presets}});
+  json.Add("fleets", Value::Array(review.fleets, FleetJson));
+  json.Add("runs", Value::Array(review.runs, RunJson));
   return json;
 }
 

@@ -1,245 +1,236 @@
-#include <fmt/core.h>
+#include "commands/nccl/view.h"
 
 #include <algorithm>
 #include <set>
 
-#include "base/format.h"
 #include "base/text.h"
-#include "commands/json_views.h"
-#include "commands/nccl/charts.h"
-#include "diagnose/nccl/finding.h"
 
 namespace podplan::commands {
 namespace {
 
+using diagnose::Finding;
+using diagnose::Judged;
 using diagnose::Verdict;
+using JudgedRuns = std::vector<const Judged*>;
 
 constexpr int kMostRowsShown = 20;
 constexpr std::size_t kMostRunsExplained = 5;
 constexpr std::size_t kMostSuspectsShown = 10;
 
-Verdict VerdictOf(const Value& run) { return diagnose::kVerdicts.Parse(run["verdict"].text(), "verdict"); }
+Verdict VerdictOf(const Judged* judged) { return judged->diagnosis.verdict(); }
+bool IsCompared(const Judged* judged) { return judged->diagnosis.comparison.has_value(); }
 
-std::string Place(const Value& run) {
-  return run["file"].text() + (run["line"].is_null() ? "" : fmt::format(":{}", run["line"].integer()));
-}
-
-// "all_reduce on 16 ranks over 2 nodes", of a run or a fleet.
-std::string Job(const Value& run) {
-  std::string job = run["collective"].is_null() ? "an unnamed test" : run["collective"].text();
-  if (!run["ranks"].is_null()) job += " on " + Counted(run["ranks"].number(), "rank");
-  if (!run["nodes"].is_null()) job += " in " + Counted(run["nodes"].number(), "node");
+// "all_reduce on 16 ranks in 2 nodes"
+std::string Job(const std::string& test, std::optional<int> ranks, std::optional<int> nodes) {
+  std::string job = test.empty() ? "an unnamed test" : test;
+  if (ranks) job += " on " + Counted(*ranks, "rank");
+  if (nodes) job += " in " + Counted(*nodes, "node");
   return job;
 }
 
-std::string RunHeadline(const Value& run) {
+std::string RunHeadline(const Judged& judged) {
   constexpr std::string_view kLeads[] = {"Healthy", "Verdict unknown", "Degraded", "Failed"};
-  return fmt::format("{}: {}. {}", kLeads[static_cast<int>(VerdictOf(run))], Job(run), run["summary"].text());
+  const auto& [run, diagnosis] = judged;
+  return fmt::format("{}: {}. {}", kLeads[static_cast<int>(diagnosis.verdict())], Job(run.test, run.ranks, run.nodes),
+                     Summary(run, diagnosis));
 }
 
 // `runs` are worst first.
-std::string NcclHeadline(const std::vector<const Value*>& runs, const Value& fleets) {
-  if (runs.size() == 1) return RunHeadline(*runs.front());
+std::string NcclHeadline(const JudgedRuns& runs, const std::vector<diagnose::Fleet>& fleets) {
+  const Judged& worst = *runs.front();
+  if (runs.size() == 1) return RunHeadline(worst);
   std::vector<std::string> counts;
   for (const Verdict verdict : {Verdict::kFailed, Verdict::kDegraded, Verdict::kHealthy, Verdict::kUnknown}) {
-    const auto count = std::ranges::count(runs, verdict, [](const Value* run) { return VerdictOf(*run); });
+    const auto count = std::ranges::count(runs, verdict, VerdictOf);
     const std::string_view name = verdict == Verdict::kUnknown ? "with no verdict" : diagnose::kVerdicts[verdict];
     if (count > 0) counts.push_back(fmt::format("{} {}", FormatNumber(static_cast<double>(count)), name));
   }
   std::string tally = fmt::format("{}: {}.", Counted(static_cast<double>(runs.size()), "run"), Join(counts, ", "));
-  for (const Value& fleet : fleets.items()) {
-    if (!fleet["suspects"].items().empty()) return tally + " " + fleet["suspects"][0]["summary"].text();
+  for (const diagnose::Fleet& fleet : fleets) {
+    if (!fleet.suspects.empty()) return tally + " " + fleet.suspects.front().summary;
   }
-  const Value& worst = *runs.front();
-  if (VerdictOf(worst) >= Verdict::kDegraded)
-    return fmt::format("{} {}: {}", tally, Place(worst), worst["summary"].text());
-  if (VerdictOf(worst) == Verdict::kHealthy) return tally;
-  const bool compared = std::ranges::any_of(runs, [](const Value* run) { return !(*run)["comparison"].is_null(); });
-  return fmt::format("{} No log shows a fault{}{}.", tally,
-                     fleets.items().empty() ? "" : " and no host lags the others",
-                     compared ? "" : "; add --system or --baseline to judge their speed");
+  if (VerdictOf(&worst) >= Verdict::kDegraded) {
+    return fmt::format("{} {}: {}", tally, worst.run.Where(), Summary(worst.run, worst.diagnosis));
+  }
+  if (VerdictOf(&worst) == Verdict::kHealthy) return tally;
+  return fmt::format("{} No log shows a fault{}{}.", tally, fleets.empty() ? "" : " and no host lags the others",
+                     std::ranges::any_of(runs, IsCompared) ? "" : "; add --system or --baseline to judge their speed");
 }
 
-JsonTable RunTable(const std::vector<const Value*>& runs, int shown) {
-  const auto row = [](const Value* each) {
-    const Value& run = *each;
+Table RunTable(const JudgedRuns& runs, int shown) {
+  Table table{.main = true, .shown = shown};
+  for (const Judged* judged : runs) {
+    const diagnose::Run& run = judged->run;
+    const auto& [profile, comparison, findings] = judged->diagnosis;
     std::vector<std::string> faults;
-    for (const Value& finding : run["findings"].items()) {
-      if (finding["severity"] != "note") faults.push_back(finding["code"].text());
+    for (const Finding& finding : findings) {
+      if (!finding.note()) faults.emplace_back(finding.code);
     }
-    Value largest;
-    for (const Value& point : run["points"].items()) {
-      if (largest.is_null() || point["size_bytes"].number() > largest.number()) largest = point["size_bytes"];
-    }
-    return Value::Object({{"log", Place(run)},
-                          {"largest_bytes", largest},
-                          {"collective", run["collective"]},
-                          {"ranks", run["ranks"]},
-                          {"nodes", run["nodes"]},
-                          {"latency_floor_s", run["profile"]["latency_floor_s"]},
-                          {"plateau_bytes_per_s", run["profile"]["plateau_bytes_per_s"]},
-                          {"speed", run["comparison"]["speed"]},
-                          {"verdict", run["verdict"]},
-                          {"faults", Join(faults, " ")}});
-  };
-  return {.columns = {{"Verdict", "verdict"},
-                      {"Test", "collective"},
-                      {"Ranks", "ranks"},
-                      {"Nodes", "nodes"},
-                      {"Floor", "latency_floor_s"},
-                      {"Up to", "largest_bytes"},
-                      {"busbw", "plateau_bytes_per_s"},
-                      {"Of expected", "speed", Style::kPercent},
-                      {"Why", "faults"},
-                      {"Log", "log"}},
-          .rows = Value::Array(runs, row),
-          .main = true,
-          .shown = shown};
+    const auto largest = std::ranges::max_element(run.points, {}, &diagnose::Point::size);
+    table.AddRow({{"Verdict", "verdict", diagnose::kVerdicts[VerdictOf(judged)]},
+                  {"Test", "collective", run.test.empty() ? Cell() : run.test},
+                  {"Ranks", "ranks", run.ranks},
+                  {"Nodes", "nodes", run.nodes},
+                  {"Floor", "latency_floor_s", profile ? profile->floor : Cell()},
+                  {"Up to", "largest_bytes", run.points.empty() ? Cell() : largest->size},
+                  {"busbw", "plateau_bytes_per_s", profile ? profile->plateau : Cell()},
+                  {"Of expected", "speed", comparison ? Percent(1 / comparison->top.slowdown()) : Cell()},
+                  {"Why", "faults", Join(faults, " ")},
+                  {"Log", "log", run.Where()}});
+  }
+  return table;
 }
 
-Facts ProfileFacts(const Value& run) {
-  const Value& profile = run["profile"];
-  Facts facts;
-  const auto add = [&](const char* label, const char* key, std::string_view meaning) {
-    if (!profile[key].is_null()) facts.items.emplace_back(label, ShowAt(profile, key) + std::string(meaning));
-  };
-  add("Latency floor", "latency_floor_s", ", which even the smallest message takes");
-  if (profile["levelled"].flag()) {
-    add("Plateau", "plateau_bytes_per_s", " busbw");
-  } else {
-    add("Best so far", "plateau_bytes_per_s", " busbw; the sweep does not show it levelling off");
+Table RangeTable(const diagnose::Run& run, const diagnose::Comparison& comparison) {
+  Table table;
+  for (const diagnose::Range& range : comparison.ranges) {
+    const Bytes size = range.measured.size;
+    table.AddRow({{"From", "from_bytes", range.from},
+                  {"To", "to_bytes", range.to},
+                  {"Typical row", "size_bytes", size},
+                  {"Time", "time_s", range.measured.time},
+                  {"Expected", "expected_s", range.expected},
+                  {"busbw", "busbw_bytes_per_s", run.Busbw(size, range.measured.time)},
+                  {"Expected", "expected_busbw_bytes_per_s", run.Busbw(size, range.expected)},
+                  {"Of expected", "speed", Percent(1 / range.slowdown())}});
   }
-  add("Knee", "knee_bytes", ": from about this size, bandwidth matters more than latency");
-  const double factor = run["bus_factor"].number();
-  const Bandwidth busbw = profile["plateau_bytes_per_s"].bandwidth();
-  facts.items.emplace_back("algbw", Format(busbw / factor) + ": size / time, the rate that an application sees");
+  return table;
+}
+
+Facts ProfileFacts(const Judged& judged) {
+  const diagnose::Run& run = judged.run;
+  const diagnose::Profile& profile = *judged.diagnosis.profile;
+  Facts facts;
+  const auto add = [&](const char* label, auto figure, const char* meaning) {
+    facts.items.emplace_back(label, Format(figure) + meaning);
+  };
+  if (profile.floor) add("Latency floor", *profile.floor, ", which even the smallest message takes");
+  if (profile.levelled) {
+    add("Plateau", profile.plateau, " busbw");
+  } else {
+    add("Best so far", profile.plateau, " busbw; the sweep does not show it levelling off");
+  }
+  if (profile.knee) add("Knee", *profile.knee, ": from about this size, bandwidth matters more than latency");
+  add("algbw", profile.plateau / run.bus_factor, ": size / time, the rate that an application sees");
+  const bool may_reduce = run.test == "all_reduce" && run.ranks != 2 && !IsCompared(&judged);
   facts.items.emplace_back(
       "busbw", fmt::format("algbw × {}: each rank's traffic on a ring, and the one to hold against a link's rate{}",
-                           FormatNumber(factor),
-                           run["collective"] == "all_reduce" && run["ranks"] != 2 && run["comparison"].is_null()
-                               ? ". It can exceed that rate where switches do the sums (NVLS, SHARP)"
-                               : ""));
-  const Value& node = profile["node_bytes_per_s"];
-  add("Each node", "node_bytes_per_s",
-      node.is_number() && node.bandwidth() < busbw * 0.97
-          ? " or more to the other nodes, and as much back; on a ring it would be the whole busbw"
-          : " to the other nodes, and as much back");
+                           FormatNumber(run.bus_factor),
+                           may_reduce ? ". It can exceed that rate where switches do the sums (NVLS, SHARP)" : ""));
+  if (profile.node_rate) {
+    add("Each node", *profile.node_rate,
+        profile.node_rate < profile.plateau * 0.97
+            ? " or more to the other nodes, and as much back; on a ring it would be the whole busbw"
+            : " to the other nodes, and as much back");
+  }
   return facts;
 }
 
-void AddFinding(const Value& finding, const Value& run, Document& document) {
+void AddFinding(const Finding& finding, const Judged& judged, Document& document) {
   Facts facts;
-  if (finding["summary"] != run["summary"]) facts.items.emplace_back("Finding", finding["summary"].text());
-  for (const Value& evidence : finding["evidence"].items()) {
-    facts.items.emplace_back(
-        evidence["line"].is_null() ? "Evidence" : fmt::format("Line {}", evidence["line"].integer()),
-        evidence["text"].text());
+  if (finding.summary != Summary(judged.run, judged.diagnosis)) facts.items.emplace_back("Finding", finding.summary);
+  for (const auto& [line, text] : finding.evidence) {
+    facts.items.emplace_back(line > 0 ? fmt::format("Line {}", line) : "Evidence", text);
   }
-  const std::vector<Value>& causes = finding["causes"].items();
-  for (std::size_t index = 0; index < causes.size(); ++index) {
-    facts.items.emplace_back(causes.size() == 1 ? "Cause" : fmt::format("Cause {}", index + 1), causes[index].text());
+  for (std::size_t index = 0; index < finding.causes.size(); ++index) {
+    facts.items.emplace_back(finding.causes.size() == 1 ? "Cause" : fmt::format("Cause {}", index + 1),
+                             finding.causes[index]);
   }
-  if (!finding["advice"].is_null()) facts.items.emplace_back("Next", finding["advice"].text());
+  if (!finding.advice.empty()) facts.items.emplace_back("Next", finding.advice);
   if (facts.items.empty()) return;
-  document.Add(Heading{fmt::format("{} ({})", finding["code"].text(), finding["severity"].text())});
+  document.Add(Heading{fmt::format("{} ({})", finding.code, finding.severity())});
   document.Add(std::move(facts));
-  if (!finding["command"].is_null()) document.Add(Code{finding["command"].text()});
+  if (!finding.command.empty()) document.Add(Code{finding.command});
 }
 
-std::string Note(const Value& finding) {
+std::string Note(const Finding& finding) {
   std::vector<std::string> lines;
-  for (const Value& evidence : finding["evidence"].items()) {
-    if (!evidence["line"].is_null()) lines.push_back(std::to_string(evidence["line"].integer()));
+  for (const diagnose::Evidence& evidence : finding.evidence) {
+    if (evidence.line > 0) lines.push_back(std::to_string(evidence.line));
   }
   const std::string cited = fmt::format(" See line{} {}.", lines.size() > 1 ? "s" : "", Join(lines, ", "));
-  return finding["summary"].text() + (lines.empty() ? "" : cited);
+  return finding.summary + (lines.empty() ? "" : cited);
 }
 
-void AddFaults(const Value& run, Document& document) {
-  for (const Value& finding : run["findings"].items()) {
-    if (finding["severity"] != "note") AddFinding(finding, run, document);
+void AddFaults(const Judged& judged, Document& document) {
+  for (const Finding& finding : judged.diagnosis.findings) {
+    if (!finding.note()) AddFinding(finding, judged, document);
   }
 }
 
-void AddRun(const Value& run, Document& document) {
-  const bool timed = !run["profile"].is_null();
-  if (timed) AddRunCharts(run, document);
-  AddFaults(run, document);
-  if (const Value& comparison = run["comparison"]; !comparison.is_null()) {
-    document.Add(Heading{fmt::format("Against {} ({})", ShowAt(comparison, "name"), ShowAt(comparison, "basis"))});
-    document.Add(JsonTable{{{"From", "from_bytes"},
-                            {"To", "to_bytes"},
-                            {"Typical row", "size_bytes"},
-                            {"Time", "time_s"},
-                            {"Expected", "expected_s"},
-                            {"busbw", "busbw_bytes_per_s"},
-                            {"Expected", "expected_busbw_bytes_per_s"},
-                            {"Of expected", "speed", Style::kPercent}},
-                           comparison["ranges"]});
+void AddRun(const Judged& judged, Document& document) {
+  const auto& [profile, comparison, findings] = judged.diagnosis;
+  if (profile) AddRunCharts(judged, document);
+  AddFaults(judged, document);
+  if (comparison) {
+    const diagnose::Expectation& expectation = comparison->expectation;
+    document.Add(Heading{fmt::format("Against {} ({})", expectation.name, evidence::kBases[expectation.basis])});
+    document.Add(RangeTable(judged.run, *comparison));
   }
-  if (timed) {
+  if (profile) {
     document.Add(Heading{"What the curve says"});
-    document.Add(ProfileFacts(run));
+    document.Add(ProfileFacts(judged));
   }
   Bullets notes;
-  for (const Value& finding : run["findings"].items()) {
-    if (finding["severity"] != "note") continue;
-    if (finding["causes"].items().empty()) {
+  for (const Finding& finding : findings) {
+    if (!finding.note()) continue;
+    if (finding.causes.empty()) {
       notes.items.push_back(Note(finding));
     } else {
-      AddFinding(finding, run, document);
+      AddFinding(finding, judged, document);
     }
   }
-  for (const Value& sentence : run["inferred"].items()) notes.items.push_back(sentence.text());
+  notes.items.insert(notes.items.end(), judged.run.inferred.begin(), judged.run.inferred.end());
   if (notes.items.empty()) return;
   document.Add(Heading{"Notes"});
   document.Add(std::move(notes));
 }
 
-void AddFleet(const Value& fleet, Document& document) {
-  const std::vector<Value>& suspects = fleet["suspects"].items();
-  const auto members = static_cast<double>(fleet["members"].items().size());
-  document.Add(Heading{fmt::format("Fleet of {}: {}, at {}", Counted(members, fleet["nodes"] == 1 ? "host" : "pair"),
-                                   Job(fleet), ShowAt(fleet, "size_bytes"))});
+void AddFleet(const diagnose::Fleet& fleet, Document& document) {
+  const std::vector<diagnose::Suspect>& suspects = fleet.suspects;
+  document.Add(Heading{fmt::format(
+      "Fleet of {}: {}, at {}", Counted(static_cast<double>(fleet.members.size()), fleet.nodes == 1 ? "host" : "pair"),
+      Job(fleet.test, fleet.ranks, fleet.nodes), Format(fleet.size))});
   Bullets summaries;
   for (std::size_t index = 0; index < std::min(suspects.size(), kMostSuspectsShown); ++index) {
-    summaries.items.push_back(suspects[index]["summary"].text());
+    summaries.items.push_back(suspects[index].summary);
   }
   if (suspects.size() > kMostSuspectsShown) {
     summaries.items.push_back(fmt::format("--json has {} more.", suspects.size() - kMostSuspectsShown));
   }
-  if (suspects.empty())
-    summaries.items.push_back(fmt::format("None lags the fleet's {}.", ShowAt(fleet, "typical_bytes_per_s")));
+  if (suspects.empty()) summaries.items.push_back(fmt::format("None lags the fleet's {}.", Format(fleet.typical)));
   document.Add(std::move(summaries));
   document.Add(FleetChart(fleet));
-  JsonTable table{
-      .columns = {{"Hosts", "hosts"}, {"busbw", "busbw_bytes_per_s"}, {"Of the fleet's", "speed", Style::kPercent}},
-      .rows = fleet["members"]};
-  for (int row = 0; fleet["members"][static_cast<std::size_t>(row)]["slow"] == true; ++row) table.marked.push_back(row);
+  Table table;
+  for (const diagnose::Member& member : fleet.members) {
+    if (member.slow) table.marked.push_back(table.rows());
+    table.AddRow({{"Hosts", "hosts", member.hosts},
+                  {"busbw", "busbw_bytes_per_s", member.busbw},
+                  {"Of the fleet's", "speed", Percent(member.busbw / fleet.typical)}});
+  }
   table.shown = std::min(kMostRowsShown, static_cast<int>(table.marked.size()) + 3);
   document.Add(std::move(table));
 }
 
 // All of a few runs. Of many, or of a fleet, the first to show each kind of fault.
-std::vector<const Value*> WorthExplaining(const std::vector<const Value*>& runs, bool fleet) {
+JudgedRuns WorthExplaining(const JudgedRuns& runs, bool fleet) {
   if (runs.size() <= kMostRunsExplained && !fleet) return runs;
-  std::vector<const Value*> chosen;
-  std::set<std::string> codes;
-  for (const Value* run : runs) {
-    if (VerdictOf(*run) < Verdict::kDegraded || chosen.size() == kMostRunsExplained) break;
-    if (codes.insert((*run)["findings"][0]["code"].text()).second) chosen.push_back(run);
+  JudgedRuns chosen;
+  std::set<std::string_view> codes;
+  for (const Judged* judged : runs) {
+    if (VerdictOf(judged) < Verdict::kDegraded || chosen.size() == kMostRunsExplained) break;
+    if (codes.insert(judged->diagnosis.findings.front().code).second) chosen.push_back(judged);
   }
   return chosen;
 }
 
-void AddAssumptions(const std::vector<const Value*>& runs, bool fleet, Document& document) {
-  const auto compared = std::ranges::find_if(runs, [](const Value* run) { return !(*run)["comparison"].is_null(); });
-  if (compared != runs.end()) {
-    const Value& comparison = (**compared)["comparison"];
-    document.assumptions.push_back(fmt::format(
-        "{} counts as degraded below {} of the expected speed at its largest sizes.",
-        runs.size() == 1 ? "The run" : Place(**compared), ShowAt(comparison, "least_healthy_speed", Style::kPercent)));
-    if (comparison["basis"] == "extrapolated") {
+void AddAssumptions(const JudgedRuns& runs, bool fleet, Document& document) {
+  if (const auto compared = std::ranges::find_if(runs, IsCompared); compared != runs.end()) {
+    const diagnose::Comparison& comparison = *(*compared)->diagnosis.comparison;
+    document.assumptions.push_back(
+        fmt::format("{} counts as degraded below {} of the expected speed at its largest sizes.",
+                    runs.size() == 1 ? "The run" : (*compared)->run.Where(), FormatPercent(1 / comparison.margin)));
+    if (comparison.expectation.basis == evidence::Basis::kExtrapolated) {
       document.assumptions.emplace_back(
           "No measurement backs the model at this size of job or on this system; a --baseline is firmer.");
     }
@@ -251,71 +242,31 @@ void AddAssumptions(const std::vector<const Value*>& runs, bool fleet, Document&
   }
 }
 
-// By verdict; faults of one verdict, slowest first; the rest as they came.
-std::vector<const Value*> WorstFirst(const Value& runs) {
-  using Badness = std::pair<Verdict, double>;
-  std::vector<std::pair<Badness, const Value*>> ranked;
-  for (const Value& run : runs.items()) {
-    const Verdict verdict = VerdictOf(run);
-    const Value& speed = run["comparison"]["speed"];
-    ranked.push_back({{verdict, verdict == Verdict::kDegraded && speed.is_number() ? 1 / speed.number() : 0}, &run});
-  }
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<Badness, const Value*>::first);
-  std::vector<const Value*> sorted(ranked.size());
-  std::ranges::transform(ranked, sorted.begin(), &std::pair<Badness, const Value*>::second);
-  return sorted;
-}
+}  // namespace
 
-Document NcclView(const Value& result) {
-  const std::vector<const Value*> runs = WorstFirst(result["runs"]);
-  const std::vector<Value>& fleets = result["fleets"].items();
-  Document document{.answer = NcclHeadline(runs, result["fleets"])};
-  for (const Value& fleet : fleets) AddFleet(fleet, document);
-  if (!fleets.empty()) document.Add(Heading{"Runs, worst first"});
-  document.Add(RunTable(runs, fleets.empty() ? kMostRowsShown : kMostRowsShown / 2));
-  if (runs.size() > kMostRunsExplained && fleets.empty()) {
+Document NcclView(const diagnose::Review& review, const std::vector<std::string>& presets) {
+  const JudgedRuns runs = review.WorstFirst();
+  const bool fleet = !review.fleets.empty();
+  Document document{.answer = NcclHeadline(runs, review.fleets)};
+  for (const diagnose::Fleet& each : review.fleets) AddFleet(each, document);
+  if (fleet) document.Add(Heading{"Runs, worst first"});
+  document.Add(RunTable(runs, fleet ? kMostRowsShown / 2 : kMostRowsShown));
+  if (runs.size() > kMostRunsExplained && !fleet) {
     document.Add(
         Paragraph{"Of so many runs, only the first with each fault is explained here; --json explains them all."});
   }
-  for (const Value* run : WorthExplaining(runs, !fleets.empty())) {
+  for (const Judged* judged : WorthExplaining(runs, fleet)) {
     if (runs.size() > 1) {
-      document.Add(Heading{"Run at " + Place(*run)});
-      document.Add(Paragraph{RunHeadline(*run)});
+      document.Add(Heading{"Run at " + judged->run.Where()});
+      document.Add(Paragraph{RunHeadline(*judged)});
     }
-    (fleets.empty() ? AddRun : AddFaults)(*run, document);
+    (fleet ? AddFaults : AddRun)(*judged, document);
   }
-  const bool unjudged =
-      std::ranges::any_of(runs, [](const Value* run) { return VerdictOf(*run) == Verdict::kUnknown; });
-  if (unjudged && !result["suggested_systems"].items().empty()) {
-    document.Add(
-        Paragraph{fmt::format("Presets with this GPU, for --system: {}.", ShowAt(result, "suggested_systems"))});
+  if (std::ranges::count(runs, Verdict::kUnknown, VerdictOf) > 0 && !presets.empty()) {
+    document.Add(Paragraph{fmt::format("Presets with this GPU, for --system: {}.", Join(presets, ", "))});
   }
-  AddAssumptions(runs, !fleets.empty(), document);
+  AddAssumptions(runs, fleet, document);
   return document;
 }
-
-Document JobView(const Value& result) {
-  const std::string runs =
-      fmt::format("{} in {} on {}", Counted(result["runs"].number(), "run"),
-                  Counted(result["rounds"].number(), "round"), Counted(result["nodes"].number(), "node"));
-  const std::string_view shell = result["launcher"] == "slurm" ? "sbatch" : "bash";
-  Document document;
-  if (result["saved"].is_null()) {
-    document.answer = fmt::format("This script makes {}. Save it, and start it with {}.", runs, shell);
-    document.file = result["script"].text();
-    document.Add(Code{*document.file});
-  } else {
-    document.answer =
-        fmt::format("Wrote a script that makes {}. It ends by printing the command that reads its logs.", runs);
-    document.Add(Code{fmt::format("{} {}", shell, ShellWord(result["saved"].text()))});
-  }
-  document.assumptions.emplace_back(
-      "nccl-tests or rccl-tests is built with MPI, and is at the same path on every host.");
-  return document;
-}
-
-}  // namespace
-
-std::vector<CommandView> NcclViews() { return {{"nccl", NcclView}, {"nccl-job", JobView}}; }
 
 }  // namespace podplan::commands

@@ -21,6 +21,11 @@ struct Diagnosis {
   Verdict verdict() const;
 };
 
+struct Judged {
+  Run run;
+  Diagnosis diagnosis;
+};
+
 // The result points into `reference`.
 Diagnosis Diagnose(const Run& run, const Reference& reference);
 

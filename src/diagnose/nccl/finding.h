@@ -25,6 +25,8 @@ struct Finding {
   std::string command;
   std::optional<Bytes> size;  // Where on the curve it lies.
 
+  bool note() const { return verdict == Verdict::kHealthy; }
+  std::string_view severity() const { return note() ? "note" : kVerdicts[verdict]; }
   bool fault() const { return verdict >= Verdict::kDegraded; }
 };
 

@@ -38,6 +38,8 @@ class Reference {
     std::string obstacle;                   // If there are none though there is a reference: why, as a sentence.
   };
 
+  bool has_system() const { return system_.has_value(); }
+
   // By the baselines of the same collective, ranks and nodes, and failing those by the system. The result points into
   // this object.
   Match For(const Run& run) const;

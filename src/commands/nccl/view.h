@@ -1,0 +1,25 @@
+// The answer of `podplan nccl`, as JSON and as a report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/command.h"
+#include "commands/view.h"
+#include "diagnose/nccl/review.h"
+
+namespace podplan::commands {
+
+// `presets` are those to suggest for --system.
+Value NcclJson(const diagnose::Review& review, const std::vector<std::string>& presets);
+Document NcclView(const diagnose::Review& review, const std::vector<std::string>& presets);
+
+// Time and busbw by size: measured over the expected band, with the findings marked.
+void AddRunCharts(const diagnose::Judged& judged, Document& document);
+
+// Host by host for pairs; a single row for runs on one node.
+Chart FleetChart(const diagnose::Fleet& fleet);
+
+Command NcclJobCommand();
+
+}  // namespace podplan::commands
