@@ -63,6 +63,7 @@ struct TrainingSplit {
   bool sequence_parallel = false;
 
   int stage_gpus() const { return tp * cp * dp; }
+  int chunks() const { return pp * virtual_stages; }
   int gpus() const { return stage_gpus() * pp; }
   int MicroBatches(const TrainingJob& job) const { return job.global_batch / dp / micro_batch; }
   bool operator==(const TrainingSplit&) const = default;

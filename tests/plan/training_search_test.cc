@@ -6,9 +6,9 @@
 #include "io/data.h"
 #include "io/model/model_source.h"
 #include "io/system/system_file.h"
-#include "plan/training/launch.h"
 #include "plan/training/reasons.h"
 #include "plan/training/scaling.h"
+#include "training/frameworks/traits.h"
 
 namespace podplan::plan {
 namespace {
@@ -165,7 +165,7 @@ TEST(TrainingScaling, BlamesThePartThatDidNotShrink) {
 }
 
 void ExpectFlags(const Job& job, const TrainingSplit& split, const std::vector<std::string>& flags) {
-  const std::string launch = TrainingLaunch(job.setting(), split);
+  const std::string launch = TraitsOf(job.job.framework).launch(job.setting(), split);
   for (const std::string& flag : flags) EXPECT_NE(launch.find(flag), std::string::npos) << flag << " in " << launch;
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <memory>
 
-#include "commands/train/workload.h"
 #include "io/data.h"
 #include "io/model/model_source.h"
 #include "io/system/system_file.h"
@@ -65,8 +64,7 @@ TrainingRun ReadRun(const Row& row, const std::string& folder) {
                                 .sequence_parallel = row.Text("sequence_parallel") == "on"};
   const training::Setting setting{*run.model, *run.system, run.job};
   const plan::TrainingSpace space = plan::EnumerateLeniently(setting, pins);
-  commands::RequireCandidates(setting, space);
-  run.splits = space.families.front().options;
+  run.splits = space.families.at(0).options;
   for (training::TrainingSplit& split : run.splits) {
     split.micro_batch = *pins.micro_batch;
     split.virtual_stages = *pins.virtual_stages;

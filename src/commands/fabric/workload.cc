@@ -6,7 +6,8 @@
 #include "commands/fabric/inputs.h"
 #include "commands/inputs.h"
 #include "commands/serve/job.h"
-#include "commands/train/workload.h"
+#include "commands/train/question.h"
+#include "plan/training/best_plan.h"
 #include "simulate/levels.h"
 
 namespace podplan::commands {
@@ -65,15 +66,16 @@ FabricWorkload Serving(const Args& args, const Context& context, const hardware:
 FabricWorkload Training(const Args& args, const Context& context, const hardware::System& system,
                         std::vector<std::string>& warnings) {
   const model::Model model = LoadModel(args, context, warnings);
-  const auto run = [&args, &context, &system, model](const fabric::Graph& graph, int gpus) {
-    const TrainingFigures best =
-        BestTraining(args, context, model, simulate::WithFabric(system, graph, graph.name), gpus);
-    if (!best.fits) return Score{"no training split fits in memory"};
-    return Score{
-        .costs = {best.step.value()},
-        .figures = Value::Object(
-            {{"split", best.split}, {"step_s", best.step}, {"mfu", best.mfu}, {"tokens_per_s", best.tokens_per_s}}),
-        .basis = best.basis};
+  const auto run = [&system, question = ReadTrainingQuestion(args, model)](const fabric::Graph& graph, int gpus) {
+    const plan::TrainingOutcome best = BestPlan(question, simulate::WithFabric(system, graph, graph.name), gpus);
+    if (!best.summary.works()) return Score{best.summary.obstacle};
+    const Seconds step = best.plans.front().step();
+    return Score{.costs = {step.value()},
+                 .figures = Value::Object({{"split", best.summary.split},
+                                           {"step_s", step},
+                                           {"mfu", best.mfu},
+                                           {"tokens_per_s", best.summary.tokens_per_s}}),
+                 .basis = best.summary.basis};
   };
   return {Value::Object({{"kind", "train"}, {"model", model.name}}), run};
 }

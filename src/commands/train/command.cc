@@ -9,39 +9,16 @@
 #include "commands/inputs.h"
 #include "commands/plan_json.h"
 #include "commands/train/json.h"
-#include "commands/train/workload.h"
+#include "commands/train/question.h"
 #include "plan/training/scaling.h"
 
 namespace podplan::commands {
 namespace {
 
+using plan::RunLength;
 using plan::TrainingPlan;
 
 constexpr std::size_t kMostSizes = 64;
-constexpr int kMostStages = 4096;
-
-plan::TrainingPins ReadPins(const Args& args) {
-  plan::TrainingPins pins{.tp = args.Find<int>("tp"),
-                          .cp = args.Find<int>("cp"),
-                          .pp = args.Find<int>("pp"),
-                          .ep = args.Find<int>("ep"),
-                          .expert_tp = args.Find<int>("expert-tp"),
-                          .virtual_stages = args.Find<int>("virtual-stages"),
-                          .micro_batch = args.Find<int>("micro-batch"),
-                          .zero = args.Find<int>("zero"),
-                          .shard_copies = args.Find<int>("shard-copies"),
-                          .recompute = args.Find("recompute", training::kRecomputes),
-                          .cp_method = args.Find("cp-method", training::kCpMethods)};
-  if (const auto on = args.Find<std::string>("sequence-parallel")) pins.sequence_parallel = *on == "on";
-  if (pins.cp_method && pins.cp == 1) throw InputError("--cp-method", "has no effect at --cp 1", "Leave it out");
-  return pins;
-}
-
-RunLength ReadRunLength(const Args& args) {
-  const RunLength run{args.Find<double>("tokens"), args.Find<double>("price")};
-  if (run.price && !run.tokens) throw InputError("--price", "has no run to price", "Add --tokens, such as 15T");
-  return run;
-}
 
 // In increasing order, each once.
 std::vector<int> Sizes(const Args& args, const std::string& name) {
@@ -59,23 +36,25 @@ struct Point {
   SearchedJob job;
   std::optional<std::string> obstacle;
 
-  std::optional<TrainingPlan> best() const { return obstacle ? std::nullopt : std::optional(job.ranked.front()); }
+  std::optional<TrainingPlan> best() const {
+    return obstacle ? std::nullopt : std::optional(job.outcome.plans.front());
+  }
 };
 
-std::vector<Point> Search(const std::vector<training::Setting>& settings, const plan::TrainingPins& pins,
-                          const Context& context, Value& result) {
+std::vector<Point> Search(const plan::TrainingQuestion& question, const std::vector<training::Setting>& settings,
+                          Value& result) {
   std::vector<Point> points;
   double evaluated = 0;
   for (const training::Setting& setting : settings) {
-    // A lone size may be a split that the framework refuses, to be priced all the same. A curve has only sound ones.
-    const auto space = settings.size() == 1 ? plan::EnumerateLeniently(setting, pins) : plan::Enumerate(setting, pins);
-    if (evaluated == 0 && &setting == &settings.back()) RequireCandidates(setting, space);
-    evaluated += space.size;
-    LimitCandidates(evaluated, context);
-    Point& point = points.emplace_back(Point{.job = {setting, pins, plan::Rank(setting, space), space.size}});
-    PreferRoom(point.job);
-    if (space.families.empty()) {
-      point.obstacle = "no split: " + space.obstacle.rule->explain({setting.model, setting.job, space.obstacle.split});
+    Point& point = points.emplace_back(
+        Point{.job = {setting, question.pins, BestPlan(question, setting.system, setting.job.gpus)}});
+    const plan::TrainingOutcome& outcome = point.job.outcome;
+    evaluated += outcome.splits;
+    if (!outcome.no_split) continue;
+    point.obstacle = "no split: " + outcome.no_split->reason;
+    if (evaluated == 0 && &setting == &settings.back()) {
+      throw InputError(outcome.no_split->flag, outcome.no_split->reason,
+                       "Change that or the number of GPUs, or pin less");
     }
   }
   result.Set("evaluated", static_cast<std::int64_t>(evaluated));
@@ -94,7 +73,7 @@ Value Row(const Point& point, const RunLength& run) {
   if (point.obstacle) {
     return Value::Object({{"gpus", point.job.setting.job.gpus}, {"fits", false}, {"reason", point.obstacle}});
   }
-  Value row = PlanSummary(point.job.setting, *point.best(), run);
+  Value row = PlanRow(point.job.setting, *point.best(), run);
   row.Add("reason", point.best()->estimate.fits ? Value() : "does not fit");
   return row;
 }
@@ -121,7 +100,7 @@ std::size_t AddScaling(const std::vector<Point>& points, const RunLength& run, V
 std::size_t AddDomains(const std::vector<Point>& points, const RunLength& run, Value& result) {
   const Point& quickest = points[Quickest(points)];
   const TrainingPlan best = *quickest.best();
-  const evidence::Spread spread = FiguresOf(quickest.job.setting, best).spread;
+  const evidence::Spread spread = quickest.job.outcome.summary.spread;
   std::optional<std::size_t> enough;
   Value rows = Value::Array();
   for (std::size_t size = 0; size < points.size(); ++size) {
@@ -149,13 +128,14 @@ Answer Train(const Args& args, const Context& context) {
   if (gpus.size() > 1 && domains.size() > 1) {
     throw InputError("--domain", "cannot be a list when --gpus is one", "Vary one of the two at a time");
   }
-  const RunLength run = ReadRunLength(args);
+  const plan::TrainingQuestion question = ReadTrainingQuestion(args, model);
+  const RunLength& run = question.run;
   const hardware::System given = LoadSystem(args, context);
   std::vector<hardware::System> systems(std::max<std::size_t>(1, domains.size()), given);
   std::ranges::transform(domains, systems.begin(), [&](int size) { return hardware::WithScaleUpDomain(given, size); });
   std::vector<training::Setting> settings;
   for (const hardware::System& system : systems) {
-    for (const int count : gpus) settings.push_back(ReadTrainingSetting(args, model, system, count));
+    for (const int count : gpus) settings.push_back(SettingOf(question, system, count));
   }
 
   const training::TrainingJob& job = settings.front().job;
@@ -167,21 +147,13 @@ Answer Train(const Args& args, const Context& context) {
                                                  {"global_batch", job.global_batch},
                                                  {"tokens", run.tokens}});
   result.Set("expert_imbalance", model.has_experts() ? job.expert_imbalance : Value());
-  const std::vector<Point> points = Search(settings, ReadPins(args), context, result);
+  const std::vector<Point> points = Search(question, settings, result);
   std::size_t chosen = 0;
   if (gpus.size() > 1) chosen = AddScaling(points, run, result);
   if (domains.size() > 1) chosen = AddDomains(points, run, result);
   result.Set("domain_gpus", points[chosen].job.setting.system.ScaleUpGpus());
   AddPlans(points[chosen].job, run, ConstantsUnlessIdeal(args, "pool"), context, answer);
   return answer;
-}
-
-Option Pin(const std::string& name, const std::string& what, double most = kMostGpus, double least = 1) {
-  return {.name = name, .type = Type::kInteger, .help = "Pin " + what, .least = least, .most = most};
-}
-
-Option Pin(const std::string& name, const std::string& what, const std::vector<std::string>& choices) {
-  return {.name = name, .type = Type::kChoice, .help = "Pin " + what, .choices = choices};
 }
 
 std::vector<Option> Options() {
@@ -194,25 +166,10 @@ std::vector<Option> Options() {
                                   .list = true,
                                   .required = true}};
   std::ranges::move(TrainingOptions(true), std::back_inserter(options));
-  options.insert(
-      options.end(),
-      {{.name = "tokens", .type = Type::kNumber, .help = "Tokens in the whole run, such as 15T", .most = 1e18},
-       {.name = "price", .type = Type::kNumber, .help = "Price of a GPU-hour, in any currency", .least = 0},
-       DomainOption(),
-       Pin("micro-batch", "the sequences in a micro-batch"),
-       Pin("tp", "the tensor-parallel size"),
-       Pin("sequence-parallel", "sequence parallelism", std::vector<std::string>{"on", "off"}),
-       Pin("pp", "the pipeline stages", kMostStages),
-       Pin("virtual-stages", "the chunks of layers on each stage; above 1 interleaves", kMostStages),
-       Pin("cp", "the context-parallel size"),
-       Pin("cp-method", "how context-parallel ranks exchange", training::kCpMethods.All()),
-       Pin("ep", "the expert-parallel size"),
-       Pin("expert-tp", "the tensor-parallel size of experts"),
-       Pin("zero", "what DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights", 3, 0),
-       Pin("shard-copies", "hybrid sharding: how many groups each hold a whole set of shards"),
-       Pin("recompute", "the recomputation of activations", training::kRecomputes.All()),
-       SetOption(),
-       IdealOption()});
+  std::ranges::move(TrainingRunOptions(), std::back_inserter(options));
+  options.push_back(DomainOption());
+  std::ranges::move(TrainingPinOptions(), std::back_inserter(options));
+  options.insert(options.end(), {SetOption(), IdealOption()});
   return options;
 }
 

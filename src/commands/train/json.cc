@@ -7,10 +7,9 @@
 
 #include "base/format.h"
 #include "commands/plan_json.h"
-#include "commands/train/workload.h"
-#include "plan/training/launch.h"
 #include "plan/training/reasons.h"
 #include "training/evidence.h"
+#include "training/frameworks/traits.h"
 
 namespace podplan::commands {
 namespace {
@@ -19,9 +18,8 @@ using plan::TrainingPlan;
 using training::Setting;
 
 constexpr std::size_t kMostPlans = 10;
-constexpr double kMemoryMargin = 0.03;
-constexpr double kMostPaidForRoom = 0.1;  // Of a step.
-constexpr double kSearchesForFlips = 7;   // At worst, one for each change of hardware.
+constexpr double kMostBoundedCandidates = 8e6;
+constexpr double kSearchesForFlips = 7;  // At worst, one for each change of hardware.
 
 Value Stages(const Setting& setting, const training::TrainingSplit& split) {
   return Value::Array(training::StepModel(setting).Stages(split), [](const training::StageEstimate& stage) {
@@ -48,37 +46,26 @@ Value Groups(const hardware::System& system, const training::TrainingSplit& spli
   return groups;
 }
 
-// The rule by which the framework would refuse a pinned split.
-std::optional<std::string> Refusal(const Setting& setting, const training::TrainingSplit& split) {
-  const training::Candidate candidate{setting.model, setting.job, split};
-  const training::Rule* rule = Violation(candidate);
-  return rule != nullptr ? std::optional(rule->explain(candidate)) : std::nullopt;
-}
-
 void AddDetails(const Setting& setting, const TrainingPlan& plan, Value& json) {
   const training::TrainingSplit& split = plan.split;
-  const std::optional<std::string> refusal = Refusal(setting, split);
+  const std::optional<std::string> refusal = plan::Refusal(setting, split);
   json.Add("unmeasured", EvidenceFor(setting, split, plan.estimate.time).unmeasured);
   json.Add("time", ToJson(plan::PartsOf(plan.estimate.time)));
   json.Add("memory", ToJson(plan::PartsOf(plan.estimate.memory)));
   json.Add("stages", Stages(setting, split));
   json.Add("groups", Groups(setting.system, split));
   json.Add("refusal", refusal);
-  json.Add("launch", refusal ? Value() : plan::TrainingLaunch(setting, split));
+  json.Add("launch", refusal ? Value() : TraitsOf(setting.job.framework).launch(setting, split));
 }
 
 Bytes Spare(const Setting& setting, const TrainingPlan& plan) {
   return setting.system.gpu().memory - plan.estimate.memory.needed();
 }
 
-bool Roomy(const Setting& setting, const TrainingPlan& plan) {
-  return Spare(setting, plan) > kMemoryMargin * setting.system.gpu().memory;
-}
-
 void WarnOfTightFit(const SearchedJob& job, std::vector<std::string>& warnings) {
-  const TrainingPlan& best = job.ranked.front();
+  const TrainingPlan& best = job.outcome.plans.front();
   const auto roomy = [&](const TrainingPlan& plan) { return Roomy(job.setting, plan); };
-  if (const std::optional<TrainingPlan>& tight = job.passed_over) {
+  if (const std::optional<TrainingPlan>& tight = job.outcome.passed_over) {
     warnings.push_back(fmt::format("One plan is {} quicker, but has only {} to spare and might not start: {}.",
                                    FormatPercent(1 - tight->step() / best.step()), Format(Spare(job.setting, *tight)),
                                    plan::SplitName(tight->split)));
@@ -87,7 +74,7 @@ void WarnOfTightFit(const SearchedJob& job, std::vector<std::string>& warnings) 
   std::string warning = fmt::format(
       "The plan fits with only {} to spare, which is within the memory model's error. Try a few steps first.",
       Format(Spare(job.setting, best)));
-  if (const auto safer = std::ranges::find_if(job.ranked, roomy); safer != job.ranked.end()) {
+  if (const auto safer = std::ranges::find_if(job.outcome.plans, roomy); safer != job.outcome.plans.end()) {
     warning += fmt::format(" A roomier plan is {} slower and has {} to spare: {}.",
                            FormatPercent(safer->step() / best.step() - 1), Format(Spare(job.setting, *safer)),
                            plan::SplitName(safer->split));
@@ -118,25 +105,11 @@ void Warn(const SearchedJob& job, std::vector<std::string>& warnings) {
 
 }  // namespace
 
-void PreferRoom(SearchedJob& job) {
-  const Setting& setting = job.setting;
-  if (setting.constants == nullptr || job.splits <= 1) return;
-  const TrainingPlan quickest = job.ranked.front();
-  if (!quickest.estimate.fits || Roomy(setting, quickest)) return;
-  hardware::System smaller = setting.system;
-  smaller.gpu_spec->memory *= 1 - kMemoryMargin;
-  const Setting strict{setting.model, smaller, setting.job, setting.constants, setting.collective_constants};
-  std::vector<TrainingPlan> roomy = plan::Rank(strict, plan::EnumerateLeniently(strict, job.pins));
-  if (!roomy.front().estimate.fits || roomy.front().step() / quickest.step() - 1 > kMostPaidForRoom) return;
-  job.passed_over = quickest;
-  job.ranked = std::move(roomy);
-}
-
-Value PlanSummary(const Setting& setting, const TrainingPlan& plan, const RunLength& run) {
+Value PlanRow(const Setting& setting, const TrainingPlan& plan, const plan::RunLength& run) {
   const training::TrainingSplit& split = plan.split;
   const training::TrainingJob& job = setting.job;
-  const TrainingFigures figures = FiguresOf(setting, plan);
-  Value json = Value::Object({{"split", figures.split},
+  const training::Evidence figures = EvidenceFor(setting, split, plan.estimate.time);
+  Value json = Value::Object({{"split", plan::SplitName(split)},
                               {"shape", plan::ShapeName(split)},
                               {"gpus", job.gpus},
                               {"tp", split.tp},
@@ -153,15 +126,15 @@ Value PlanSummary(const Setting& setting, const TrainingPlan& plan, const RunLen
                               {"recompute", training::kRecomputes[split.recompute]},
                               {"cp_method", training::kCpMethods[split.cp_method]},
                               {"sequence_parallel", split.sequence_parallel},
-                              {"fits", figures.fits},
+                              {"fits", plan.estimate.fits},
                               {"basis", evidence::kBases[figures.basis]},
-                              {"mfu", figures.mfu},
-                              {"tokens_per_s", figures.tokens_per_s},
+                              {"mfu", Mfu(setting, plan)},
+                              {"tokens_per_s", job.tokens() / plan.step().value()},
                               {"memory_bytes", plan.estimate.memory.allocated()},
                               {"pipeline_utilisation", Utilisation(training::PipelineOf(job, split))}});
-  SetTime(json, "step", figures.step, figures.spread);
+  SetTime(json, "step", plan.step(), figures.spread);
   if (!run.tokens) return json;
-  const Seconds duration = std::ceil(*run.tokens / job.tokens()) * figures.step;
+  const Seconds duration = std::ceil(*run.tokens / job.tokens()) * plan.step();
   const double gpu_hours = duration / Seconds(3600) * job.gpus;
   SetTime(json, "run", duration, figures.spread);
   json.Add("days", duration / Seconds(86400));
@@ -170,34 +143,35 @@ Value PlanSummary(const Setting& setting, const TrainingPlan& plan, const RunLen
   return json;
 }
 
-void AddPlans(const SearchedJob& job, const RunLength& run, const evidence::Constants* pool_constants,
+void AddPlans(const SearchedJob& job, const plan::RunLength& run, const evidence::Constants* pool_constants,
               const Context& context, Answer& answer) {
   const Setting& setting = job.setting;
-  const TrainingPlan& best = job.ranked.front();
-  const evidence::Spread spread = FiguresOf(setting, best).spread;
+  const TrainingPlan& best = job.outcome.plans.front();
+  const evidence::Spread spread = job.outcome.summary.spread;
   const bool crosses = setting.job.gpus > setting.system.ScaleUpGpus();
   const std::optional<TrainingPlan> inside = crosses ? plan::BestInsideDomain(setting) : std::nullopt;
 
   Value plans = Value::Array();
-  for (const TrainingPlan& plan : job.ranked) {
+  for (const TrainingPlan& plan : job.outcome.plans) {
     const bool first = &plan == &best;
     if (!first && (!plan.estimate.fits || plans.items().size() == kMostPlans)) break;
-    Value json = PlanSummary(setting, plan, run);
+    Value json = PlanRow(setting, plan, run);
     json.Add("tie", !first && plan::Tied(best.step().value(), plan.step().value(), spread));
     AddDetails(setting, plan, json);
     json.Add("gates", ToJson(plan::GatesOf(setting, plan, inside, pool_constants)));
     plans.Append(std::move(json));
   }
-  answer.negative = !best.estimate.fits || Refusal(setting, best.split);
-  const bool too_long = context.bounded && kSearchesForFlips * job.splits > kMostBoundedCandidates;
+  answer.negative = !best.estimate.fits || plan::Refusal(setting, best.split);
+  const bool too_long = context.bounded && kSearchesForFlips * job.outcome.splits > kMostBoundedCandidates;
   if (too_long)
     answer.warnings.emplace_back("The command line also says which changes of hardware would change the choice.");
-  const bool chosen = !answer.negative && job.ranked.size() > 1 && !too_long;
+  const bool chosen = !answer.negative && job.outcome.plans.size() > 1 && !too_long;
   const auto remedy = best.estimate.fits ? std::nullopt : plan::Remedy(setting, job.pins);
   Value& result = answer.result;
   result.Set("plans", std::move(plans));
   result.Set("tie_margin", plan::TieMargin(spread));
-  result.Set("rejected", answer.negative ? Value::Array() : ToJson(plan::RivalsOf(setting, job.pins, job.ranked)));
+  result.Set("rejected",
+             answer.negative ? Value::Array() : ToJson(plan::RivalsOf(setting, job.pins, job.outcome.plans)));
   result.Set("flips", chosen ? ToJson(plan::FlipsOf(setting, job.pins, best, spread)) : Value());
   result.Set("remedy", remedy ? ToJson(std::vector{*remedy})[0] : Value());
   Warn(job, answer.warnings);

@@ -8,6 +8,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/format.h"
+#include "training/frameworks/traits.h"
 #include "training/layout.h"
 
 namespace podplan::plan {
@@ -128,16 +129,12 @@ class Enumerator {
 
   // Of two equally good splits the earlier wins, so each list starts with the framework's usual choice.
   std::vector<TrainingSplit> Options(TrainingSplit split) {
-    using enum training::Recompute;
     using enum training::CpMethod;
-    const bool fsdp = setting_.job.framework == training::Framework::kFsdp;
-    const auto zeros = Choices(pins_.zero, fsdp ? std::vector{3, 2, 1, 0} : std::vector{1, 0, 2, 3});
+    const training::FrameworkTraits& traits = TraitsOf(setting_.job.framework);
+    const auto zeros = Choices(pins_.zero, traits.zero_stages);
     const auto methods = split.cp > 1 ? Choices(pins_.cp_method, {kRing, kAllToAll}) : std::vector{kRing};
     const auto sequences = split.tp > 1 ? Choices(pins_.sequence_parallel, {true, false}) : std::vector{false};
-    // Flash attention keeps no scores, so Megatron's selective recomputation costs time and frees nothing.
-    const bool flash_megatron = setting_.job.framework == training::Framework::kMegatron;
-    const auto recomputes =
-        Choices(pins_.recompute, flash_megatron ? std::vector{kNone, kFull} : std::vector{kNone, kSelective, kFull});
+    const auto recomputes = Choices(pins_.recompute, traits.recomputes);
     std::vector<TrainingSplit> options;
     for (const int zero : zeros) {
       split.zero = zero;
@@ -173,7 +170,7 @@ TrainingSpace Enumerate(const training::Setting& setting, const TrainingPins& pi
 }
 
 TrainingSpace EnumerateLeniently(const training::Setting& setting, const TrainingPins& pins) {
-  const std::span<const Rule> rules = training::Rules();
+  const std::span<const Rule> rules = training::Rules(setting.job.framework);
   TrainingSpace space = Enumerate(setting, pins);
   for (const Rule& rule : rules) {
     if (space.families.empty() && !rule.required) space = Enumerator(setting, pins, {&rule, 1}).Run();

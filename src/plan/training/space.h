@@ -4,23 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "training/rules.h"
+#include "plan/training/question.h"
+#include "training/frameworks/rules.h"
 #include "training/setting.h"
 
 namespace podplan::plan {
-
-// Dimensions that the user has fixed.
-struct TrainingPins {
-  std::optional<int> tp, cp, pp, ep, expert_tp, virtual_stages, micro_batch;
-  std::optional<int> zero;  // Pinned alone, it shards over all of DP.
-  std::optional<int> shard_copies;
-  std::optional<training::Recompute> recompute;
-  std::optional<training::CpMethod> cp_method;
-  std::optional<bool> sequence_parallel;  // Has no effect at TP1, as in Megatron.
-  std::optional<int> most_copy_gpus;      // A bound on CopyGpus().
-
-  bool operator==(const TrainingPins&) const = default;
-};
 
 // The GPUs that one micro-batch passes through.
 int CopyGpus(const training::TrainingSplit& split);
