@@ -8,6 +8,7 @@
 #include "model/model.h"
 #include "serving/constants.h"
 #include "serving/engines/engine.h"
+#include "serving/settings.h"
 
 namespace podplan::serving {
 
@@ -18,6 +19,7 @@ struct ServingSetup {
   Engine engine = Engine::kVllm;
   ServingConstants constants;
   const evidence::Constants* collective_constants = nullptr;  // Null in the ideal model.
+  EngineSettings settings;
 };
 
 // `serving` and `collective` are the constants of data/calibration; two nulls give the ideal model. Throws InputError
