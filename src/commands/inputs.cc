@@ -40,7 +40,8 @@ Option EngineOption() {
           .type = Type::kChoice,
           .help = "Serving engine",
           .fallback = "vllm",
-          .choices = serving::kEngines.All()};
+          .choices = serving::kEngines.All(),
+          .aliases = serving::kEngines.aliases};
 }
 
 Option SystemOption(bool required, bool list) {

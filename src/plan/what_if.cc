@@ -10,31 +10,15 @@
 namespace podplan::plan {
 namespace {
 
-// Each of these changes a level, and returns the field's new setting as --set takes it.
-std::string DoubleBandwidth(hardware::Level& level) {
-  level.bandwidth *= 2;
-  return fmt::format("bandwidth={:.10g}GB/s", level.bandwidth / GBps(1));
-}
-
-std::string HalveLatency(hardware::Level& level) {
-  level.latency /= 2;
-  return fmt::format("latency={:.10g}us", level.latency / Microseconds(1));
-}
-
-std::string RemoveTaper(hardware::Level& level) {
-  level.oversubscription = 1;
-  return "oversubscription=1";
-}
-
 bool IsScaleUp(const hardware::Level& level) { return level.scale_up(); }
 bool IsNetwork(const hardware::Level& level) { return !level.scale_up(); }
 bool IsTapered(const hardware::Level& level) { return level.oversubscription != 1; }
 
 ChangedSystem WithLevels(std::string change, hardware::System system, bool (*chosen)(const hardware::Level&),
-                         std::string (*edit)(hardware::Level&)) {
+                         LinkChange links) {
   std::vector<std::string> flags;
   for (hardware::Level& level : system.levels) {
-    if (chosen(level)) flags.push_back("--set " + ShellWord(level.name + "." + edit(level)));
+    if (chosen(level)) flags.push_back("--set " + ShellWord(ChangeLinks({&level, 1}, links).front()));
   }
   return {.change = std::move(change), .system = std::move(system), .flags = Join(flags, " ")};
 }
@@ -49,16 +33,31 @@ ChangedSystem WithTwiceTheMemory(hardware::System system) {
 
 }  // namespace
 
+std::vector<std::string> ChangeLinks(std::span<hardware::Level> levels, LinkChange change) {
+  std::vector<std::string> settings;
+  for (hardware::Level& level : levels) {
+    level.latency *= change.latency;
+    level.bandwidth *= change.bandwidth;
+    if (change.untapered) level.oversubscription = 1;
+    if (change.latency != 1)
+      settings.push_back(fmt::format("{}.latency={:.10g}us", level.name, level.latency / Microseconds(1)));
+    if (change.bandwidth != 1)
+      settings.push_back(fmt::format("{}.bandwidth={:.10g}GB/s", level.name, level.bandwidth / GBps(1)));
+    if (change.untapered) settings.push_back(level.name + ".oversubscription=1");
+  }
+  return settings;
+}
+
 std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int gpus) {
   const int domain = system.ScaleUpGpus();
   std::vector<ChangedSystem> changes = {WithTwiceTheMemory(system)};
   if (gpus > 1 && domain > 1) {
-    changes.push_back(WithLevels("twice the scale-up bandwidth", system, IsScaleUp, DoubleBandwidth));
-    changes.push_back(WithLevels("half the scale-up latency", system, IsScaleUp, HalveLatency));
+    changes.push_back(WithLevels("twice the scale-up bandwidth", system, IsScaleUp, {.bandwidth = 2}));
+    changes.push_back(WithLevels("half the scale-up latency", system, IsScaleUp, {.latency = 0.5}));
   }
   if (gpus > domain) {
-    changes.push_back(WithLevels("twice the network bandwidth", system, IsNetwork, DoubleBandwidth));
-    changes.push_back(WithLevels("half the network latency", system, IsNetwork, HalveLatency));
+    changes.push_back(WithLevels("twice the network bandwidth", system, IsNetwork, {.bandwidth = 2}));
+    changes.push_back(WithLevels("half the network latency", system, IsNetwork, {.latency = 0.5}));
   }
   if (gpus > domain && domain > 1 && domain % system.gpus_per_node == 0) {
     changes.push_back({.change = fmt::format("a scale-up domain of {} GPUs", 2 * domain),
@@ -67,15 +66,14 @@ std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int g
                        .flags = fmt::format("--domain {}", 2 * domain)});
   }
   if (Oversubscription(system, gpus) > 1) {
-    changes.push_back(WithLevels("no oversubscription", system, IsTapered, RemoveTaper));
+    changes.push_back(WithLevels("no oversubscription", system, IsTapered, {.untapered = true}));
   }
   return changes;
 }
 
 hardware::System WithAllImproved(const hardware::System& system) {
   hardware::System improved = WithoutTaper(WithTwiceTheMemory(system).system);
-  std::ranges::for_each(improved.levels, DoubleBandwidth);
-  std::ranges::for_each(improved.levels, HalveLatency);
+  ChangeLinks(improved.levels, {.latency = 0.5, .bandwidth = 2});
   return improved;
 }
 
@@ -88,7 +86,7 @@ double Oversubscription(const hardware::System& system, int gpus) {
 }
 
 hardware::System WithoutTaper(hardware::System system) {
-  std::ranges::for_each(system.levels, RemoveTaper);
+  ChangeLinks(system.levels, {.untapered = true});
   return system;
 }
 

@@ -1,12 +1,22 @@
 // The changes of hardware that planners search again with, to say what would change their choice.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "hardware/system.h"
 
 namespace podplan::plan {
+
+struct LinkChange {
+  double latency = 1;  // Factors.
+  double bandwidth = 1;
+  bool untapered = false;
+};
+
+// Returns the new figures as --set takes them: "leaf.latency=1.88us".
+std::vector<std::string> ChangeLinks(std::span<hardware::Level> levels, LinkChange change);
 
 struct ChangedSystem {
   std::string change;  // Reads after "with": "twice the GPU memory".

@@ -1,10 +1,7 @@
-// Does more tensor parallelism pay? One step at one TP size, and what would shorten it.
+// Does more tensor parallelism pay? One step at one TP size.
 #pragma once
 
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "serving/replica.h"
 
@@ -33,22 +30,10 @@ struct ScalePoint {
   bool measured = false;       // The reduction came from the user's measurement.
 };
 
-// `replica` has only TP. A `measured` reduction replaces the modelled one.
+// `replica` has only TP and EP. A `measured` reduction replaces the modelled one.
 ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optional<collective::Cost>& measured);
 
 // The reduction time at which `point` would tie with `before`. Empty if it loses even with free reductions.
 std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point);
-
-struct Lever {
-  std::string_view name;  // "halve_link_latency".
-  std::string change;     // "Halve the link latency".
-  Seconds saves;
-};
-
-// The largest saving first.
-std::vector<Lever> Levers(const ServingSetup& setup, const ScaleJob& job, const ScalePoint& point);
-
-// Whether faster memory would help this step more than faster arithmetic.
-bool BoundByReads(const std::vector<Lever>& levers);
 
 }  // namespace podplan::serving

@@ -7,10 +7,10 @@ namespace {
 
 const std::string kScaleQwen = "scale --model Qwen/Qwen3-32B --system hgx-h100 --context 131064 ";
 
-// An all-reduce on 16 GPUs in two nodes: 30 µs at 8 KiB and 34 µs at 16 KiB.
-std::string PairLog() {
+// An all-reduce on nodes of 8 GPUs: 30 µs at 8 KiB and 34 µs at 16 KiB.
+std::string PairLog(int ranks = 16) {
   std::string log = "# Collective test starting: all_reduce_perf\n# Using devices\n";
-  for (int rank = 0; rank < 16; ++rank) {
+  for (int rank = 0; rank < ranks; ++rank) {
     log += "#  Rank " + std::to_string(rank) + " Group  0 Pid 1 on node" + std::to_string(rank / 8) + " device  " +
            std::to_string(rank % 8) + " [0x1b] NVIDIA H100 80GB HBM3\n";
   }
@@ -42,7 +42,7 @@ TEST(Scale, TheIdealSweepIsTheHandDerivation) {
 TEST(Scale, LeadsWithTheVerdictAndSaysWhatItRestsOn) {
   const std::string report = Podplan().Run(kScaleQwen).out;
   EXPECT_TRUE(report.starts_with("Stay at TP8: TP16 saves")) << report;
-  EXPECT_TRUE(Contains(report, "TP16: extrapolated"));
+  EXPECT_TRUE(Contains(Podplan().Run(kScaleQwen + "--details").out, "TP16: extrapolated"));
 }
 
 TEST(Scale, ALogReplacesOnlyTheRankCountThatItCovers) {
@@ -79,8 +79,55 @@ TEST(Scale, SaysWhatEndsTheSweep) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(outcome.out.starts_with("Nothing fits: TP8 needs"));
   EXPECT_TRUE(Contains(outcome.out, "TP16 is not possible"));
-  const Value cut = Podplan().Json("scale --model Qwen/Qwen3-235B-A22B-FP8 --system hgx-h100 --tp 8");
-  EXPECT_TRUE(Contains(cut["warnings"][0].text(), "may refuse TP8"));
+}
+
+TEST(Scale, PricesTheSplitThatStarts) {
+  // Experts of 1,536 are 12 blocks of 128, which 8 GPUs cannot share.
+  const std::string question = "scale --model Qwen/Qwen3-235B-A22B-FP8 --system hgx-h100 --tp 4,8";
+  const Value vllm = Podplan().Json(question);
+  EXPECT_EQ(vllm["rows"][0]["ep"], 1);
+  EXPECT_EQ(vllm["rows"][1]["ep"], 8);
+  EXPECT_TRUE(vllm["warnings"].items().empty());
+  EXPECT_EQ(Podplan().Json(question + " --engine sglang")["rows"][1]["ep"], 2);
+
+  const Outcome refused = Podplan().Run("scale --model Qwen/Qwen3-8B --system mi300x --engine trtllm");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_TRUE(Contains(refused.out, "runs only on NVIDIA GPUs")) << refused.out;
+}
+
+TEST(Scale, AOneNodeLogDoesNotReplaceTheEnginesFasterAllReduce) {
+  Podplan podplan;
+  podplan.files.Write("node.log", PairLog(8));
+  const Value result = podplan.Json(kScaleQwen + "--measured node.log");
+  EXPECT_EQ(result["rows"][3], podplan.Json(kScaleQwen)["rows"][3]);
+  EXPECT_TRUE(Contains(result["warnings"][0].text(), "vLLM's own all-reduce"));
+  EXPECT_EQ(podplan.Json(kScaleQwen + "--measured node.log --ideal")["rows"][3]["collective_basis"], "measured");
+}
+
+TEST(Scale, ATypedTimeIsTakenAsItIs) {
+  const Value rows = Podplan().Json(kScaleQwen + "--measured 8=40us,16=32.74us")["rows"];
+  EXPECT_NEAR(rows[3]["collective_s"].number(), 40e-6, 1e-12);
+  EXPECT_NEAR(rows[4]["collective_s"].number(), 32.74e-6, 1e-12);
+  EXPECT_TRUE(Contains(Podplan().Refusal(kScaleQwen + "--measured 16=32.74"), "no unit"));
+  EXPECT_TRUE(Contains(Podplan().Refusal(kScaleQwen + "--measured 16=1us,16=2us"), "twice"));
+}
+
+TEST(Scale, FollowingAFlipGivesTheSizeThatItNames) {
+  for (const std::string question : {"scale --model Qwen/Qwen3-32B --system hgx-h100 --ideal ",
+                                     "scale --model meta-llama/Llama-3.1-70B --system hgx-h100 ",
+                                     "scale --model Qwen/Qwen3-32B --system gb200-nvl72 "}) {
+    const Value result = Podplan().Json(question);
+    ASSERT_FALSE(result["flips"].items().empty()) << question;
+    for (const Value& flip : result["flips"].items()) {
+      EXPECT_GT(flip["tp"].integer(), result["best_tp"].integer());
+      EXPECT_EQ(Podplan().Json(question + flip["flags"].text())["best_tp"], flip["tp"]) << flip["flags"].text();
+    }
+  }
+}
+
+TEST(Scale, SaysWhyAStepInsideOneDomainCostsMore) {
+  EXPECT_TRUE(
+      Contains(Podplan().Run("scale --model Qwen/Qwen3-32B --system gb200-nvl72").out, "vLLM's own all-reduce"));
 }
 
 TEST(Scale, RefusesWhatItCannotUse) {

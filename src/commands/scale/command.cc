@@ -1,31 +1,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
+#include "base/format.h"
 #include "base/quantity.h"
 #include "commands/families.h"
 #include "commands/inputs.h"
-#include "commands/plan_json.h"
 #include "commands/scale/measured_reductions.h"
+#include "commands/scale/result.h"
 #include "commands/serving_inputs.h"
-#include "plan/serving/gates.h"
-#include "serving/engines/rules.h"
-#include "serving/scaling.h"
+#include "serving/engines/traits.h"
 
 namespace podplan::commands {
 namespace {
 
-using Measurements = std::map<int, MeasuredReduction>;
-
 constexpr int kDefaultContext = 8192;
-
-struct Row {
-  serving::Replica replica;
-  serving::ScalePoint point;
-
-  Seconds step() const { return point.time.total(); }
-};
 
 serving::ScaleJob ReadJob(const Args& args, const model::Model& model, std::vector<std::string>& warnings) {
   const int fallback = std::min(kDefaultContext, model.max_context.value_or(kDefaultContext));
@@ -36,151 +25,63 @@ serving::ScaleJob ReadJob(const Args& args, const model::Model& model, std::vect
   return job;
 }
 
-// Those asked for. By default, doublings until one leaves the scale-up domain and two fit, and the sizes measured.
-std::set<int> TpSizes(const Args& args, const serving::ServingSetup& setup, const serving::ScaleJob& job,
-                      const Measurements& measured) {
-  std::set<int> sizes;
+plan::ScaleQuestion ReadScaleQuestion(const Args& args, const Context& context, std::vector<std::string>& warnings) {
+  args.Exclude("engine", "ideal");
+  const model::Model model = LoadServedModel(args, context, warnings);
+  plan::ScaleQuestion question{.setup = ServingSetupOf(args, model, LoadSystem(args, context)),
+                               .job = ReadJob(args, model, warnings)};
   for (const int tp : args.List<int>("tp")) {
-    RequireTp(setup.model, tp);
-    sizes.insert(tp);
+    RequireTp(model, tp);
+    question.sizes.insert(tp);
   }
-  if (!sizes.empty()) return sizes;
-  const auto possible = [&](int tp) {
-    return tp <= setup.system.MostGpus() && serving::WhyNotTp(setup.model, tp).empty();
-  };
-  const int domain = std::max(setup.system.ScaleUpGpus(), setup.system.gpus_per_node);
-  for (int tp = 1, fitting = 0; possible(tp) && (tp / 2 <= domain || fitting < 2); tp *= 2) {
-    sizes.insert(tp);
-    if (serving::Scale(serving::Replica(setup, {tp}), job, std::nullopt).memory.fits()) ++fitting;
+  question.measured = LoadMeasuredReductions(args, context, question.setup.system,
+                                             serving::ReductionSize(question.setup, question.job), warnings);
+  return question;
+}
+
+// The same question's setup under each other engine that would serve the model in the same formats.
+std::vector<serving::ServingSetup> OtherEngines(const Args& args, const serving::ServingSetup& setup) {
+  std::vector<serving::ServingSetup> others;
+  for (std::size_t index = 0; index < serving::kEngines.names.size() && !args.Flag("ideal"); ++index) {
+    const auto engine = static_cast<serving::Engine>(index);
+    const bool same_kv = !args.Given("weights") || TraitsOf(engine).converts_kv == TraitsOf(setup.engine).converts_kv;
+    if (engine == setup.engine || !same_kv) continue;
+    others.push_back(serving::MakeServingSetup(setup.model, setup.system, engine, ConstantsUnlessIdeal(args, "serving"),
+                                               setup.collective_constants));
   }
-  for (const auto& [ranks, reduction] : measured) {
-    if (possible(ranks)) sizes.insert(ranks);
-  }
-  return sizes;
+  return others;
 }
 
-const Row* Fastest(const std::vector<Row>& rows) {
-  const Row* fastest = nullptr;
-  for (const Row& row : rows) {
-    if (row.point.memory.fits() && (fastest == nullptr || row.step() < fastest->step())) fastest = &row;
-  }
-  return fastest;
-}
-
-Value RowJson(const Row& row, const Row* before, const Row* best) {
-  const serving::ScalePoint& point = row.point;
-  const serving::ServingSetup& setup = row.replica.setup();
-  const bool reduces = point.reductions > 0;
-  Value json = Value::Object({{"tp", point.tp},
-                              {"nodes", setup.system.Nodes(point.tp)},
-                              {"fits", point.memory.fits()},
-                              {"memory_bytes", point.memory.total()},
-                              {"kv_copies", std::max(1, point.tp / setup.model.kv_heads())},
-                              {"local_s", point.time.local()},
-                              {"collectives", static_cast<std::int64_t>(point.reductions)},
-                              {"algorithm", reduces ? Value(point.reduction.algorithm) : Value()},
-                              {"collective_s", point.reduction.time()},
-                              {"communication_s", point.time.communication()}});
-  SetTime(json, "step", row.step(), row.replica.tpot_spread());
-  json.Add("saves_s", before != nullptr ? Value(before->step() - row.step()) : Value());
-  json.Add("speedup", before != nullptr ? Value(before->step() / row.step()) : Value());
-  json.Add("break_even_s", before != nullptr ? Value(serving::BreakEven(before->point, point)) : Value());
-  json.Add("tie", best != nullptr && &row != best && point.memory.fits() &&
-                      plan::Tied(row.step().value(), best->step().value(), best->replica.tpot_spread()));
-  json.Add("basis", evidence::kBases[row.replica.basis()]);
-  json.Add("collective_basis", evidence::kBases[point.measured ? evidence::Basis::kMeasured : row.replica.basis()]);
-  json.Add("unmeasured", row.replica.Unmeasured());
-  return json;
-}
-
-// The levers and the breakdown of the best row.
-void Explain(const Row& best, const serving::ScaleJob& job, Value& result) {
-  const std::vector<serving::Lever> levers = serving::Levers(best.replica.setup(), job, best.point);
-  result.Set("levers", Value::Array(levers, [&](const serving::Lever& lever) {
-               return Value::Object({{"name", lever.name},
-                                     {"change", lever.change},
-                                     {"saves_s", lever.saves},
-                                     {"share", lever.saves / best.step()}});
-             }));
-  result.Set("bound", serving::BoundByReads(levers) ? "reads" : "compute");
-  result.Set("time", ToJson(plan::TimeParts(best.point.time)));
-  result.Set("memory", ToJson(plan::MemoryParts(best.point.memory)));
-}
-
-// Why the sweep could not go on to twice `tp`; null if it could.
-Value TpLimit(const serving::ServingSetup& setup, int tp) {
-  if (2 * tp > setup.system.MostGpus()) return fmt::format("the system has only {} GPUs", setup.system.MostGpus());
-  const std::string_view why = serving::WhyNotTp(setup.model, 2 * tp);
-  return why.empty() ? Value() : Value(why);
-}
-
-Value Sources(const Measurements& measured, const std::set<int>& sizes, const serving::ServingSetup& setup,
-              std::vector<std::string>& warnings) {
-  Value sources = Value::Array();
-  for (const auto& [ranks, reduction] : measured) {
-    if (sizes.contains(ranks)) {
-      sources.Append(Value::Object({{"tp", ranks}, {"source", reduction.source}, {"gpu", reduction.gpu}}));
-    } else {
-      warnings.push_back(fmt::format("The run at {} is not used: the sweep has no TP{}.", reduction.source, ranks));
+void WarnOfMeasurements(const ScaleResult& result, std::vector<std::string>& warnings) {
+  const std::vector<plan::ScaleRow>& rows = result.sweep.rows;
+  for (const auto& [tp, run] : result.question.measured) {
+    const auto row = std::ranges::find(rows, tp, &plan::ScaleRow::tp);
+    if (row == rows.end()) {
+      warnings.push_back(fmt::format("The run at {} is not used: the sweep has no TP{}.", run.source, tp));
+    } else if (!row->measured) {
+      warnings.push_back(
+          fmt::format("The run at {} is not used: it times NCCL at {}, and {}'s own all-reduce takes {}.", run.source,
+                      Format(run.time), TraitsOf(result.question.setup.engine).title, Format(row->reduction.time())));
     }
   }
-  if (!sources.items().empty() && setup.constants.basis == evidence::Basis::kIdeal) {
+  if (result.ideal() && std::ranges::any_of(rows, &plan::ScaleRow::measured)) {
     warnings.emplace_back("This sets measured reductions beside ideal figures, which flatters the unmeasured rows.");
   }
-  return sources;
-}
-
-Value Inputs(const serving::ServingSetup& setup, const serving::ScaleJob& job) {
-  const bool ideal = setup.constants.basis == evidence::Basis::kIdeal;
-  return Value::Object({{"model", setup.model.name},
-                        {"system", setup.system.name},
-                        {"engine", ideal ? Value() : Value(serving::kEngines[setup.engine])},
-                        {"weights", model::kNumberFormats[model::MainFormat(setup.model)]},
-                        {"kv", model::kNumberFormats[setup.model.kv]},
-                        {"kv_heads", setup.model.kv_heads()},
-                        {"experts", setup.model.experts()},
-                        {"phase", serving::kPhases[job.phase]},
-                        {"batch", static_cast<int>(job.sequences)},
-                        {"context", static_cast<int>(job.tokens)},
-                        {"capacity_bytes", setup.system.gpu().memory},
-                        {"collective_bytes", serving::ReductionSize(setup, job)}});
 }
 
 Answer RunScale(const Args& args, const Context& context) {
-  args.Exclude("engine", "ideal");
   Answer answer;
-  const model::Model model = LoadServedModel(args, context, answer.warnings);
-  const serving::ServingSetup setup = ServingSetupOf(args, model, LoadSystem(args, context));
-  const serving::ScaleJob job = ReadJob(args, model, answer.warnings);
-  const Measurements measured =
-      LoadMeasuredReductions(args, context, setup.system, serving::ReductionSize(setup, job), answer.warnings);
-  const std::set<int> sizes = TpSizes(args, setup, job, measured);
+  ScaleResult result{.question = ReadScaleQuestion(args, context, answer.warnings)};
+  result.sweep = plan::SweepTp(result.question);
+  if (result.best() != nullptr) result.levers = plan::Levers(result.question, *result.best());
+  result.flips = plan::Flips(result.question, result.sweep, OtherEngines(args, result.question.setup));
+  WarnOfMeasurements(result, answer.warnings);
 
-  std::vector<Row> rows;
-  for (const int tp : sizes) {
-    const serving::Replica replica(setup, {tp});
-    const auto run = measured.find(tp);
-    rows.push_back(
-        {replica, Scale(replica, job, run == measured.end() ? std::nullopt : std::optional(run->second.cost))});
-  }
-  const Row* best = Fastest(rows);
-
-  Value& result = answer.result = Inputs(setup, job);
-  result.Add("best_tp", best != nullptr ? Value(best->point.tp) : Value());
-  result.Add("basis", evidence::kBases[(best != nullptr ? *best : rows.back()).replica.basis()]);
-  result.Add("rows", Value::Array(rows, [&](const Row& row) {
-               return RowJson(row, &row == &rows.front() ? nullptr : &row - 1, best);
-             }));
-  result.Add("measured", Sources(measured, sizes, setup, answer.warnings));
-  result.Add("doubling_limit", TpLimit(setup, rows.back().point.tp));
-  result.Add("bound", Value());
-  for (const char* list : {"levers", "time", "memory"}) result.Add(list, Value::Array());
-  answer.negative = best == nullptr;
-  if (best == nullptr) return answer;
-  Explain(*best, job, result);
-  if (const std::string_view rule = serving::BrokenRule(setup, best->replica.split()); !rule.empty()) {
-    answer.warnings.push_back(
-        fmt::format("The engine may refuse TP{}: {}. `podplan serve` keeps to such rules.", best->point.tp, rule));
+  answer.result = ScaleJson(result);
+  answer.report = ScaleView(result);
+  answer.negative = result.best() == nullptr;
+  for (const plan::ScaleFlip& flip : result.flips.value_or(std::vector<plan::ScaleFlip>())) {
+    answer.steps.push_back({.label = "Try " + flip.change, .command = "scale", .changes = flip.options});
   }
   return answer;
 }
@@ -214,8 +115,10 @@ std::vector<Command> ScaleCommands() {
             KvOption(),
             {.name = "measured",
              .type = Type::kInput,
-             .help = "An all_reduce_perf log, whose times replace the model's at the rank counts that it covers",
-             .list = true},
+             .help = "An all_reduce_perf log, or a TP size and its all-reduce's time as in 16=32.74us, to replace the "
+                     "model's",
+             .list = true,
+             .takes = {FileKind::kNcclLog}},
             {.name = "round-up",
              .type = Type::kFlag,
              .help = "Read the log at the next size up rather than between two sizes"},
@@ -224,7 +127,8 @@ std::vector<Command> ScaleCommands() {
        .examples = {"podplan scale --model Qwen/Qwen3-32B --system hgx-h100 --context 131064",
                     "podplan scale --model deepseek-ai/DeepSeek-V3 --system gb200-nvl72 --batch 64 --engine sglang",
                     "podplan scale --model meta-llama/Llama-3.1-70B --system hgx-h200 --phase prefill --tp 2,4,8,16"},
-       .run = RunScale}};
+       .run = RunScale,
+       .featured = {"batch", "context", "set"}}};
 }
 
 }  // namespace podplan::commands

@@ -6,10 +6,14 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "base/quantity.h"
+#include "base/text.h"
 #include "commands/nccl/runs.h"
 
 namespace podplan::commands {
 namespace {
+
+using plan::MeasuredReduction;
 
 // As a clause; empty if it is a sound all-reduce on several ranks.
 std::string WhyUnsound(const diagnose::Run& run) {
@@ -22,10 +26,29 @@ std::string WhyUnsound(const diagnose::Run& run) {
 }
 
 // The start-up is what the smallest size takes beyond its bytes at the rate of the largest.
-collective::Cost CostOnCurve(const std::vector<diagnose::Point>& curve, Seconds time) {
+Seconds StartupOnCurve(const std::vector<diagnose::Point>& curve, Seconds time) {
   const Seconds floor = curve.front().time - curve.back().time * (curve.front().size / curve.back().size);
-  const Seconds startup = std::clamp(floor, Seconds(), time);
-  return {.algorithm = "measured", .startup = startup, .transfer = time - startup};
+  return std::clamp(floor, Seconds(), time);
+}
+
+// Whether `text` begins as "16=32.74us" does.
+bool IsTypedTime(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  return equals != std::string_view::npos && equals > 0 && text.find_first_not_of("0123456789 ") == equals;
+}
+
+void TakeTypedTimes(std::string_view list, std::map<int, MeasuredReduction>& found) {
+  for (const std::string_view typed : Split(list, ',')) {
+    if (!IsTypedTime(typed)) {
+      throw InputError("--measured", fmt::format("{} is not a TP size and a time", Quoted(typed)),
+                       "Write 16=32.74us, and give logs in a --measured of their own");
+    }
+    const std::size_t equals = typed.find('=');
+    const auto tp = static_cast<int>(ParseInteger(Trim(typed.substr(0, equals)), "--measured", 2, kMostGpus));
+    const MeasuredReduction reduction{.time = ParseQuantity<Seconds>(typed.substr(equals + 1), "--measured"),
+                                      .source = fmt::format("--measured {}", Trim(typed))};
+    if (!found.emplace(tp, reduction).second) throw InputError("--measured", fmt::format("gives TP{} twice", tp));
+  }
 }
 
 // Adds a sound run to `found`, or says in a clause why not.
@@ -43,7 +66,7 @@ std::string Take(const diagnose::Run& run, const hardware::System& system, Bytes
                        Format(curve.back().size), Format(size));
   }
   const auto [taken, fresh] =
-      found.try_emplace(ranks, MeasuredReduction{CostOnCurve(curve, *time), run.Where(), run.gpu});
+      found.try_emplace(ranks, MeasuredReduction{*time, StartupOnCurve(curve, *time), run.Where(), run.gpu});
   return fresh ? "" : fmt::format("{} already covers {} ranks", taken->second.source, ranks);
 }
 
@@ -52,11 +75,20 @@ std::string Take(const diagnose::Run& run, const hardware::System& system, Bytes
 std::map<int, MeasuredReduction> LoadMeasuredReductions(const Args& args, const Context& context,
                                                         const hardware::System& system, Bytes size,
                                                         std::vector<std::string>& warnings) {
-  if (!args.Given("measured")) {
-    if (args.Flag("round-up")) throw InputError("--round-up", "has no log to read", "Add --measured LOG");
-    return {};
+  std::map<int, MeasuredReduction> found;
+  std::vector<std::string> logs;
+  for (const std::string& given : args.List<std::string>("measured")) {
+    if (IsTypedTime(given) && !context.files.IsFile(given)) {
+      TakeTypedTimes(given, found);
+    } else {
+      logs.push_back(given);
+    }
   }
-  const std::vector<diagnose::Run> runs = LoadRuns(args.List<std::string>("measured"), context, warnings);
+  if (logs.empty()) {
+    if (args.Flag("round-up")) throw InputError("--round-up", "has no log to read", "Add --measured LOG");
+    return found;
+  }
+  const std::vector<diagnose::Run> runs = LoadRuns(logs, context, warnings);
   const auto is_all_reduce = [](const diagnose::Run& run) { return run.op() == collective::Op::kAllReduce; };
   if (std::ranges::none_of(runs, [](const diagnose::Run& run) { return WhyUnsound(run).empty(); })) {
     const auto nearest = std::ranges::find_if(runs, is_all_reduce);
@@ -65,7 +97,6 @@ std::map<int, MeasuredReduction> LoadMeasuredReductions(const Args& args, const 
                      "Give it the output of all_reduce_perf on the GPUs in question");
   }
   const auto between = args.Flag("round-up") ? diagnose::Between::kNextSizeUp : diagnose::Between::kInterpolate;
-  std::map<int, MeasuredReduction> found;
   for (const diagnose::Run& run : runs) {
     if (!is_all_reduce(run)) continue;
     std::string why = WhyUnsound(run);

@@ -1,192 +1,251 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "base/format.h"
 #include "base/text.h"
-#include "commands/json_views.h"
-#include "commands/plan_blocks.h"
+#include "commands/plan_view.h"
+#include "commands/scale/result.h"
+#include "plan/serving/gates.h"
+#include "serving/engines/traits.h"
 
 namespace podplan::commands {
 namespace {
 
-std::string Name(const Value& row) { return fmt::format("TP{}", row["tp"].integer()); }
+using plan::ScaleRow;
+
+std::string Name(const ScaleRow& row) { return plan::Label(row.split); }
+
+std::string_view EngineTitle(const ScaleResult& result) { return TraitsOf(result.question.setup.engine).title; }
 
 // What going from `before` to `row` trades: "saves 1.19 ms of reads and adds 2.71 ms of synchronisation".
-std::string Trade(const Value& result, const Value& before, const Value& row) {
-  const auto change = [&](std::string_view key, std::string_view noun) {
-    const double rise = row[key].number() - before[key].number();
-    return fmt::format("{} {} of {}", rise > 0 ? "adds" : "saves", Format(Seconds(std::abs(rise))), noun);
+std::string Trade(const ScaleResult& result, const ScaleRow& before, const ScaleRow& row) {
+  const auto change = [](Seconds rise, std::string_view noun) {
+    return fmt::format("{} {} of {}", rise > Seconds() ? "adds" : "saves", Format(std::max(rise, -rise)), noun);
   };
-  return change("local_s", result["bound"].text()) + " and " + change("communication_s", "synchronisation");
+  return change(row.time.local() - before.time.local(), result.bound()) + " and " +
+         change(row.time.communication() - before.time.communication(), "synchronisation");
 }
 
 // " TP16 is not possible: ...", where the model or the system ends the sweep.
-std::string Limit(const Value& result) {
-  if (result["doubling_limit"].is_null()) return "";
-  return fmt::format(" TP{} is not possible: {}.", 2 * result["rows"].items().back()["tp"].integer(),
-                     result["doubling_limit"].text());
+std::string Limit(const plan::Sweep& sweep) {
+  if (sweep.doubling_limit.empty()) return "";
+  return fmt::format(" TP{} is not possible: {}.", 2 * sweep.rows.back().tp, sweep.doubling_limit);
 }
 
-std::string Verdict(const Value& result, std::size_t best) {
-  const std::vector<Value>& rows = result["rows"].items();
-  const Value& row = rows[best];
-  const auto smallest_tie = std::ranges::find_if(rows, [](const Value& other) { return other["tie"].flag(); });
-  if (smallest_tie < rows.begin() + static_cast<std::ptrdiff_t>(best)) {
-    return fmt::format("{} is fastest, but {} is within the model's error of it on fewer GPUs: {} {}.", Name(row),
-                       Name(*smallest_tie), Name(row), Trade(result, *smallest_tie, row));
+std::string Verdict(const ScaleResult& result) {
+  const std::vector<ScaleRow>& rows = result.sweep.rows;
+  const std::size_t best = *result.sweep.best;
+  const ScaleRow& row = rows[best];
+  if (const auto tie = std::ranges::find_if(rows, &ScaleRow::tie); tie != rows.end() && tie->tp < row.tp) {
+    return fmt::format("{} is fastest, but {} ties with it on fewer GPUs, within the model's error: {} {}.", Name(row),
+                       Name(*tie), Name(row), Trade(result, *tie, row));
   }
   if (best + 1 < rows.size()) {
-    const Value& next = rows[best + 1];
+    const ScaleRow& next = rows[best + 1];
+    if (!next.refusal.empty()) {
+      return fmt::format("Stay at {}: {} does not start, since {}.", Name(row), Name(next), next.refusal);
+    }
     return fmt::format("Stay at {}: {} {}{}.", Name(row), Name(next), Trade(result, row, next),
-                       next["tie"].flag() ? ", a tie within the model's error" : "");
+                       next.tie ? ", a tie within the model's error" : "");
   }
   if (best == 0) return fmt::format("{} fits; it is the only size tried.", Name(row));
-  const Value& before = rows[best - 1];
-  if (!before["fits"].flag()) {
-    return fmt::format("Use {}: it is the only size tried that fits.{}", Name(row), Limit(result));
+  const ScaleRow& before = rows[best - 1];
+  if (std::ranges::count_if(rows, &ScaleRow::runs) == 1) {
+    return fmt::format("Use {}: it is the only size tried that {}.{}", Name(row),
+                       before.memory.fits() ? "starts" : "fits", Limit(result.sweep));
   }
   return fmt::format("Go to {}, the largest size tried: against {} it {}.{}", Name(row), Name(before),
-                     Trade(result, before, row), Limit(result));
+                     Trade(result, before, row), Limit(result.sweep));
 }
 
-std::string NoTpFits(const Value& result) {
-  const Value& largest = result["rows"].items().back();
+std::string NoTpRuns(const ScaleResult& result) {
+  const std::vector<ScaleRow>& rows = result.sweep.rows;
+  const auto fitting = std::ranges::find_if(rows, [](const ScaleRow& row) { return row.memory.fits(); });
+  if (fitting != rows.end()) {
+    return fmt::format(
+        "No size that fits would start. At {}, {}. `podplan serve` also tries pipeline stages and "
+        "attention DP.",
+        Name(*fitting), fitting->refusal);
+  }
   return fmt::format(
       "Nothing fits: {} needs {} on each GPU, which has {}.{} Shorten the context or the batch, quantise with "
-      "--weights "
-      "or --kv, or let `podplan serve` try pipeline stages and attention DP.",
-      Name(largest), ShowAt(largest, "memory_bytes"), ShowAt(result, "capacity_bytes"), Limit(result));
+      "--weights or --kv, or let `podplan serve` try pipeline stages and attention DP.",
+      Name(rows.back()), Format(rows.back().memory.total()), Format(rows.back().memory.capacity), Limit(result.sweep));
 }
 
-JsonTable Sweep(const Value& result) {
-  return {.columns = {{"TP", "tp"},
-                      {"Nodes", "nodes"},
-                      {"Memory", "memory_bytes"},
-                      {"Fits", "fits"},
-                      {"Local", "local_s"},
-                      {"Reduction", "collective_s"},
-                      {"Step", "step_s"},
-                      {"Speed-up", "speedup", Style::kTimes},
-                      {"Break-even", "break_even_s"}},
-          .rows = result["rows"],
-          .bar = {{"local", "local_s"}, {"communication", "communication_s"}},
-          .main = true};
+// The later columns are there only for a sweep that needs them.
+Table SweepTable(const plan::Sweep& sweep) {
+  Table table{.main = true};
+  for (const ScaleRow& row : sweep.rows) {
+    table.AddRow(
+        {{"TP", "tp", row.tp},
+         {"Nodes", "nodes", row.nodes},
+         {"Memory", "memory_bytes", row.memory.total()},
+         {"Fits", "fits", row.memory.fits()},
+         {"Local", "local_s", row.time.local()},
+         {"Reduction", "collective_s", row.reduction.time()},
+         {"Step", "step_s", row.step()},
+         {"Speed-up", "speedup", Times(row.speedup)},
+         {"Break-even", "break_even_s", row.break_even},
+         {"EP", "ep", row.split.ep},
+         {"Starts", "starts", row.refusal.empty()}},
+        {{"local", "local_s", row.time.local()}, {"communication", "communication_s", row.time.communication()}});
+  }
+  if (std::ranges::all_of(sweep.rows, [](const ScaleRow& row) { return row.split.ep == 1; })) table.DropColumn("ep");
+  if (std::ranges::all_of(sweep.rows, [](const ScaleRow& row) { return row.refusal.empty(); }))
+    table.DropColumn("starts");
+  if (sweep.best) table.marked = {static_cast<int>(*sweep.best)};
+  return table;
 }
 
-Chart SweepChart(const Value& rows) {
+Chart SweepChart(const plan::Sweep& sweep) {
   BarChart chart{.y = {"Step time", Unit::kSeconds}, .series = {{"Local", {}, "step"}, {"Communication", {}, "step"}}};
-  for (const Value& row : rows.items()) {
-    chart.categories.push_back(Name(row) + (row["fits"].flag() ? "" : " (does not fit)"));
-    chart.series[0].values.push_back(row["local_s"].number());
-    chart.series[1].values.push_back(row["communication_s"].number());
+  for (const ScaleRow& row : sweep.rows) {
+    chart.categories.push_back(Name(row) + (row.runs()          ? ""
+                                            : row.memory.fits() ? " (does not start)"
+                                                                : " (does not fit)"));
+    chart.series[0].values.push_back(row.time.local().value());
+    chart.series[1].values.push_back(row.time.communication().value());
   }
   return {"Local against communication time", chart};
 }
 
-std::string StepUp(const Value& result, const Value& before, const Value& row) {
-  const double saved = row["saves_s"].number();
-  std::string text = fmt::format("{} {}.", saved >= 0 ? "saves" : "loses", Format(Seconds(std::abs(saved))));
-  if (saved < 0) {
-    text += row["break_even_s"].is_null() ? " It would lose even with free reductions."
-                                          : fmt::format(" It would tie at {} a reduction, against {}.",
-                                                        ShowAt(row, "break_even_s"), ShowAt(row, "collective_s"));
+// Why the reduction at `row` takes longer than the one before; empty where there is nothing to remark on.
+std::string WhyDearer(const ScaleResult& result, const ScaleRow& before, const ScaleRow& row) {
+  const bool leaves_node = row.nodes > 1 && before.nodes == 1;
+  if (const int domain = result.question.setup.system.ScaleUpGpus(); row.tp > domain) {
+    if (leaves_node) return " It leaves the node.";
+    return before.tp <= domain && before.nodes > 1 ? " It leaves the scale-up domain." : "";
   }
-  if (row["nodes"].integer() > 1 && before["nodes"] == 1) text += " It leaves the node.";
-  if (row["kv_copies"].integer() > 1 && before["kv_copies"] == 1) {
+  const std::string times = fmt::format("{} against {}", Format(row.reduction.time()), Format(before.reduction.time()));
+  if (before.own_kernel && !row.own_kernel && !row.measured) {
+    return fmt::format(" It stays in the scale-up domain, but {}'s own all-reduce {}, and NCCL's takes {}.",
+                       EngineTitle(result), leaves_node ? "works only inside a node" : "does not cover it", times);
+  }
+  if (*row.saves >= Seconds()) return "";
+  return fmt::format(" The links are the same, but each reduction waits for more GPUs: {}.", times);
+}
+
+std::string StepUp(const ScaleResult& result, const ScaleRow& before, const ScaleRow& row) {
+  if (!row.refusal.empty()) return fmt::format("does not start: {}.", row.refusal);
+  const Seconds saved = *row.saves;
+  std::string text = fmt::format("{} {}.", saved >= Seconds() ? "saves" : "loses", Format(std::max(saved, -saved)));
+  text += WhyDearer(result, before, row);
+  if (saved < Seconds()) {
+    text += row.break_even ? fmt::format(" It would tie at {} a reduction.", Format(*row.break_even))
+                           : " It would lose even with free reductions.";
+  }
+  if (row.split.ep > 1 && before.split.ep == 1) text += " The experts cannot be cut so finely, so it takes EP.";
+  if (row.kv_copies > 1 && before.kv_copies == 1) {
     text += fmt::format(" The cache stops shrinking: with {}, there are now {} copies of it.",
-                        Counted(result["kv_heads"].number(), "KV head"), ShowAt(row, "kv_copies"));
+                        Counted(result.question.setup.model.kv_heads(), "KV head"), row.kv_copies);
   }
   return text;
 }
 
-void AddStepsUp(Document& document, const Value& result) {
-  const std::vector<Value>& rows = result["rows"].items();
+void AddStepsUp(Document& document, const ScaleResult& result) {
+  const std::vector<ScaleRow>& rows = result.sweep.rows;
   Facts steps;
   for (std::size_t row = 1; row < rows.size(); ++row) {
-    steps.items.emplace_back(Name(rows[row - 1]) + " to " + Name(rows[row]), StepUp(result, rows[row - 1], rows[row]));
+    steps.items.emplace_back(fmt::format("TP{} to TP{}", rows[row - 1].tp, rows[row].tp),
+                             StepUp(result, rows[row - 1], rows[row]));
   }
   if (steps.items.empty()) return;
   document.Add(Heading{"Each step up"});
   document.Add(steps);
 }
 
+void AddScaleFlips(Document& document, const ScaleResult& result) {
+  if (!result.flips) return;
+  Bullets lines;
+  if (std::ranges::none_of(*result.flips, &plan::ScaleFlip::of_links)) {
+    lines.items.push_back(result.sweep.rows[*result.sweep.best + 1].measured
+                              ? "The next size's reduction is measured, so only its break-even applies to the links."
+                              : fmt::format("Not the links: {} times their speed, in both latency and bandwidth, would "
+                                            "not do it.",
+                                            plan::kMostLinkFactor));
+  }
+  for (const plan::ScaleFlip& flip : *result.flips) {
+    lines.items.push_back(fmt::format("With {} ({}), TP{} wins.", flip.change, FlagsOf(flip), flip.tp));
+  }
+  if (result.flips->empty()) lines.items.emplace_back("No larger batch or longer context that was tried would either.");
+  document.Add(Heading{"What would make a larger TP pay"});
+  document.Add(lines);
+}
+
+void AddLevers(Document& document, const ScaleResult& result) {
+  Table table;
+  for (const plan::Lever& lever : result.levers) {
+    table.AddRow({{"Lever", "change", lever.change},
+                  {"Saves", "saves_s", lever.saves},
+                  {"Share", "share", Percent(lever.saves / result.best()->step())}});
+  }
+  document.Add(Heading{fmt::format("What would shorten the step at {}", Name(*result.best()))});
+  document.Add(table);
+}
+
 // One sentence for each run of rows that rest on the same things.
-void AddBases(Document& document, const Value& rows) {
+void AddBases(Document& document, const std::vector<ScaleRow>& rows) {
   std::vector<std::string> names;
-  for (std::size_t index = 0; index < rows.items().size(); ++index) {
-    const Value& row = rows[index];
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const ScaleRow& row = rows[index];
     names.push_back(Name(row));
-    if (index + 1 < rows.items().size() && rows[index + 1]["unmeasured"] == row["unmeasured"]) continue;
-    std::string basis =
-        "calibrated on public serving benchmarks, whose contexts reach about 10,000 tokens; ranges held for about 80% "
-        "of those left out of the fit";
-    if (row["basis"] == "ideal")
-      basis = "ideal, at peak rates with no overheads and a flat ring; real steps are slower";
-    if (row["basis"] == "extrapolated") {
-      basis = "extrapolated, since no serving measurement covers " + ShowAt(row, "unmeasured");
+    if (index + 1 < rows.size() && rows[index + 1].unmeasured == row.unmeasured) continue;
+    std::string basis = "calibrated on public serving benchmarks";
+    if (row.basis == evidence::Basis::kIdeal) basis = "ideal, at peak rates with no overheads and a flat ring";
+    if (row.basis == evidence::Basis::kExtrapolated) {
+      basis = "extrapolated, since no serving measurement covers " + Join(row.unmeasured, " or ");
     }
     document.assumptions.push_back(fmt::format("{}: {}.", Join(names, ", "), basis));
     names.clear();
   }
 }
 
-void AddAssumptions(Document& document, const Value& result) {
+void AddAssumptions(Document& document, const ScaleResult& result) {
+  const auto& [setup, job, sizes, measured] = result.question;
   std::vector<std::string>& assumptions = document.assumptions;
-  assumptions.push_back(fmt::format("{} with {} weights and {} KV on {}{}: {} of {} of {} tokens{}.",
-                                    ShowAt(result, "model"), ShowAt(result, "weights"), ShowAt(result, "kv"),
-                                    ShowAt(result, "system"),
-                                    result["engine"].is_null() ? "" : " under " + ShowAt(result, "engine"),
-                                    result["phase"] == "decode" ? "one decode step" : "the whole prefill",
-                                    Counted(result["batch"].number(), "sequence"), ShowAt(result, "context"),
-                                    result["experts"] == 0 ? "" : ", with every expert split over the TP group"));
-  if (const Value& largest = result["rows"].items().back(); largest["collectives"] != 0) {
+  assumptions.push_back(
+      fmt::format("{} with {} weights and {} KV on {}{}: {} of {} of {} tokens{}.", setup.model.name,
+                  model::kNumberFormats[model::MainFormat(setup.model)], model::kNumberFormats[setup.model.kv],
+                  setup.system.name, result.ideal() ? "" : fmt::format(" under {}", EngineTitle(result)),
+                  job.phase == serving::Phase::kDecode ? "one decode step" : "the whole prefill",
+                  Counted(job.sequences, "sequence"), FormatNumber(job.tokens),
+                  setup.model.has_experts() ? ", with every expert split over the TP group where that starts" : ""));
+  if (const ScaleRow& largest = result.sweep.rows.back(); largest.reductions > 0) {
     assumptions.push_back(
         fmt::format("A step is its local time and {} all-reduces of {}. Speed-up and break-even, the reduction time "
                     "that would tie, are against the row before.",
-                    ShowAt(largest, "collectives"), ShowAt(result, "collective_bytes")));
+                    FormatNumber(largest.reductions), Format(serving::ReductionSize(setup, job))));
   }
-  AddBases(document, result["rows"]);
-  for (const Value& run : result["measured"].items()) {
-    const std::string& gpu = run["gpu"].text();
-    assumptions.push_back(fmt::format("The reduction at {} is measured: {}{}.", Name(run), run["source"].text(),
-                                      gpu.empty() ? "" : ", on " + gpu));
+  AddBases(document, result.sweep.rows);
+  for (const ScaleRow& row : result.sweep.rows) {
+    if (!row.measured) continue;
+    const plan::MeasuredReduction& run = measured.at(row.tp);
+    assumptions.push_back(fmt::format("The reduction at {} is measured: {}{}.", Name(row), run.source,
+                                      run.gpu.empty() ? "" : ", on " + run.gpu));
   }
-  if (!result["measured"].items().empty() && !result["engine"].is_null()) {
-    assumptions.emplace_back(
-        "Inside a node, engines reduce small messages faster than the NCCL call that a log times.");
-  }
-}
-
-Document ScaleView(const Value& result) {
-  const std::vector<Value>& rows = result["rows"].items();
-  const auto best = std::ranges::find_if(rows, [&](const Value& row) { return row["tp"] == result["best_tp"]; });
-  Document document;
-  JsonTable sweep = Sweep(result);
-  if (best == rows.end()) {
-    document.answer = NoTpFits(result);
-  } else {
-    sweep.marked = {static_cast<int>(best - rows.begin())};
-    document.answer = fmt::format("{} {} at {} takes {}, {}.", Verdict(result, sweep.marked.front()),
-                                  result["phase"] == "decode" ? "A step" : "The prefill", Name(*best),
-                                  ShowTimeAndRange(*best, "step"), ShowAt(*best, "basis"));
-  }
-  document.Add(sweep);
-  document.Add(SweepChart(result["rows"]));
-  AddStepsUp(document, result);
-  if (best != rows.end()) {
-    document.Add(Heading{fmt::format("What would shorten the step at {}", Name(*best))});
-    document.Add(
-        JsonTable{{{"Lever", "change"}, {"Saves", "saves_s"}, {"Share", "share", Style::kPercent}}, result["levers"]});
-    AddBreakdown(document, result, fmt::format("Where the time goes at {}", Name(*best)));
-  }
-  AddAssumptions(document, result);
-  return document;
 }
 
 }  // namespace
 
-std::vector<CommandView> ScaleViews() { return {{"scale", ScaleView}}; }
+Document ScaleView(const ScaleResult& result) {
+  const ScaleRow* best = result.best();
+  Document document;
+  document.answer =
+      best == nullptr ? NoTpRuns(result)
+                      : fmt::format("{} {} at {} takes {}, {}.", Verdict(result),
+                                    result.question.job.phase == serving::Phase::kDecode ? "A step" : "The prefill",
+                                    Name(*best), ShowRange(best->step(), best->spread), evidence::kBases[best->basis]);
+  document.Add(SweepTable(result.sweep));
+  document.Add(SweepChart(result.sweep));
+  AddStepsUp(document, result);
+  if (best != nullptr) {
+    AddScaleFlips(document, result);
+    AddLevers(document, result);
+    AddBreakdown(document, fmt::format("Where the time goes at {}", Name(*best)), plan::TimeParts(best->time),
+                 plan::MemoryParts(best->memory));
+  }
+  AddAssumptions(document, result);
+  return document;
+}
 
 }  // namespace podplan::commands
