@@ -22,10 +22,13 @@ levels:
   spine:
     link: efa
     bandwidth: 50 Gb/s             # as leaf
-    latency: 33 us                 # as leaf
+    latency: 35 us                 # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
     calibrated_up_to: 0            # no collective measured at this scale
 host:
   memory: 1 TiB                    # guess
   bandwidth: 31 GB/s               # PCIe 4 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 6.5 kW                     # guess: as DGX A100
+  guessed: true

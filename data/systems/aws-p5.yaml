@@ -23,10 +23,13 @@ levels:
   spine:
     link: efa
     bandwidth: 400 Gb/s            # as leaf
-    latency: 20 us                 # as leaf
+    latency: 22 us                 # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
     calibrated_up_to: 0            # no collective measured at this scale
 host:
   memory: 2 TiB                    # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 10.2 kW                    # guess: as DGX H100
+  guessed: true

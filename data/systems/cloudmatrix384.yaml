@@ -27,3 +27,6 @@ host:
   memory: 2 TiB                    # guess
   bandwidth: 151 GB/s              # CloudMatrix384 paper, table 1: one die reading
   latency: 1 us                    # CloudMatrix384 paper, table 1
+power:
+  node: 11.65 kW                   # Tom's Hardware: about 559 kW for 48 nodes and their switches
+  rack_gpus: 24                    # CloudMatrix384 paper: 384 in 16 racks, switches included

@@ -17,7 +17,7 @@ levels:
     link: switch
     gpus: 256                      # H100 whitepaper
     bandwidth: 450 GB/s            # H100 whitepaper
-    latency: 0.822 us              # the same throughout an NVLink domain
+    latency: 1.572 us              # node and two more hops
     oversubscription: 2            # H100 whitepaper
     switch_reduction: true         # NVLS; NCCL source
   spine:
@@ -29,3 +29,6 @@ host:
   memory: 2 TiB                    # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 10.2 kW                    # guess: as DGX H100, without the NVLink switch trays
+  guessed: true

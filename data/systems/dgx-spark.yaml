@@ -15,5 +15,7 @@ levels:
   spine:
     link: roce
     bandwidth: 200 Gb/s            # as leaf
-    latency: 5.6 us                # as leaf
+    latency: 7.6 us                # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
+power:
+  node: 0.24 kW                    # its power supply, morgannriu.fr

@@ -22,10 +22,13 @@ levels:
   spine:
     link: infiniband
     bandwidth: 800 Gb/s            # as leaf
-    latency: 3.76 us               # as leaf
+    latency: 4.66 us               # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
     calibrated_up_to: 0            # public runs across racks do not name their NICs
 host:
   memory: 944 GB                   # Blackwell brief: 17 TB over 18 trays
   bandwidth: 450 GB/s              # NVLink-C2C, Blackwell brief
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 7.5 kW                     # ml-engineering: 135 kW for 18 trays
+  rack_gpus: 72                    # one scale-up domain

@@ -20,9 +20,12 @@ levels:
   spine:
     link: network
     bandwidth: 200 Gb/s            # as leaf
-    latency: 5.6 us                # as leaf
+    latency: 7.6 us                # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
 host:
   memory: 480 GB                   # 4 x 120, as the driver names the module
   bandwidth: 450 GB/s              # NVLink-C2C, Alps documentation
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 3.6 kW                     # guess: 1.35 times the modules' 660 W, as in an NVL72
+  guessed: true

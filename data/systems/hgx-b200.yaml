@@ -23,10 +23,12 @@ levels:
   spine:
     link: infiniband
     bandwidth: 400 Gb/s            # as leaf
-    latency: 3.76 us               # as leaf
+    latency: 4.66 us               # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
     calibrated_up_to: 0            # no collective measured at this scale
 host:
   memory: 2 TiB                    # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 14.3 kW                    # DGX B200 user guide

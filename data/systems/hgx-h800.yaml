@@ -21,9 +21,12 @@ levels:
   spine:
     link: infiniband
     bandwidth: 400 Gb/s            # as leaf
-    latency: 3.76 us               # as leaf
+    latency: 4.66 us               # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
 host:
   memory: 2 TiB                    # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 10.2 kW                    # guess: as DGX H100
+  guessed: true

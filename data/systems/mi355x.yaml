@@ -20,9 +20,12 @@ levels:
   spine:
     link: roce
     bandwidth: 400 Gb/s            # as leaf
-    latency: 5.6 us                # as leaf
+    latency: 7.6 us                # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
 host:
   memory: 2 TiB                    # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 17.6 kW                    # guess: MI325X's and 400 W more for each GPU
+  guessed: true

@@ -20,9 +20,12 @@ levels:
   spine:
     link: roce
     bandwidth: 12.5 Gb/s           # as leaf
-    latency: 5.6 us                # as leaf
+    latency: 7.6 us                # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
 host:
   memory: 512 GiB                  # guess
   bandwidth: 63 GB/s               # PCIe 5 x16
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 8.3 kW                     # guess: 1.8 times the GPUs' 575 W, as in a DGX
+  guessed: true

@@ -21,9 +21,13 @@ levels:
   spine:
     link: infiniband
     bandwidth: 1600 Gb/s           # as leaf
-    latency: 3.76 us               # as leaf
+    latency: 4.66 us               # leaf and two more hops
     oversubscription: 1            # guess: non-blocking
 host:
   memory: 3 TB                     # NVIDIA's product page, preliminary: 54 TB over 18 trays
   bandwidth: 900 GB/s              # guess: twice GB200
   latency: 1.3 us                  # guess: a PCIe peer write, stelline
+power:
+  node: 11.67 kW                   # guess: 210 kW for 18 trays; 190 to 230 is quoted
+  guessed: true
+  rack_gpus: 72                    # one scale-up domain

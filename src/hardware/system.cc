@@ -9,6 +9,24 @@
 #include "base/quantity.h"
 
 namespace podplan::hardware {
+namespace {
+
+// The ports of the largest scale-up switch that ships. Each GPU of a one-tier domain has a link to every switch.
+constexpr int kMostInOneTier = 72;
+
+// Splits a domain of one level into the largest equal parts that one tier can join, and a level above them.
+void AddSecondTier(System& system, int most_in_one_tier) {
+  Level second = system.levels.front();
+  std::vector<int> sizes = Divisors(*second.gpus / system.gpus_per_node);
+  std::erase_if(sizes, [&](int nodes) { return nodes > 1 && nodes * system.gpus_per_node > most_in_one_tier; });
+  system.levels.front().gpus = sizes.back() * system.gpus_per_node;
+  if (system.levels.front().gpus == second.gpus) return;
+  second.name += "_tier2";
+  second.latency += 2 * second.hop_latency;
+  system.levels.insert(system.levels.begin() + 1, second);
+}
+
+}  // namespace
 
 const Gpu& System::gpu() const {
   if (!gpu_spec) {
@@ -60,7 +78,9 @@ System WithScaleUpDomain(System system, int gpus) {
     levels.push_back(level);
   }
   system.levels = levels;
+  if (system.power) system.power->node *= std::min(1.0, 1.0 * gpus / system.gpus_per_node);
   system.gpus_per_node = std::min(system.gpus_per_node, gpus);
+  if (levels.front().gpus == gpus) AddSecondTier(system, std::max(kMostInOneTier, outermost));
   system.basis = evidence::Basis::kExtrapolated;
   return system;
 }

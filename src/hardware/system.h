@@ -52,6 +52,7 @@ struct Level {
   std::optional<int> calibrated_up_to;
   std::vector<std::string> calibrated_for;   // The collectives that it is calibrated for, by name; empty for all.
   std::map<Scheme, Correction> corrections;  // From `podplan calibrate`.
+  Seconds hop_latency;                       // What one more switch on the path would add to `latency`, with its cable.
 
   bool scale_up() const { return link < Link::kInfiniband; }
   Bandwidth tapered() const { return bandwidth / oversubscription; }
@@ -62,6 +63,13 @@ struct Host {
   Bytes memory;  // For the node.
   Bandwidth bandwidth;
   Seconds latency;
+};
+
+// What a node draws at most, with its share of the scale-up switches.
+struct Power {
+  Watts node;
+  bool guessed = false;
+  std::optional<int> rack_gpus;  // Where the maker builds the racks, the GPUs in one.
 };
 
 struct System {
@@ -75,6 +83,7 @@ struct System {
   // kCalibrated where public measurements of such a system went into the constants.
   evidence::Basis basis = evidence::Basis::kExtrapolated;
   std::optional<std::string> fabric;  // The path of a fabric file whose rates replace those of the levels it covers.
+  std::optional<Power> power;
 
   // Throws InputError, saying how to add one, where the GPU is unknown.
   const Gpu& gpu() const;
@@ -92,7 +101,7 @@ struct System {
 };
 
 // `system` with its scale-up domain grown or shrunk to `gpus`, at the same bandwidth for each GPU. Extrapolated unless
-// that is the size it had.
+// that is the size it had. A domain too large for one tier of switches gets a second, and pays its two hops.
 System WithScaleUpDomain(System system, int gpus);
 
 }  // namespace podplan::hardware

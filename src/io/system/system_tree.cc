@@ -6,13 +6,20 @@
 
 #include "base/text.h"
 #include "collective/op.h"
+#include "io/data.h"
 #include "io/system/gpu_file.h"
 #include "io/system/written.h"
+#include "io/yaml.h"
 
 namespace podplan::io {
 namespace {
 
 constexpr std::size_t kMostLevels = 8;
+
+Seconds UsualHopLatency(hardware::Link link) {
+  static const Value hops = ParseYaml(FindData("hops.yaml").value(), "hops.yaml");
+  return Field(hops, "hops.yaml")[hardware::kLinks[link]].Quantity<Seconds>();
+}
 
 hardware::Correction ReadCorrection(const Field& field) {
   field.AllowOnly({"latency", "bandwidth", "ramp"});
@@ -22,11 +29,12 @@ hardware::Correction ReadCorrection(const Field& field) {
 
 hardware::Level ReadLevel(const std::string& name, const Field& field) {
   field.AllowOnly({"link", "gpus", "bandwidth", "latency", "oversubscription", "switch_reduction", "calibrated_up_to",
-                   "calibrated_for", "corrections"});
+                   "calibrated_for", "corrections", "hop_latency"});
   hardware::Level level{.name = name,
                         .link = field["link"].Choice(hardware::kLinks),
                         .bandwidth = field["bandwidth"].Quantity<Bandwidth>(),
                         .latency = field["latency"].Quantity<Seconds>(/*allow_zero=*/true)};
+  level.hop_latency = field["hop_latency"] ? field["hop_latency"].Quantity<Seconds>() : UsualHopLatency(level.link);
   if (field["gpus"]) level.gpus = field["gpus"].Int(1, kMostGpus);
   if (field["oversubscription"]) level.oversubscription = field["oversubscription"].Number(1, 1e6);
   if (field["switch_reduction"]) level.switch_reduction = field["switch_reduction"].Flag();
@@ -80,6 +88,19 @@ hardware::Host ReadHost(const Field& field) {
           field["latency"].Quantity<Seconds>()};
 }
 
+hardware::Power ReadPower(const Field& field) {
+  field.AllowOnly({"node", "guessed", "rack_gpus"});
+  hardware::Power power{field["node"].Quantity<Watts>(), field["guessed"] && field["guessed"].Flag()};
+  if (field["rack_gpus"]) power.rack_gpus = field["rack_gpus"].Int(1, kMostGpus);
+  return power;
+}
+
+Value PowerTree(const hardware::Power& power) {
+  Value tree = Value::Object({{"node", Written(power.node)}, {"guessed", power.guessed}});
+  if (power.rack_gpus) tree.Add("rack_gpus", *power.rack_gpus);
+  return tree;
+}
+
 Value CorrectionTree(const hardware::Correction& correction) {
   Value tree = Value::Object();
   if (correction.latency != 1) tree.Add("latency", correction.latency);
@@ -93,6 +114,9 @@ Value LevelTree(const hardware::Level& level) {
   if (level.gpus) tree.Add("gpus", *level.gpus);
   tree.Add("bandwidth", Written(level.bandwidth));
   tree.Add("latency", Written(level.latency));
+  if (level.hop_latency > Seconds() && level.hop_latency != UsualHopLatency(level.link)) {
+    tree.Add("hop_latency", Written(level.hop_latency));
+  }
   tree.Add("oversubscription", level.oversubscription);
   tree.Add("switch_reduction", level.switch_reduction);
   if (level.calibrated_up_to) tree.Add("calibrated_up_to", *level.calibrated_up_to);
@@ -109,7 +133,7 @@ Value LevelTree(const hardware::Level& level) {
 
 hardware::System SystemFromTree(const Field& root) {
   root.AllowOnly({"format", "extends", "name", "basis", "gpu", "gpus_per_node", "nics_per_node", "launch", "levels",
-                  "host", "fabric"});
+                  "host", "power", "fabric"});
   hardware::System system{.name = root["name"].Text(),
                           .gpus_per_node = root["gpus_per_node"].Int(1, 4096),
                           .levels = ReadLevels(root["levels"])};
@@ -121,6 +145,7 @@ hardware::System SystemFromTree(const Field& root) {
   system.nics_per_node = root["nics_per_node"] ? root["nics_per_node"].Int(0, 4096) : system.gpus_per_node;
   if (root["gpu"]) system.gpu_spec = GpuFromTree(root["gpu"]);
   if (root["host"]) system.host = ReadHost(root["host"]);
+  if (root["power"]) system.power = ReadPower(root["power"]);
   if (root["launch"]) system.launch = root["launch"].Quantity<Seconds>(/*allow_zero=*/true);
   if (root["basis"]) {
     system.basis = root["basis"].Choice(evidence::kBases);
@@ -147,6 +172,7 @@ Value SystemToTree(const hardware::System& system) {
                                     {"bandwidth", Written(system.host->bandwidth)},
                                     {"latency", Written(system.host->latency)}}));
   }
+  if (system.power) tree.Add("power", PowerTree(*system.power));
   if (system.fabric) tree.Add("fabric", *system.fabric);
   return tree;
 }

@@ -16,6 +16,7 @@ inline std::string Written(Bytes size) {
 }
 inline std::string Written(Seconds time) { return fmt::format("{:.10g} us", time / Microseconds(1)); }
 inline std::string Written(Bandwidth rate) { return fmt::format("{:.10g} GB/s", rate / GBps(1)); }
+inline std::string Written(Watts power) { return fmt::format("{:.10g} kW", power.value() / 1e3); }
 inline std::string Written(FlopRate rate) { return fmt::format("{:.10g} TFLOP/s", rate.value() / 1e12); }
 
 }  // namespace podplan::io
