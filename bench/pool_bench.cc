@@ -35,7 +35,12 @@ void Place(benchmark::State& state) {
   for ([[maybe_unused]] auto pass : state)
     state.counters["loans"] = static_cast<double>(pool::Place(pool).loans.size());
 }
-BENCHMARK(Place)->ArgNames({"nodes", "teams"})->Args({10'000, 0})->Args({10'000, 50})->Unit(benchmark::kMillisecond);
+BENCHMARK(Place)
+    ->ArgNames({"nodes", "teams"})
+    ->Args({10'000, 0})
+    ->Args({10'000, 50})
+    ->Args({100'000, 0})
+    ->Unit(benchmark::kMillisecond);
 
 // Jobs of up to 100 GB arrive on random GPUs, grow, read and depart, and keep the pool about two thirds full.
 std::string BusyTrace(int gpus, int events) {

@@ -36,8 +36,9 @@ std::string WithoutThousands(std::string_view text, bool whole) {
 
 NumberAndUnit SplitNumber(std::string_view typed, std::string_view where, std::string_view example,
                           bool whole = false) {
-  const std::string normal = WithoutThousands(Trim(Normalize(typed)), whole);
-  std::string_view text = normal;
+  std::string normal = Normalize(typed);
+  if (normal.find(',') != std::string::npos) normal = WithoutThousands(Trim(normal), whole);
+  std::string_view text = Trim(normal);
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -113,8 +114,9 @@ struct Dimension<Seconds> {
         {"minute", 60}, {"hr", 3600}, {"hour", 3600},    {"day", 86400}, {"week", 7 * 86400}, {"y", kYear},
         {"year", kYear}};
     const std::string lower = Lower(unit);
+    const std::string_view singular(lower.data(), lower.ends_with('s') ? lower.size() - 1 : 0);
     for (const auto& [name, scale] : kUnits) {
-      if (lower == name || (name.size() > 1 && lower == std::string(name) + "s")) return scale;
+      if (lower == name || (name.size() > 1 && singular == name)) return scale;
     }
     return std::nullopt;
   }

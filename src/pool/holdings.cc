@@ -100,7 +100,7 @@ void Holdings::ReleaseAll(int job) {
 std::vector<int> Holdings::Fail(int node) {
   if (!failed_[node]) free_on_failed_ += ledger_.free(node);
   failed_[node] = true;
-  ledger_.SetClosed(node, true);
+  ledger_.Set(node, Lending::kFailed);
   changed_.push_back(node);
   std::vector<int> jobs = std::exchange(users_[node], {});
   std::ranges::sort(jobs);
@@ -113,6 +113,14 @@ void Holdings::Recover(int node) {
   if (failed_[node]) free_on_failed_ -= ledger_.free(node);
   failed_[node] = false;
   changed_.push_back(node);
+}
+
+void Holdings::SetWaiting(int node, bool waiting) {
+  ledger_.Set(node, failed_[node] ? Lending::kFailed : waiting ? Lending::kWaiting : Lending::kOpen);
+}
+
+Bytes Holdings::Obtainable(int node) const {
+  return failed_[node] ? Bytes() : ledger_.Reachable(node) + ledger_.Withheld(node);
 }
 
 void Holdings::TakeChanged(std::vector<int>& queues) {

@@ -53,7 +53,11 @@ class Holdings {
   void Recover(int node);
 
   // A node with a job waiting lends nothing new, so that the job is not starved.
-  void SetWaiting(int node, bool waiting) { ledger_.SetClosed(node, waiting || failed_[node]); }
+  void SetWaiting(int node, bool waiting);
+
+  // What a node could borrow if waiting nodes lent too, and making them lend for a need that is within that.
+  Bytes Obtainable(int node) const;
+  void OpenWaitingNodes(const Need& need) { ledger_.OpenFor(need.queue, Deficit(need), changed_); }
 
   // The queues that may have become able to move since the last call.
   void TakeChanged(std::vector<int>& queues);

@@ -31,9 +31,9 @@ Ledger::Ledger(const Pool& pool) : reach_(pool), accounts_(pool.nodes.size()), h
     Give(node, pool.nodes[node].capacity - pool.nodes[node].demand);
   }
   for (int node = 0; node < nodes; ++node) {
-    SetClosed(node, true);
+    Set(node, Lending::kFailed);
     accounts_[node].ceiling = free(node) + Reachable(node);
-    SetClosed(node, false);
+    Set(node, Lending::kOpen);
   }
 }
 
@@ -51,9 +51,29 @@ void Ledger::Give(int node, Bytes bytes) {
   Publish(node);
 }
 
-void Ledger::SetClosed(int node, bool closed) {
-  accounts_[node].closed = closed;
+void Ledger::Set(int node, Lending lending) {
+  accounts_[node].lending = lending;
   Publish(node);
+}
+
+Bytes Ledger::Withheld(int node) const {
+  Bytes total;
+  for (const int hub : circles_[circle(node)]) total += hubs_[hub].withheld;
+  return reach_.TierBetween(node, node) ? total - accounts_[node].withheld : total;
+}
+
+void Ledger::OpenFor(int node, Bytes bytes, std::vector<int>& opened) {
+  for (auto index = withholding_.size(); index-- > 0 && Reachable(node) < bytes;) {
+    const int lender = withholding_[index];
+    if (accounts_[lender].withheld > Bytes()) {
+      if (lender == node || !reach_.TierBetween(node, lender)) continue;
+      Set(lender, Lending::kOpen);
+      opened.push_back(lender);
+    }
+    accounts_[lender].withholding = false;
+    withholding_[index] = withholding_.back();
+    withholding_.pop_back();
+  }
 }
 
 void Ledger::Borrow(int borrower, Bytes bytes, std::vector<Loan>& loans) {
@@ -69,14 +89,19 @@ void Ledger::Borrow(int borrower, Bytes bytes, std::vector<Loan>& loans) {
 
 void Ledger::Publish(int node) {
   Account& account = accounts_[node];
-  const Bytes offered = account.closed ? Bytes() : std::max(Bytes(), account.free - account.reserve);
-  if (offered == account.offered) return;
+  const Bytes spare = std::max(Bytes(), account.free - account.reserve);
+  const Bytes offered = account.lending == Lending::kOpen ? spare : Bytes();
+  const Bytes withheld = account.lending == Lending::kWaiting ? spare : Bytes();
+  if (offered == account.offered && withheld == account.withheld) return;
   for (int index = account.first_listing; index < account.end_listing; ++index) {
     Hub& hub = hubs_[listings_[index].hub];
     hub.total += offered - account.offered;
+    hub.withheld += withheld - account.withheld;
     if (!std::exchange(listings_[index].stale, true)) hub.stale.push_back(index);
   }
+  if (withheld > Bytes() && !std::exchange(account.withholding, true)) withholding_.push_back(node);
   account.offered = offered;
+  account.withheld = withheld;
 }
 
 const Offers& Ledger::OffersAt(int hub) {

@@ -8,6 +8,9 @@
 
 namespace podplan::pool {
 
+// Whether a node lends. A failed one does not, and one with a job waiting lends only through OpenFor.
+enum class Lending { kOpen, kWaiting, kFailed };
+
 class Ledger {
  public:
   // Each node's demand is in use for good, and at most its capacity.
@@ -22,17 +25,22 @@ class Ledger {
   // Nodes of one circle reach the same lenders.
   int circle(int node) const { return accounts_[node].circle; }
 
-  // What the lenders that a node may use offer now, itself included unless it is closed.
+  // What the lenders that a node may use offer now, itself included while it is open.
   Bytes Reachable(int node) const;
 
   // `bytes` is at most free(node).
   void Take(int node, Bytes bytes);
   void Give(int node, Bytes bytes);
 
-  // A closed node offers nothing.
-  void SetClosed(int node, bool closed);
+  void Set(int node, Lending lending);
 
-  // Takes `bytes`, at most Reachable(), from the nearest tiers by tightest fit. The borrower must be closed.
+  // What the other waiting nodes that it may borrow from keep back.
+  Bytes Withheld(int node) const;
+
+  // Opens such nodes until `bytes` are reachable, and adds them to `opened`.
+  void OpenFor(int node, Bytes bytes, std::vector<int>& opened);
+
+  // Takes `bytes`, at most Reachable(), from the nearest tiers by tightest fit. The borrower must be waiting.
   void Borrow(int borrower, Bytes bytes, std::vector<Loan>& loans);
 
  private:
@@ -41,7 +49,9 @@ class Ledger {
     Bytes reserve;
     Bytes offered;
     Bytes ceiling;
-    bool closed = false;
+    Bytes withheld;
+    Lending lending = Lending::kOpen;
+    bool withholding = false;  // Whether it is in withholding_.
     int circle = 0;
     int first_listing = 0;  // The rest follow, one for each hub that it lends at.
     int end_listing = 0;
@@ -50,6 +60,7 @@ class Ledger {
   // Most changes are undone or overtaken before anyone borrows from the hub, so its offers are sorted only on demand.
   struct Hub {
     Bytes total;
+    Bytes withheld;
     Offers offers;
     std::vector<int> stale;  // Into listings_.
   };
@@ -70,6 +81,7 @@ class Ledger {
   std::vector<Hub> hubs_;
   std::vector<Listing> listings_;
   std::vector<std::vector<int>> circles_;  // The hubs that hold each lender of a circle exactly once.
+  std::vector<int> withholding_;           // Each node that has withheld memory since OpenFor last looked at it.
   Bytes total_free_;
 };
 

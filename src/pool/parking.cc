@@ -95,7 +95,9 @@ Parking Park(const serving::Replica& replica, double context, int batch, const P
                                                  .resume = SlowestRead(pool, supply, tier, shard, window)});
     if (place.conversations < batch) continue;
     const Seconds live = SlowestRead(pool, supply, tier, replica.KvRead(decode), window).time;
-    place.slowdown = SlowdownOf(parking.step, live, step[serving::StepPart::kAttention]);
+    const Slowdown slowdown = SlowdownOf(parking.step, live, step[serving::StepPart::kAttention]);
+    place.remote_step = parking.step * slowdown.overlapped;
+    place.blocking_step = parking.step * slowdown.blocking;
   }
   return parking;
 }

@@ -14,9 +14,11 @@ namespace podplan::pool {
 struct ParkingPlace {
   int tier = 0;
   Bytes room;
-  double conversations = 0;          // That fit in the room.
-  SharedRead resume;                 // Every GPU of the replica fetches its part of one conversation.
-  std::optional<Slowdown> slowdown;  // Of a decode step that reads all its KV from there, if the batch fits.
+  double conversations = 0;  // That fit in the room.
+  SharedRead resume;         // Every GPU of the replica fetches its part of one conversation.
+  // A decode step that reads all its KV from there, prefetched and not. Empty if the batch does not fit.
+  std::optional<Seconds> remote_step;
+  std::optional<Seconds> blocking_step;
 };
 
 struct Parking {

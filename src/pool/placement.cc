@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <tuple>
 
 #include "pool/ranked_flow.h"
@@ -22,34 +23,74 @@ struct Share {
 struct HubFlow {
   std::vector<Share> borrowers;
   std::vector<Share> lenders;
+  std::vector<int> on_offer;  // Every node that could lend there.
 };
 
-// Overflow runs from a borrower through a hub and a lender to the sink, or straight there if it finds no memory.
+// Borrowers, or lenders, that use the same hubs. The flow takes each party as one node, which keeps it small.
+struct Party {
+  bool borrows = false;
+  const std::vector<int>* hubs = nullptr;
+  std::vector<Share> members;  // With what each still lacks, or still offers.
+  std::size_t served = 0;      // Those before this one have nothing left.
+  std::int64_t total = 0;
+
+  // Deals `bytes` out to the members in turn.
+  void Deal(std::int64_t bytes, std::vector<Share>& shares) {
+    while (bytes > 0) {
+      Share& member = members[served];
+      const std::int64_t part = std::min(bytes, Count(member.bytes));
+      shares.push_back({member.node, Size(part)});
+      bytes -= part;
+      if ((member.bytes -= Size(part)) == Bytes()) ++served;
+    }
+  }
+};
+
+std::vector<Party> Parties(const Pool& pool, const Reach& reach) {
+  std::vector<Party> parties;
+  std::map<std::pair<bool, std::vector<int>>, std::size_t> index_of;
+  for (int node = 0; node < std::ssize(pool.nodes); ++node) {
+    const bool borrows = pool.nodes[node].overflow() > Bytes();
+    const Bytes bytes = borrows ? pool.nodes[node].overflow() : pool.nodes[node].spare();
+    if (Count(bytes) == 0) continue;
+    const std::vector<int>& hubs = borrows ? reach.BorrowsAt(node) : reach.LendsAt(node);
+    const auto [entry, fresh] = index_of.try_emplace({borrows, hubs}, parties.size());
+    if (fresh) parties.push_back({borrows, &hubs});
+    parties[entry->second].members.push_back({node, Size(Count(bytes))});
+    parties[entry->second].total += Count(bytes);
+  }
+  return parties;
+}
+
+// Overflow runs from borrowers through a hub and lenders to the sink, or straight there if it finds no memory.
 std::vector<HubFlow> Route(const Pool& pool, const Reach& reach) {
-  const int nodes = static_cast<int>(pool.nodes.size());
-  const int sink = nodes + reach.hubs();
+  std::vector<Party> parties = Parties(pool, reach);
+  const int first_hub = static_cast<int>(parties.size());
+  const int sink = first_hub + reach.hubs();
   const int unplaced = static_cast<int>(pool.tiers.size());
   std::vector<std::int64_t> supply(sink + 1);
   std::vector<RankedArc> arcs;
-  for (int node = 0; node < nodes; ++node) {
-    if (const std::int64_t overflow = Count(pool.nodes[node].overflow()); overflow > 0) {
-      supply[node] = overflow;
-      supply[sink] -= overflow;
-      for (const int hub : reach.BorrowsAt(node)) arcs.push_back({node, nodes + hub, overflow, reach.tier(hub)});
-      arcs.push_back({node, sink, overflow, unplaced});
-    } else if (const std::int64_t spare = Count(pool.nodes[node].spare()); spare > 0) {
-      for (const int hub : reach.LendsAt(node)) arcs.push_back({nodes + hub, node, spare});
-      arcs.push_back({node, sink, spare});
+  for (int index = 0; index < first_hub; ++index) {
+    const Party& party = parties[index];
+    for (const int hub : *party.hubs) {
+      arcs.push_back(party.borrows ? RankedArc{index, first_hub + hub, party.total, reach.tier(hub)}
+                                   : RankedArc{first_hub + hub, index, party.total});
     }
+    arcs.push_back({index, sink, party.total, party.borrows ? unplaced : 0});
+    if (!party.borrows) continue;
+    supply[index] = party.total;
+    supply[sink] -= party.total;
   }
   const std::vector<std::int64_t> flow = RankedFlow(supply, arcs, unplaced);
   std::vector<HubFlow> hubs(reach.hubs());
   for (std::size_t index = 0; index < arcs.size(); ++index) {
     const RankedArc& arc = arcs[index];
-    if (arc.from >= nodes) {
-      hubs[arc.from - nodes].lenders.push_back({arc.to, Size(flow[index])});
-    } else if (arc.to != sink && flow[index] > 0) {
-      hubs[arc.to - nodes].borrowers.push_back({arc.from, Size(flow[index])});
+    if (arc.from >= first_hub) {
+      HubFlow& hub = hubs[arc.from - first_hub];
+      parties[arc.to].Deal(flow[index], hub.lenders);
+      for (const Share& member : parties[arc.to].members) hub.on_offer.push_back(member.node);
+    } else if (arc.to != sink) {
+      parties[arc.from].Deal(flow[index], hubs[arc.to - first_hub].borrowers);
     }
   }
   return hubs;
@@ -59,10 +100,8 @@ std::vector<HubFlow> Route(const Pool& pool, const Reach& reach) {
 // than the flow took, so every borrower gets the same bytes on the same tier.
 void Pack(const Pool& pool, HubFlow& hub, int tier, Placement& placement) {
   Offers offers;
-  for (const auto& [lender, bytes] : hub.lenders) {
-    placement.lent[lender] -= bytes;
-    offers.emplace(pool.nodes[lender].spare() - placement.lent[lender], lender);
-  }
+  for (const auto& [lender, bytes] : hub.lenders) placement.lent[lender] -= bytes;
+  for (const int lender : hub.on_offer) offers.emplace(pool.nodes[lender].spare() - placement.lent[lender], lender);
   std::ranges::stable_sort(hub.borrowers, std::greater(), &Share::bytes);
   for (auto [borrower, need] : hub.borrowers) {
     placement.borrowed[borrower] += need;

@@ -7,36 +7,30 @@
 #include <tuple>
 
 #include "pool/holdings.h"
+#include "pool/standstill.h"
 #include "pool/usage_log.h"
 
 namespace podplan::pool {
 namespace {
 
-// At one instant leases run out first, then events go in the trace's order, and only then does anyone give up.
-enum class Alarm { kLeaseEnds, kEvent, kPatienceEnds, kRefusedJobDeparts };
-
-struct Timer {
-  Seconds time;
-  Alarm alarm = Alarm::kEvent;
-  int event = 0;  // The one that is due, or that set the timer.
-
-  auto key() const { return std::tuple(time.value(), alarm, event); }
-  bool operator<(const Timer& other) const { return key() < other.key(); }
-  bool operator>(const Timer& other) const { return other < *this; }
-};
-
-// A job's place in a queue. Jobs that already hold memory go before arrivals, which could otherwise wait for them.
-struct Ticket {
-  bool arriving = false;
-  Timer since;
-
-  bool operator<(const Ticket& other) const {
-    return arriving != other.arriving ? other.arriving : since < other.since;
-  }
-};
-
 // A node whose first waiting job could borrow what it lacks: its circle, that deficit and the node.
 using Request = std::tuple<int, Bytes, int>;
+
+constexpr int kEventsBetweenReports = 1 << 14;
+
+Tally TallyOf(const std::vector<JobOutcome>& jobs) {
+  Tally tally;
+  for (const JobOutcome& job : jobs) {
+    ++tally.fates[static_cast<std::size_t>(job.fate)];
+    tally.admitted += job.admitted ? 1 : 0;
+    if (job.waited == Seconds()) continue;
+    ++tally.waited;
+    tally.waited_as_lender += job.waited_as_lender ? 1 : 0;
+    tally.wait += job.waited;
+    tally.longest_wait = std::max(tally.longest_wait, job.waited);
+  }
+  return tally;
+}
 
 class Simulation {
  public:
@@ -45,9 +39,10 @@ class Simulation {
 
  private:
   struct Progress {
-    int event = kNone;  // The next to do; kNone once the job is over.
-    bool late = false;  // A timer brings that event, not the trace.
-    int queue = kNone;  // Where it waits.
+    int event = kNone;     // The next to do; kNone once the job is over.
+    bool late = false;     // A timer brings that event, not the trace.
+    bool running = false;  // It holds memory, is not waiting, and has events to come.
+    int queue = kNone;     // Where it waits.
     Ticket ticket;
     Bytes wants;  // While it waits, or after it is refused.
     Seconds departs;
@@ -63,6 +58,12 @@ class Simulation {
   void Dequeue(int job);
   void Serve(int queue);
   void Settle();
+  bool BorrowFromWaitingNodes(int job);
+  void BreakStandstill(Competitors& competitors);
+  void SetRunning(int job, bool running);
+  int JobOf(const Ticket& ticket) const { return trace_.events[ticket.since.event].subject; }
+  Competitors& CompetitorsOn(int node) { return competitors_[options_.pooling ? 0 : node]; }
+  Competitors& CompetitorsOf(int job) { return CompetitorsOn(trace_.jobs[job].node); }
   void End(int job, Fate fate);
   void Refuse(int job, Fate fate, Bytes wanted);
   void Fail(const Event& event);
@@ -82,6 +83,8 @@ class Simulation {
   std::vector<int> unsettled_;  // Queues to look at.
   std::set<Request> requests_;
   std::vector<std::optional<Request>> request_of_;
+  std::set<Ticket> would_borrow_;  // The jobs behind those requests.
+  std::vector<Competitors> competitors_;
   Bytes unserved_;
   Replayed result_;
 };
@@ -97,9 +100,11 @@ Simulation::Simulation(const Pool& pool, const Trace& trace, const ReplayOptions
       jobs_(trace.jobs.size(), {.departs = trace.events.back().time}),
       queues_(holdings_.queues()),
       request_of_(nodes_),
+      competitors_(options.pooling ? 1 : nodes_),
       result_{.jobs = std::vector<JobOutcome>(trace.jobs.size())} {
   for (int index = static_cast<int>(trace.events.size()); index-- > 0;) {
     const Event& event = trace.events[index];
+    if (event.action == Action::kRecover) ++CompetitorsOn(event.subject).hopes;
     if (!event.of_job()) continue;
     following_[index] = std::exchange(jobs_[event.subject].event, index);
     if (event.action == Action::kDepart) jobs_[event.subject].departs = event.time;
@@ -112,7 +117,10 @@ Replayed Simulation::Run() && {
     while (!timers_.empty() && (!limit || timers_.top() < *limit)) {
       const Timer timer = timers_.top();
       timers_.pop();
-      if (!Stale(timer)) Ring(timer);
+      const bool lease = timer.alarm == Alarm::kLeaseEnds;
+      Competitors& competitors = CompetitorsOf(trace_.events[timer.event].subject);
+      if (lease) --competitors.hopes;
+      Stale(timer) ? BreakStandstill(competitors) : Ring(timer);
     }
   };
   for (int index = 0; index < static_cast<int>(trace_.events.size()); ++index) {
@@ -122,15 +130,13 @@ Replayed Simulation::Run() && {
     const bool on_time = !event.of_job() || (jobs_[event.subject].event == index && !jobs_[event.subject].late);
     if (on_time) Ring(due);
     reached_ = index + 1;
+    if (options_.progress && index % kEventsBetweenReports == 0)
+      options_.progress(index / static_cast<double>(trace_.events.size()));
   }
   ring_before(std::nullopt);
   Advance(std::max(now_, trace_.events.back().time));
   result_.last = Now();
-  for (std::size_t job = 0; job < jobs_.size(); ++job) {
-    if (jobs_[job].queue == kNone) continue;
-    Dequeue(static_cast<int>(job));
-    result_.jobs[job].fate = Fate::kStuck;
-  }
+  result_.tally = TallyOf(result_.jobs);
   result_.history = log_.samples();
   result_.mean = log_.Mean();
   result_.loans = holdings_.loans_made();
@@ -150,7 +156,9 @@ void Simulation::Ring(const Timer& timer) {
   const Event& event = trace_.events[timer.event];
   const int job = event.subject;
   if (timer.alarm == Alarm::kLeaseEnds) {
+    const Bytes before = holdings_.size(job);
     holdings_.Unmap(job, event.region);
+    if (jobs_[job].queue != kNone) CompetitorsOf(job).held_by_waiting -= before - holdings_.size(job);
   } else if (timer.alarm == Alarm::kPatienceEnds) {
     Refuse(job, Fate::kGaveUp, jobs_[job].wants);
   } else if (timer.alarm == Alarm::kRefusedJobDeparts) {
@@ -159,10 +167,12 @@ void Simulation::Ring(const Timer& timer) {
     Fail(event);
   } else if (event.action == Action::kRecover) {
     holdings_.Recover(event.subject);
+    --CompetitorsOn(event.subject).hopes;
   } else {
     Attempt(job);
   }
   Settle();
+  BreakStandstill(event.of_job() ? CompetitorsOf(job) : CompetitorsOn(event.subject));
   result_.most_borrowed = std::max(result_.most_borrowed, Now().borrowed);
 }
 
@@ -199,6 +209,7 @@ void Simulation::Perform(int job) {
     if (const std::optional<Seconds>& lease = trace_.regions[event.region].lease) {
       leases_[{job, event.region}] = index;
       timers_.push({now_ + *lease, Alarm::kLeaseEnds, index});
+      ++CompetitorsOf(job).hopes;
     }
   }
   if (event.action == Action::kArrive || event.action == Action::kGrow) holdings_.Grow(job, event.size);
@@ -208,6 +219,7 @@ void Simulation::Perform(int job) {
   outcome.most_borrowed = std::max(outcome.most_borrowed, holdings_.borrowed(job) + holdings_.mapped_remotely(job));
   const int next = jobs_[job].event = following_[index];
   jobs_[job].late = false;
+  SetRunning(job, next != kNone);
   if (next == kNone || (outcome.waited == Seconds() && next > reached_)) return;
   jobs_[job].late = true;
   timers_.push({std::max(now_, trace_.events[next].time + outcome.waited), Alarm::kEvent, next});
@@ -218,8 +230,12 @@ void Simulation::Enqueue(int job, const Need& need) {
   progress.queue = need.queue;
   progress.ticket = {!result_.jobs[job].admitted, {now_, Alarm::kEvent, progress.event}};
   unserved_ += progress.wants = need.bytes;
+  if (!queues_[need.queue].empty()) would_borrow_.erase(*queues_[need.queue].begin());
   queues_[need.queue].insert(progress.ticket);
   unsettled_.push_back(need.queue);
+  SetRunning(job, false);
+  if (!options_.max_wait) CompetitorsOf(job).waiting.insert(progress.ticket);
+  CompetitorsOf(job).held_by_waiting += holdings_.size(job);
 }
 
 void Simulation::Dequeue(int job) {
@@ -228,6 +244,9 @@ void Simulation::Dequeue(int job) {
   result_.jobs[job].waited += waited;
   unserved_ -= progress.wants;
   queues_[progress.queue].erase(progress.ticket);
+  would_borrow_.erase(progress.ticket);
+  CompetitorsOf(job).waiting.erase(progress.ticket);
+  CompetitorsOf(job).held_by_waiting -= holdings_.size(job);
   unsettled_.push_back(std::exchange(progress.queue, kNone));
 }
 
@@ -236,6 +255,7 @@ void Simulation::Serve(int queue) {
   std::set<Ticket>& waiting = queues_[queue];
   const bool of_node = queue < nodes_;
   if (of_node && request_of_[queue]) requests_.erase(*std::exchange(request_of_[queue], std::nullopt));
+  if (!waiting.empty()) would_borrow_.erase(*waiting.begin());
   if (of_node && !waiting.empty()) holdings_.SetWaiting(queue, true);
   while (!waiting.empty()) {
     const Event& event = trace_.events[waiting.begin()->since.event];
@@ -250,6 +270,7 @@ void Simulation::Serve(int queue) {
       }
       if (deficit > holdings_.ledger().Reachable(queue)) {
         requests_.insert(request_of_[queue].emplace(holdings_.ledger().circle(queue), deficit, queue));
+        would_borrow_.insert(*waiting.begin());
         break;
       }
     }
@@ -270,11 +291,47 @@ void Simulation::Settle() {
       if (can_borrow) Serve(node);
       request = requests_.lower_bound({can_borrow ? circle : circle + 1, Bytes(), 0});
     }
+    if (!would_borrow_.empty()) BorrowFromWaitingNodes(JobOf(*would_borrow_.begin()));
   }
+}
+
+// A node with a job waiting lends nothing, so two such nodes could each keep back what the other needs. The job that
+// has waited longest may therefore take their memory too. Returns whether that was enough for it.
+bool Simulation::BorrowFromWaitingNodes(int job) {
+  const std::optional<Need> need = holdings_.NeedOf(trace_.events[jobs_[job].event]);
+  if (!need || !need->own || holdings_.Deficit(*need) > holdings_.Obtainable(need->queue)) return false;
+  holdings_.OpenWaitingNodes(*need);
+  Dequeue(job);
+  Perform(job);
+  return true;
+}
+
+// Where no memory will ever be freed, waiting is no use: the first in line is served or refused, or else the last of
+// the waiting jobs that hold memory gives up.
+void Simulation::BreakStandstill(Competitors& competitors) {
+  while (competitors.at_standstill()) {
+    const int first = JobOf(*competitors.waiting.begin());
+    if (!BorrowFromWaitingNodes(first)) {
+      const Need need = holdings_.NeedOf(trace_.events[jobs_[first].event]).value_or(Need());
+      const Ticket* holder = competitors.YoungestHolder();
+      const Bytes of_others = competitors.held_by_waiting + holdings_.regions_on_loan() - holdings_.size(first);
+      const bool would_help = holder != nullptr && JobOf(*holder) != first &&
+                              (!need.own || holdings_.Deficit(need) <= holdings_.Obtainable(need.queue) + of_others);
+      const int refused = would_help ? JobOf(*holder) : first;
+      Refuse(refused, would_help ? Fate::kGaveUp : Fate::kStuck, jobs_[refused].wants);
+    }
+    Settle();
+  }
+}
+
+void Simulation::SetRunning(int job, bool running) {
+  CompetitorsOf(job).hopes += (running ? 1 : 0) - (jobs_[job].running ? 1 : 0);
+  jobs_[job].running = running;
 }
 
 void Simulation::End(int job, Fate fate) {
   if (jobs_[job].queue != kNone) Dequeue(job);
+  SetRunning(job, false);
   holdings_.ReleaseAll(job);
   jobs_[job].event = kNone;
   result_.jobs[job].fate = fate;

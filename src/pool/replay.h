@@ -1,6 +1,8 @@
 // Plays a trace through a ledger of loans. docs/pool.md gives the rules.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -11,9 +13,10 @@
 namespace podplan::pool {
 
 struct ReplayOptions {
-  bool pooling = true;                // Without it nothing is lent, and mapping a region makes a private copy.
-  std::optional<Seconds> max_wait;    // A job that waits this long at one time gives up.
-  std::optional<Seconds> read_every;  // Each job reads all that it has borrowed this often.
+  bool pooling = true;                        // Without it nothing is lent, and mapping a region makes a private copy.
+  std::optional<Seconds> max_wait;            // A job that waits this long at one time gives up.
+  std::optional<Seconds> read_every;          // Each job reads all that it has borrowed this often.
+  std::function<void(double done)> progress;  // May be empty.
 };
 
 // From the best down.
@@ -27,6 +30,18 @@ struct JobOutcome {
   bool waited_as_lender = false;  // It waited while its node had memory out on loan.
   Seconds waited;
   Bytes most_borrowed;
+};
+
+// Over all jobs.
+struct Tally {
+  std::array<int, kFates.names.size()> fates{};
+  int admitted = 0;
+  int waited = 0;
+  int waited_as_lender = 0;
+  Seconds wait;
+  Seconds longest_wait;
+
+  int operator[](Fate fate) const { return fates[static_cast<std::size_t>(fate)]; }
 };
 
 struct Failure {
@@ -45,8 +60,9 @@ struct Usage {
 
 struct Replayed {
   std::vector<JobOutcome> jobs;
+  Tally tally;
   std::vector<Failure> failures;
-  std::vector<Usage> history;  // A few hundred moments, evenly spaced.
+  std::vector<Usage> history;  // The most of each figure in each of a few hundred equal stretches of time.
   Usage mean;                  // Its time is the length of the replay.
   Usage last;
   Bytes most_borrowed;

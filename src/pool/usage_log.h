@@ -1,4 +1,4 @@
-// Averages and samples of a pool's use over a stretch of time whose length is not known beforehand.
+// Averages and peaks of a pool's use over a stretch of time whose length is not known beforehand.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,8 @@ namespace podplan::pool {
 
 class UsageLog {
  public:
-  // Samples start `expected_length` / 200 apart, and thin out if the log runs longer.
+  // A sample holds the peaks up to the next. They start `expected_length` / 200 apart, and merge if the log runs
+  // longer.
   UsageLog(Seconds start, Seconds expected_length);
 
   // `usage` held from the previous call until usage.time.

@@ -78,10 +78,29 @@ TEST(Replay, GrowthGoesBeforeAnArrivalThatWaitsForTheSameJob) {
   EXPECT_EQ(Fates(played.without), "finished+0 running+4 ");
 }
 
-TEST(Replay, ADeadlockLastsUntilOneGivesUp) {
+TEST(Replay, OfTwoJobsThatWaitForEachOtherOneGivesUp) {
   const std::string events = "0s arrive x a 40GB\n0s arrive y a 40GB\n1s grow x 9GB\n2s grow y 9GB\n9s depart y\n";
-  EXPECT_EQ(Fates(Played(events).without), "stuck+8 stuck+7 ");
+  EXPECT_EQ(Fates(Played(events).without), "running+1 gave_up+0 ");
   EXPECT_EQ(Fates(Played(events, {.max_wait = Seconds(3)}).without), "gave_up+3 finished+2 ");
+}
+
+TEST(Replay, WaitingNodesDoNotKeepBackWhatTheOtherNeeds) {
+  // `all` keeps c full and running, so only a and b have memory to give.
+  const Played played(
+      "0s arrive all c 80GB\n0s arrive x a 100GB\n1s arrive y b 100GB\n2s arrive z a 100GB\n10s depart x\n11s depart "
+      "y\n"
+      "12s depart z\n999s depart all\n");
+  EXPECT_EQ(Fates(played.with), "finished+0 finished+0 finished+9 finished+18 ");
+}
+
+TEST(Replay, AJobThatCanNeverRunHoldsUpNoOther) {
+  const Played played("0s arrive stays a 50GB\n1s arrive large a 50GB\n2s arrive small a 10GB\n3s depart small\n");
+  EXPECT_EQ(Fates(played.without), "running+0 stuck+0 finished+0 ");
+}
+
+TEST(Replay, TheHistoryKeepsAShortLoanInALongDay) {
+  const Played played("0s arrive x a 10GB\n40000s grow x 90GB\n40060s shrink x 90GB\n86400s depart x\n");
+  EXPECT_EQ(std::ranges::max(played.with.history, {}, &Usage::borrowed).borrowed, GB(20));
 }
 
 TEST(Replay, AFailedLenderTakesDownOnlyItsPresentBorrowers) {
@@ -175,15 +194,19 @@ TEST(Replay, GivesEveryByteBackOnceAllJobsHaveGone) {
     const Pool pool = RoomyPool(random, 1 + trial % 12);
     Trace trace = RandomTrace(random, pool, 40);
     RemoveViolations(pool, trace);
-    const Replayed run = Replay(pool, trace, {.pooling = trial % 4 > 0, .max_wait = Seconds(trial % 50)});
+    ReplayOptions options{.pooling = trial % 4 > 0};
+    if (trial % 3 == 0) options.max_wait = Seconds(trial % 50);
+    // A region may be more than its lender could ever spare, and then only a limit on waiting keeps a job from `stuck`.
+    if (!options.max_wait) std::erase_if(trace.events, [](const Event& event) { return event.region != kNone; });
+    const Replayed run = Replay(pool, trace, options);
     ASSERT_EQ(run.last.used, Bytes()) << "trial " << trial;
     ASSERT_EQ(run.last.borrowed, Bytes());
     ASSERT_EQ(run.last.stranded, Bytes());
     for (const JobOutcome& job : run.jobs) ASSERT_TRUE(job.fate != Fate::kRunning && job.fate != Fate::kStuck);
     Bytes room;
     for (const Node& node : pool.nodes) room += node.capacity - node.demand;
-    for (const Usage& usage : run.history)
-      ASSERT_TRUE(usage.borrowed <= usage.used && usage.used + usage.stranded <= room);
+    for (const Usage& peaks : run.history) ASSERT_TRUE(peaks.borrowed <= peaks.used && peaks.used <= room);
+    ASSERT_LE(run.mean.used + run.mean.stranded, room * (1 + 1e-9));
     loans += run.loans;
   }
   EXPECT_GT(loans, 1000);
@@ -195,7 +218,7 @@ TEST(Ledger, LendsExactlyWhatItSaysIsReachableAndNeverAReserve) {
     const Pool pool = RoomyPool(random, 2 + trial % 15);
     const Reach reach(pool);
     Ledger ledger(pool);
-    ledger.SetClosed(0, true);
+    ledger.Set(0, Lending::kWaiting);
     Bytes allowed;
     for (int lender = 1; lender < std::ssize(pool.nodes); ++lender) {
       if (reach.TierBetween(0, lender)) allowed += pool.nodes[lender].spare();

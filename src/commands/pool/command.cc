@@ -8,7 +8,7 @@
 #include "commands/families.h"
 #include "commands/inputs.h"
 #include "commands/pool/inputs.h"
-#include "commands/pool/json.h"
+#include "commands/pool/result.h"
 #include "pool/tiers.h"
 
 namespace podplan::commands {
@@ -92,11 +92,11 @@ pool::Pool LoadPool(const Args& args, const std::optional<hardware::System>& sys
   return {std::move(file.nodes), pool::FlatTiers(path, file.cxl)};
 }
 
-Reading LoadReading(const Args& args, const std::optional<hardware::System>& system) {
-  Reading reading{.transaction = args.Get<Bytes>("transaction"),
-                  .every = args.Find<Seconds>("read-every"),
-                  .local = args.Find<Bandwidth>("local-bandwidth"),
-                  .reads = args.Get<int>("reads")};
+pool::Reading LoadReading(const Args& args, const std::optional<hardware::System>& system) {
+  pool::Reading reading{.transaction = args.Get<Bytes>("transaction"),
+                        .every = args.Find<Seconds>("read-every"),
+                        .local = args.Find<Bandwidth>("local-bandwidth"),
+                        .reads = args.Get<int>("reads")};
   if (const auto in_flight = args.Find<std::int64_t>("in-flight")) reading.window = {reading.transaction, *in_flight};
   if (system && system->gpu_spec) reading.local = system->gpu().memory_bandwidth;
   return reading;
@@ -131,8 +131,8 @@ int ChooseTp(const Args& args, const serving::ServingSetup& setup, int context, 
 }
 
 // `pool` has no nodes if none were given, and otherwise those that the placement left.
-void AddParking(const Args& args, const Context& context, const hardware::System& system, pool::Pool pool,
-                const Reading& reading, Answer& answer) {
+ParkedKv ParkKv(const Args& args, const Context& context, const hardware::System& system, pool::Pool pool,
+                const pool::Reading& reading, Answer& answer) {
   const serving::ServingSetup setup = serving::MakeServingSetup(
       LoadServedModel(args, context, answer.warnings), system, args.Get("engine", serving::kEngines),
       ConstantsUnlessIdeal(args, "serving"), ConstantsUnlessIdeal(args, "collective"));
@@ -157,26 +157,19 @@ void AddParking(const Args& args, const Context& context, const hardware::System
   }
   const pool::Parking parking = pool::Park(replica, tokens, batch, pool, reading.window);
   for (const pool::ParkingPlace& place : parking.places) WarnOfMesh(pool.tiers[place.tier], answer.warnings);
-  Value kv = ParkingJson(pool, parking, replica);
-  kv.Add("context", tokens);
-  kv.Add("batch", batch);
-  answer.result.Add("kv", std::move(kv));
+  return {setup.model.name, tp, tokens, batch, parking, replica.basis(), replica.ttft_spread(), replica.tpot_spread()};
 }
 
 Answer RunPool(const Args& args, const Context& context) {
   CheckOptions(args);
   const std::optional<hardware::System> system = PoolSystem(args, context);
-  pool::Pool pool = LoadPool(args, system, context);
-  const Reading reading = LoadReading(args, system);
+  const pool::Pool pool = LoadPool(args, system, context);
+  const pool::Reading reading = LoadReading(args, system);
   const pool::Placement placement = pool::Place(pool);
-  Answer answer{PlacementJson(pool, placement, reading)};
-  answer.negative = !placement.feasible();
-  answer.result.Add("basis", evidence::kBases[pool::BasisOf(system ? ConstantsUnlessIdeal(args, "pool") : nullptr)]);
-  answer.result.Add("system", system ? Value(system->name) : Value());
-  answer.result.Add("transaction_bytes", reading.transaction);
-  answer.result.Add("in_flight", args.Find<std::int64_t>("in-flight"));
-  answer.result.Add("read_every_s", reading.every);
-  answer.result.Add("reads", reading.reads);
+  PoolResult result{pool, pool::Assess(pool, placement, reading), reading,
+                    pool::BasisOf(system ? ConstantsUnlessIdeal(args, "pool") : nullptr)};
+  if (system) result.system = system->name;
+  Answer answer{.negative = !placement.feasible()};
   if (!placement.feasible() && system && system->host && args.Given("demand") && !args.Given("host-memory")) {
     answer.warnings.emplace_back("Host memory is not in this pool; --host-memory says how much each server lends.");
   }
@@ -186,9 +179,12 @@ Answer RunPool(const Args& args, const Context& context) {
     used[loan.tier] = true;
   }
   if (args.Given("model")) {
-    for (const pool::Loan& loan : placement.loans) pool.nodes[loan.lender].demand += loan.bytes;
-    AddParking(args, context, *system, std::move(pool), reading, answer);
+    pool::Pool left = pool;
+    for (const pool::Loan& loan : placement.loans) left.nodes[loan.lender].demand += loan.bytes;
+    result.kv = ParkKv(args, context, *system, std::move(left), reading, answer);
   }
+  answer.result = PoolJson(result);
+  answer.report = PoolView(result);
   return answer;
 }
 
@@ -197,7 +193,11 @@ std::vector<Option> PoolOptions() {
     return Option{.name = name, .type = Type::kBytes, .help = help, .least = 0, .list = true};
   };
   return {
-      {.name = "file", .type = Type::kInput, .help = "A pool file, in place of --demand", .positional = true},
+      {.name = "file",
+       .type = Type::kInput,
+       .help = "A pool file, in place of --demand",
+       .positional = true,
+       .takes = {FileKind::kPool}},
       sizes("capacity", "Memory of every GPU, or of each; by default the system's"),
       sizes("demand", "What each GPU's job needs"),
       sizes("reserve", "What every GPU, or each, never lends"),
@@ -232,7 +232,8 @@ std::vector<Command> PoolCommands() {
                         "--round-trip 7.52us --in-flight 128 --local-bandwidth 3350GB/s",
                         "podplan pool examples/pool.yaml --system hgx-h100 --read-every 500ms",
                         "podplan pool --model Qwen/Qwen3-32B --system hgx-h100 --context 32768"},
-           .run = RunPool},
+           .run = RunPool,
+           .featured = {"file", "system", "capacity", "demand", "model"}},
           ReplayCommand()};
 }
 

@@ -29,8 +29,9 @@ void CheckNodes(const std::vector<pool::Node>& nodes, const std::optional<hardwa
   for (const pool::Node& node : nodes) {
     total += std::max(node.capacity, node.demand);
     if (node.kind == pool::Memory::kHost && !(system && system->host)) {
-      throw InputError(where, fmt::format("{} is host memory, but nothing gives the path to it", Quoted(node.name)),
-                       "Add a --system that has a host section");
+      throw InputError("--system",
+                       fmt::format("is needed for the path to the host memory {} in {}", Quoted(node.name), where),
+                       "Name one that has a host section");
     }
     if (system && node.position >= system->MostGpus()) {
       throw InputError(

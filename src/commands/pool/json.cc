@@ -1,143 +1,179 @@
-#include "commands/pool/json.h"
-
-#include <algorithm>
+#include <span>
 
 #include "commands/plan_json.h"
-#include "pool/sharing.h"
+#include "commands/pool/result.h"
 
 namespace podplan::commands {
 namespace {
 
-Seconds LocalRead(Bytes bytes, const Reading& reading) { return reading.local ? bytes / *reading.local : Seconds(); }
-
-// Null unless `known`, so that every row has the same keys.
-Value If(bool known, Value value) { return known ? std::move(value) : Value(); }
-
-Value LoanJson(const pool::Pool& pool, const pool::Loan& loan, const std::optional<pool::SharedRead>& shared,
-               const Reading& reading) {
-  const pool::Tier& tier = pool.tiers[loan.tier];
-  const bool priced = tier.path.has_value();
-  const pool::Path path = tier.path.value_or(pool::Path());
-  const Seconds read = pool::ReadTime(loan.bytes, path, reading.window);
-  const Seconds local = LocalRead(loan.bytes, reading);
-  const pool::SharedRead together = shared.value_or(pool::SharedRead());
-  const Seconds every = reading.every.value_or(Seconds(1));
-  return Value::Object(
-      {{"borrower", loan.borrower},
-       {"lender", loan.lender},
-       {"borrower_name", pool.nodes[loan.borrower].name},
-       {"lender_name", pool.nodes[loan.lender].name},
-       {"level", tier.name},
-       {"bytes", loan.bytes},
-       {"path_bytes_per_s", If(priced, path.bandwidth)},
-       {"usable_bytes_per_s", If(priced, pool::Usable(path, reading.window))},
-       {"read_s", If(priced, read)},
-       {"in_flight_needed", If(path.round_trip > Seconds(), pool::InFlightNeeded(path, reading.transaction))},
-       {"shared_read_s", If(priced, together.time)},
-       {"bottleneck", If(priced, pool::kBottlenecks[together.bottleneck])},
-       {"needed_bytes_per_s", If(reading.every.has_value(), loan.bytes / every)},
-       {"keeps_up", If(priced && reading.every, pool::SlowdownOf(every, together.time).keeps_up())},
-       {"remote_reads_s", If(priced, read * reading.reads)},
-       {"fetch_once_s", If(priced && reading.local, read + local * reading.reads)},
-       {"fetch_wins_from_reads", If(priced && reading.local, pool::ReadsUntilFetchWins(read, local))}});
+Value LoanJson(const pool::Pool& pool, const pool::LoanCost& cost) {
+  const pool::Loan& loan = cost.loan;
+  return Value::Object({{"borrower", loan.borrower},
+                        {"lender", loan.lender},
+                        {"borrower_name", pool.nodes[loan.borrower].name},
+                        {"lender_name", pool.nodes[loan.lender].name},
+                        {"level", pool.tiers[loan.tier].name},
+                        {"bytes", loan.bytes},
+                        {"path_bytes_per_s", cost.path},
+                        {"usable_bytes_per_s", cost.usable},
+                        {"read_s", cost.read},
+                        {"in_flight_needed", cost.in_flight_needed},
+                        {"shared_read_s", cost.shared_read},
+                        {"bottleneck", cost.bottleneck},
+                        {"needed_bytes_per_s", cost.needed},
+                        {"keeps_up", cost.keeps_up},
+                        {"remote_reads_s", cost.remote_reads},
+                        {"fetch_once_s", cost.fetch_once},
+                        {"fetch_wins_from_reads", cost.fetch_wins_from_reads}});
 }
 
-// `read` is the time in which the node reads all its loans, if it has any and their paths are known.
-Value NodeJson(const pool::Node& node, Bytes borrowed, Bytes lent, std::optional<Seconds> read,
-               const Reading& reading) {
-  const Bytes own = std::min(node.demand, node.capacity);
-  const bool timed = read && reading.every;
-  const auto slowdown =
-      timed ? pool::SlowdownOf(*reading.every, *read, LocalRead(borrowed, reading)) : pool::Slowdown();
-  return Value::Object({{"name", node.name},
-                        {"kind", pool::kMemories[node.kind]},
-                        {"capacity_bytes", node.capacity},
-                        {"demand_bytes", node.demand},
-                        {"reserve_bytes", node.reserve},
-                        {"own_bytes", own},
-                        {"borrowed_bytes", borrowed},
-                        {"lent_bytes", lent},
-                        {"used_bytes", own + lent},
-                        {"free_bytes", node.capacity - own - lent},
-                        {"unplaced_bytes", node.overflow() - borrowed},
-                        {"read_s", read},
-                        {"slowdown", If(timed, slowdown.overlapped)},
-                        {"blocking_slowdown", If(timed, slowdown.blocking)}});
+Value NodeJson(const pool::NodeUse& use) {
+  return Value::Object({{"name", use.node->name},
+                        {"kind", pool::kMemories[use.node->kind]},
+                        {"capacity_bytes", use.node->capacity},
+                        {"demand_bytes", use.node->demand},
+                        {"reserve_bytes", use.node->reserve},
+                        {"own_bytes", use.own()},
+                        {"borrowed_bytes", use.borrowed},
+                        {"lent_bytes", use.lent},
+                        {"used_bytes", use.used()},
+                        {"free_bytes", use.free()},
+                        {"unplaced_bytes", use.unplaced()},
+                        {"read_s", use.read},
+                        {"slowdown", use.slowdown ? Value(use.slowdown->overlapped) : Value()},
+                        {"blocking_slowdown", use.slowdown ? Value(use.slowdown->blocking) : Value()}});
 }
 
-Value LevelsJson(const pool::Pool& pool, const std::vector<pool::Loan>& loans) {
-  std::vector<Bytes> borrowed(pool.tiers.size());
-  for (const pool::Loan& loan : loans) borrowed[loan.tier] += loan.bytes;
+Value TiersJson(const PoolResult& result) {
   Value levels = Value::Array();
-  for (std::size_t index = 0; index < pool.tiers.size(); ++index) {
-    const std::optional<pool::Path>& path = pool.tiers[index].path;
-    levels.Append(Value::Object({{"name", pool.tiers[index].name},
-                                 {"borrowed_bytes", borrowed[index]},
-                                 {"path_bytes_per_s", path ? Value(path->bandwidth) : Value()},
-                                 {"round_trip_s", path ? Value(path->round_trip) : Value()}}));
+  for (std::size_t index = 0; index < result.pool.tiers.size(); ++index) {
+    const pool::Tier& tier = result.pool.tiers[index];
+    levels.Append(Value::Object({{"name", tier.name},
+                                 {"borrowed_bytes", result.placed.borrowed_on_tier[index]},
+                                 {"path_bytes_per_s", tier.path ? Value(tier.path->bandwidth) : Value()},
+                                 {"round_trip_s", tier.path ? Value(tier.path->round_trip) : Value()}}));
   }
   return levels;
 }
 
-}  // namespace
-
-Value PlacementJson(const pool::Pool& pool, const pool::Placement& placement, const Reading& reading) {
-  const auto shared = pool::ReadTogether(pool, placement.loans, reading.window);
-  std::vector<std::optional<Seconds>> reads(pool.nodes.size(), Seconds());
-  Value loans = Value::Array();
-  for (std::size_t index = 0; index < shared.size(); ++index) {
-    const pool::Loan& loan = placement.loans[index];
-    loans.Append(LoanJson(pool, loan, shared[index], reading));
-    std::optional<Seconds>& read = reads[loan.borrower];
-    read = read && shared[index] ? std::optional(std::max(*read, shared[index]->time)) : std::nullopt;
-  }
-  Bytes capacity;
-  Bytes demand;
-  Bytes borrowed;
-  Value nodes = Value::Array();
-  for (std::size_t index = 0; index < pool.nodes.size(); ++index) {
-    capacity += pool.nodes[index].capacity;
-    demand += pool.nodes[index].demand;
-    borrowed += placement.borrowed[index];
-    if (placement.borrowed[index] == Bytes()) reads[index].reset();
-    nodes.Append(NodeJson(pool.nodes[index], placement.borrowed[index], placement.lent[index], reads[index], reading));
-  }
-  const pool::Shortfall& shortfall = placement.shortfall;
-  Value result = Value::Object({{"feasible", placement.feasible()},
-                                {"capacity_bytes", capacity},
-                                {"demand_bytes", demand},
-                                {"borrowed_bytes", borrowed},
-                                {"free_bytes", capacity - demand + shortfall.total()},
-                                {"shortfall_bytes", shortfall.total()},
-                                {"shortfall", Value::Object({{"memory_bytes", shortfall.memory},
-                                                             {"reserves_bytes", shortfall.reserves},
-                                                             {"permissions_bytes", shortfall.reach}})},
-                                {"levels", LevelsJson(pool, placement.loans)}});
-  result.Add("nodes", std::move(nodes));
-  result.Add("loans", std::move(loans));
-  return result;
+Value ParkingJson(const pool::Pool& pool, const ParkedKv& kv) {
+  const pool::Parking& parking = kv.parking;
+  Value json = Value::Object({{"model", kv.model},
+                              {"tp", kv.tp},
+                              {"context", kv.context},
+                              {"batch", kv.batch},
+                              {"basis", evidence::kBases[kv.basis]},
+                              {"conversation_bytes", parking.conversation},
+                              {"local_conversations", parking.local_conversations}});
+  SetTime(json, "recompute", parking.recompute, kv.recompute_spread);
+  SetTime(json, "step", parking.step, kv.step_spread);
+  json.Add("places", Value::Array(parking.places, [&](const pool::ParkingPlace& place) {
+             return Value::Object({{"level", pool.tiers[place.tier].name},
+                                   {"room_bytes", place.room},
+                                   {"conversations", place.conversations},
+                                   {"resume_s", place.resume.time},
+                                   {"bottleneck", pool::kBottlenecks[place.resume.bottleneck]},
+                                   {"speedup_over_recompute", parking.recompute / place.resume.time},
+                                   {"remote_step_s", place.remote_step},
+                                   {"blocking_step_s", place.blocking_step}});
+           }));
+  return json;
 }
 
-Value ParkingJson(const pool::Pool& pool, const pool::Parking& parking, const serving::Replica& replica) {
-  Value kv = Value::Object({{"model", replica.setup().model.name},
-                            {"tp", replica.split().tp},
-                            {"basis", evidence::kBases[replica.basis()]},
-                            {"conversation_bytes", parking.conversation},
-                            {"local_conversations", parking.local_conversations}});
-  SetTime(kv, "recompute", parking.recompute, replica.ttft_spread());
-  SetTime(kv, "step", parking.step, replica.tpot_spread());
-  kv.Add("places", Value::Array(parking.places, [&](const pool::ParkingPlace& place) {
-           return Value::Object(
-               {{"level", pool.tiers[place.tier].name},
-                {"room_bytes", place.room},
-                {"conversations", place.conversations},
-                {"resume_s", place.resume.time},
-                {"bottleneck", pool::kBottlenecks[place.resume.bottleneck]},
-                {"speedup_over_recompute", parking.recompute / place.resume.time},
-                {"remote_step_s", place.slowdown ? Value(parking.step * place.slowdown->overlapped) : Value()},
-                {"blocking_step_s", place.slowdown ? Value(parking.step * place.slowdown->blocking) : Value()}});
-         }));
-  return kv;
+template <typename T>
+std::span<const T> Listed(const std::vector<T>& all) {
+  return std::span(all).first(std::min(all.size(), kMostReplayEntries));
+}
+
+Value ReplayedJson(const pool::Replayed& run) {
+  Value fates = Value::Object();
+  for (std::size_t fate = 0; fate < run.tally.fates.size(); ++fate)
+    fates.Add(pool::kFates.names[fate], run.tally.fates[fate]);
+  const auto moment = [](const pool::Usage& usage) {
+    return Value::Object({{"time_s", usage.time},
+                          {"used_bytes", usage.used},
+                          {"borrowed_bytes", usage.borrowed},
+                          {"stranded_bytes", usage.stranded}});
+  };
+  return Value::Object({{"admitted", run.tally.admitted},
+                        {"fates", fates},
+                        {"waited", run.tally.waited},
+                        {"waited_as_lender", run.tally.waited_as_lender},
+                        {"wait_s", run.tally.wait},
+                        {"longest_wait_s", run.tally.longest_wait},
+                        {"length_s", run.mean.time},
+                        {"mean_used_bytes", run.mean.used},
+                        {"mean_stranded_bytes", run.mean.stranded},
+                        {"loans", run.loans},
+                        {"most_borrowed_bytes", run.most_borrowed},
+                        {"remote_traffic_bytes", run.remote_traffic},
+                        {"history", Value::Array(run.history, moment)}});
+}
+
+}  // namespace
+
+Value PoolJson(const PoolResult& result) {
+  const pool::Assessment& placed = result.placed;
+  const pool::Reading& reading = result.reading;
+  Value json = Value::Object({{"feasible", placed.feasible()},
+                              {"capacity_bytes", placed.capacity},
+                              {"demand_bytes", placed.demand},
+                              {"borrowed_bytes", placed.borrowed},
+                              {"free_bytes", placed.free()},
+                              {"shortfall_bytes", placed.shortfall.total()},
+                              {"shortfall", Value::Object({{"memory_bytes", placed.shortfall.memory},
+                                                           {"reserves_bytes", placed.shortfall.reserves},
+                                                           {"permissions_bytes", placed.shortfall.reach}})},
+                              {"levels", TiersJson(result)},
+                              {"basis", evidence::kBases[result.basis]},
+                              {"system", result.system},
+                              {"transaction_bytes", reading.transaction},
+                              {"in_flight", reading.window ? Value(reading.window->in_flight) : Value()},
+                              {"read_every_s", reading.every},
+                              {"reads", reading.reads}});
+  json.Add("nodes", Value::Array(placed.nodes, NodeJson));
+  json.Add("loans",
+           Value::Array(placed.loans, [&](const pool::LoanCost& cost) { return LoanJson(result.pool, cost); }));
+  if (result.kv) json.Add("kv", ParkingJson(result.pool, *result.kv));
+  return json;
+}
+
+Value PoolReplayJson(const pool::Comparison& replays) {
+  const pool::Trace& trace = replays.trace;
+  const auto name = [&](int job) { return trace.jobs[job].name; };
+  const auto job_json = [&](int job) {
+    return Value::Object({{"name", name(job)},
+                          {"node", replays.pool.nodes[trace.jobs[job].node].name},
+                          {"fate", pool::kFates[replays.with.jobs[job].fate]},
+                          {"wait_s", replays.with.jobs[job].waited},
+                          {"most_borrowed_bytes", replays.with.jobs[job].most_borrowed},
+                          {"unpooled_fate", pool::kFates[replays.without.jobs[job].fate]},
+                          {"unpooled_wait_s", replays.without.jobs[job].waited}});
+  };
+  const auto failure_json = [&](const pool::Failure& failure) {
+    return Value::Object({{"line", failure.event.line},
+                          {"time_s", failure.event.time},
+                          {"node", replays.pool.nodes[failure.event.subject].name},
+                          {"own_jobs", Value::Array(failure.own_jobs, name)},
+                          {"borrowers", Value::Array(failure.borrowers, name)}});
+  };
+  const auto violation_json = [&](const pool::Violation& violation) {
+    return Value::Object({{"line", violation.event.line},
+                          {"rule", pool::kRules[violation.rule]},
+                          {"message", Describe(violation, trace)}});
+  };
+  return Value::Object({{"basis", evidence::kBases[evidence::Basis::kIdeal]},
+                        {"node_count", replays.pool.nodes.size()},
+                        {"job_count", trace.jobs.size()},
+                        {"event_count", replays.events},
+                        {"violation_count", replays.violations.size()},
+                        {"max_wait_s", replays.options.max_wait},
+                        {"read_every_s", replays.options.read_every},
+                        {"pooled", ReplayedJson(replays.with)},
+                        {"unpooled", ReplayedJson(replays.without)},
+                        {"jobs", Value::Array(replays.WorstOff(kMostReplayEntries), job_json)},
+                        {"failures", Value::Array(Listed(replays.with.failures), failure_json)},
+                        {"violations", Value::Array(Listed(replays.violations), violation_json)}});
 }
 
 }  // namespace podplan::commands

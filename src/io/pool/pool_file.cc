@@ -16,6 +16,7 @@ namespace {
 constexpr int kPoolFormat = 1;
 constexpr std::size_t kLongestNodeName = 128;
 constexpr std::size_t kMostPermissions = 1'000'000;
+constexpr int kMostRestricted = 20'000;  // The time to place loans grows with the square of these.
 
 Bytes ReadSize(const Field& field) {
   return field ? PoolSize(field.Quantity<Bytes>(/*allow_zero=*/true), field.Where()) : Bytes();
@@ -51,6 +52,10 @@ class NodeReader {
       entry.Fail(fmt::format("is past the limit of {} nodes", FormatNumber(pool::kMostNodes)));
     }
     permissions_ += node.lends_to ? node.lends_to->size() * count : 0;
+    if (entry["lends_to"] && ++restricted_ > kMostRestricted) {
+      entry.Fail(fmt::format("is past the limit of {} entries with lends_to", FormatNumber(kMostRestricted)),
+                 "Give like nodes one entry with a count");
+    }
     if (permissions_ > kMostPermissions) {
       entry["lends_to"].Fail(fmt::format("is past the limit of {} permissions", kMostPermissions), "Use groups");
     }
@@ -120,6 +125,7 @@ class NodeReader {
   std::unordered_set<int> taken_;
   int last_gpu_ = -1;
   std::size_t permissions_ = 0;
+  int restricted_ = 0;
 };
 
 }  // namespace

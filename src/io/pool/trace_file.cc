@@ -20,7 +20,7 @@ namespace {
 using pool::Action;
 
 constexpr std::size_t kLongestLine = 4096;
-constexpr int kMostLines = 20'000'000;
+constexpr int kMostLines = 5'000'000;
 constexpr std::string_view kNodeForm = "node NAME CAPACITY [reserve SIZE]";
 
 // In the order of pool::Action.
