@@ -16,13 +16,17 @@ from collections.abc import Mapping, Sequence
 
 from ._request import Path, Result, ask
 '''
-TYPES = {"flag": "bool", "integer": "int", "number": "float | str"} | dict.fromkeys(
+TYPES = {"flag": "bool", "integer": "int", "number": "float | str", "share": "float | str"} | dict.fromkeys(
     ["model", "system", "input", "output"], "Path"
 )
 
 
 def identifier(name: str) -> str:
     return name.replace("-", "_").replace(" ", "_")
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith("?") else f"{text}."
 
 
 def parameter(option: dict[str, Any]) -> str:
@@ -36,7 +40,7 @@ def parameter(option: dict[str, Any]) -> str:
 
 
 def description(option: dict[str, Any]) -> str:
-    text = f"{identifier(option['name'])}: {option['help']}."
+    text = f"{identifier(option['name'])}: {sentence(option['help'])}"
     if option["choices"]:
         text += f" One of {', '.join(option['choices'])}."
     if option["default"]:
@@ -52,7 +56,7 @@ def function(command: dict[str, Any]) -> str:
         f"def {identifier(command['name'])}(",
         *(f"    {text}," for text in [*parameters, "html: Path | None = None"]),
         ") -> Result:",
-        f'    """{command["summary"]}.\n',
+        f'    """{sentence(command["summary"])}\n',
         *map(description, options),
         "    html: A file to write a self-contained report to.",
         '    """',
