@@ -1,0 +1,245 @@
+#include "io/traffic/traffic_file.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
+#include "base/format.h"
+#include "base/quantity.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "io/csv.h"
+#include "io/field.h"
+#include "io/json.h"
+#include "io/lines.h"
+#include "io/traffic/columns.h"
+#include "io/traffic/timestamp.h"
+
+namespace podplan::io {
+namespace {
+
+constexpr int kMostRequestTokens = 100'000'000;
+constexpr double kLatestTime = 1e19;
+constexpr Seconds kLongestTrace{10 * 365 * 86400.0};
+constexpr std::size_t kLongestJsonLine = std::size_t{16} << 20;
+
+constexpr std::array<double, 4> kTicksPerSecond = {1, 1e3, 1e6, 1e9};
+
+// Unix times of the years 2001 to 2100, in seconds.
+constexpr double kFirstUnixTime = 1e9;
+constexpr double kLastUnixTime = 4.1e9;
+
+// Tried in this order where a file does not give the size.
+constexpr int kUsualBlockTokens[] = {512, 256, 128, 64, 32, 16, 1024, 2048, 4096, 8, 4, 2, 1};
+
+// A file may give an id to a prompt's unfinished last block, or not.
+bool FillsBlocks(const serving::Request& request, std::int64_t block_tokens) {
+  return request.blocks == 0 || std::abs(request.input - request.blocks * block_tokens) < block_tokens;
+}
+
+// Collects rows, and settles at the end what only the whole file shows: the unit of time and the size of a block.
+class TraceBuilder {
+ public:
+  TraceBuilder(const std::string& name, const TrafficHints& hints) : name_(name), hints_(hints) {
+    if (hints.block_tokens) block_sizes_ = {*hints.block_tokens};
+  }
+
+  // A block of the request that is added next.
+  void AddBlock(std::string_view id) {
+    if (trace_.blocks.size() == kMostTraceBlocks) Refuse(kMostTraceBlocks, "block ids");
+    std::uint64_t hash = 0;
+    for (const unsigned char letter : id) hash = Mix(hash, letter);
+    trace_.blocks.push_back(hash);
+  }
+
+  // `arrival` is a date or a number.
+  void AddRequest(std::string_view arrival, std::int64_t input, std::int64_t output, const std::string& where) {
+    if (trace_.requests.size() == kMostTraceRequests) Refuse(kMostTraceRequests, "requests");
+    const std::uint32_t first_block = std::exchange(blocks_taken_, static_cast<std::uint32_t>(trace_.blocks.size()));
+    const serving::Request request{.arrival = Arrival(arrival, where),
+                                   .input = std::max(1, static_cast<int>(input)),
+                                   .output = std::max(1, static_cast<int>(output)),
+                                   .first_block = first_block,
+                                   .blocks = blocks_taken_ - first_block};
+    if (input == 0 || output == 0) ++empty_requests_;
+    const int expected = block_sizes_.front();
+    std::erase_if(block_sizes_, [&](int size) { return !FillsBlocks(request, size); });
+    if (block_sizes_.empty()) {
+      throw InputError(
+          where,
+          fmt::format("has {} for {}, which does not make blocks of {}", Counted(request.blocks, "block id"),
+                      Counted(request.input, "prompt token"), expected),
+          "Give one id for each block, and its size as --block-tokens");
+    }
+    trace_.requests.push_back(request);
+  }
+
+  serving::Trace Finish(const TrafficColumns& columns, std::vector<std::string>& warnings) && {
+    if (trace_.requests.empty()) throw InputError(name_, "has no requests");
+    const double ticks = kTicksPerSecond.at(static_cast<std::size_t>(Unit(columns)));
+    trace_.block_tokens = block_sizes_.front();
+    serving::Trace trace = serving::Faster(serving::Normalised(std::move(trace_)), ticks);
+    if (trace.duration() > kLongestTrace) {
+      throw InputError(name_, fmt::format("spans {}, past the limit of ten years", Format(trace.duration())),
+                       "Look for a row with a stray time, or give --time-unit");
+    }
+    if (empty_requests_ > 0) {
+      warnings.push_back(fmt::format("{} has {} with an empty prompt or reply, played as one token.", name_,
+                                     Counted(empty_requests_, "request")));
+    }
+    return trace;
+  }
+
+ private:
+  [[noreturn]] void Refuse(std::size_t limit, std::string_view what) const {
+    throw InputError(name_,
+                     fmt::format("has more than the limit of {} {}", FormatNumber(static_cast<double>(limit)), what),
+                     "Replay its busiest hours");
+  }
+
+  // In the file's own unit.
+  Seconds Arrival(std::string_view text, const std::string& where) {
+    const bool dated = text.find_first_of(":/") != std::string_view::npos;
+    if (!trace_.requests.empty() && dated != dated_) {
+      throw InputError(where, fmt::format("its time, {}, is not written like those before it", Quoted(text)));
+    }
+    dated_ = dated;
+    if (dated) {
+      if (const std::optional<Seconds> time = ParseTimestamp(text)) return *time;
+      throw InputError(where, fmt::format("{} is not a date and time such as 2023-11-16 18:17:03.98", Quoted(text)),
+                       "A spreadsheet may have cut it short; use the file as it was recorded");
+    }
+    const double number = ParseNumber(text, where, 0, kLatestTime);
+    fractional_ = fractional_ || number != std::floor(number);
+    return Seconds(number);
+  }
+
+  TimeUnit Unit(const TrafficColumns& columns) const {
+    const std::optional<TimeUnit> stated = dated_ ? TimeUnit::kSeconds : columns.named_unit;
+    if (stated && hints_.time_unit.value_or(*stated) != *stated) {
+      throw InputError("--time-unit", fmt::format("does not apply: {} says what its times are", name_));
+    }
+    if (stated || hints_.time_unit) return stated ? *stated : *hints_.time_unit;
+    const auto [first, last] = std::ranges::minmax(trace_.requests, {}, &serving::Request::arrival);
+    for (std::size_t unit = 0; unit < kTicksPerSecond.size(); ++unit) {
+      const Seconds since_1970 = first.arrival / kTicksPerSecond.at(unit);
+      if (since_1970.value() >= kFirstUnixTime && since_1970.value() < kLastUnixTime)
+        return static_cast<TimeUnit>(unit);
+    }
+    if (fractional_ || first.arrival == last.arrival) return TimeUnit::kSeconds;
+    if (columns.usual_unit) return *columns.usual_unit;
+    throw InputError(
+        "--time-unit",
+        fmt::format("is needed: the times in {} are whole numbers, which span {} if they are seconds and {} "
+                    "if they are milliseconds",
+                    name_, Format(last.arrival - first.arrival), Format((last.arrival - first.arrival) / 1e3)),
+        "Give s, ms, us or ns");
+  }
+
+  const std::string& name_;
+  const TrafficHints& hints_;
+  serving::Trace trace_;
+  std::vector<int> block_sizes_{std::begin(kUsualBlockTokens), std::end(kUsualBlockTokens)};  // That suit every row.
+  std::uint32_t blocks_taken_ = 0;
+  int empty_requests_ = 0;
+  bool dated_ = false;
+  bool fractional_ = false;
+};
+
+TrafficColumns ReadCsvRows(LineReader& lines, const std::string& name, TraceBuilder& trace) {
+  CsvReader csv(lines, name, [](const CsvReader& row) { return FindTrafficColumns(row.header()).found() > 0; });
+  const TrafficColumns columns = RequireTrafficColumns(csv.header(), name);
+  while (csv.Next()) {
+    // A list such as "[1, 2]" or "1 2".
+    std::string ids = columns.blocks ? csv.Text(*columns.blocks) : "";
+    std::ranges::replace_if(
+        ids, [](char letter) { return std::string_view("[],;|").find(letter) != std::string_view::npos; }, ' ');
+    for (const std::string_view id : Split(ids, ' ')) {
+      if (!id.empty()) trace.AddBlock(id);
+    }
+    const std::int64_t input = csv.Integer(*columns.input, 0, kMostRequestTokens);
+    const std::int64_t output = csv.Integer(*columns.output, 0, kMostRequestTokens);
+    trace.AddRequest(csv.Numeral(*columns.arrival), input, output, csv.Where());
+  }
+  return columns;
+}
+
+// A number or a string, without losing digits.
+std::string Spelled(const Field& field) {
+  return field.value().is_number() ? fmt::format("{}", field.value().number()) : field.Text();
+}
+
+// Joins the pieces of long lines, such as those that hold a prompt's text.
+template <typename Visit>
+void ForEachWholeLine(LineReader& lines, const std::string& name, Visit visit) {
+  std::string line;
+  std::int64_t number = 0;
+  for (bool more = true; more;) {
+    const std::optional<std::string_view> piece = lines.Next();
+    more = piece.has_value();
+    if (!more || lines.number() != number) {
+      if (!Trim(line).empty()) visit(line, fmt::format("{}:{}", name, number));
+      line.clear();
+      number = lines.number();
+    }
+    line += piece.value_or("");
+    if (line.size() > kLongestJsonLine) {
+      throw InputError(fmt::format("{}:{}", name, number), "is longer than the limit of 16 MiB");
+    }
+  }
+}
+
+TrafficColumns ReadJsonRows(LineReader& lines, const std::string& name, TraceBuilder& trace) {
+  TrafficColumns columns;
+  std::vector<std::string> keys;
+  ForEachWholeLine(lines, name, [&](std::string_view line, const std::string& where) {
+    if (line.starts_with("```")) return;
+    const Value value = ParseJson(line, where);
+    const Field row(value, where);
+    if (std::vector<std::string> own = row.Keys(); own != keys || keys.empty()) {
+      const TrafficColumns before = std::exchange(columns, RequireTrafficColumns(own, where));
+      if (!keys.empty() && keys[*before.arrival] != own[*columns.arrival]) {
+        row.Fail(fmt::format("has no {}, as the rows before it do", Quoted(keys[*before.arrival])));
+      }
+      keys = std::move(own);
+    }
+    if (columns.blocks && row[keys[*columns.blocks]]) {
+      for (const Field& id : row[keys[*columns.blocks]].Items()) trace.AddBlock(Spelled(id));
+    }
+    const std::int64_t input = row[keys[*columns.input]].Integer(0, kMostRequestTokens);
+    const std::int64_t output = row[keys[*columns.output]].Integer(0, kMostRequestTokens);
+    trace.AddRequest(Spelled(row[keys[*columns.arrival]]), input, output, where);
+  });
+  return columns;
+}
+
+}  // namespace
+
+bool LooksLikeTraffic(std::string_view start) {
+  std::string first_line(Split(Trim(start), '\n').front());
+  std::ranges::replace_if(
+      first_line, [](char letter) { return letter == ';' || letter == '\t' || letter == ':'; }, ',');
+  const std::vector<std::string_view> cells = Split(first_line, ',');
+  return FindTrafficColumns({cells.begin(), cells.end()}).found() == 3;
+}
+
+serving::Trace ParseTraffic(std::istream& in, const std::string& name, const TrafficHints& hints,
+                            std::vector<std::string>& warnings) {
+  LineReader lines(in, name);
+  std::string_view start = Trim(lines.ahead());
+  if (start.starts_with("```")) start = Trim(start.substr(std::min(start.find('\n'), start.size())));
+  if (start.starts_with('[')) {
+    throw InputError(name, "is one JSON array, not a request on each line", "Convert it with jq -c '.[]'");
+  }
+  TraceBuilder trace(name, hints);
+  const TrafficColumns columns =
+      start.starts_with('{') ? ReadJsonRows(lines, name, trace) : ReadCsvRows(lines, name, trace);
+  return std::move(trace).Finish(columns, warnings);
+}
+
+}  // namespace podplan::io
