@@ -7,3 +7,4 @@ gpu:
   memory: 40536 MiB                # CUDA runtime total, SuperBench
   memory_bandwidth: 1555 GB/s      # H100 whitepaper
   bf16: 312 TFLOP/s                # dense; H100 whitepaper
+  watts: 400                       # H100 whitepaper

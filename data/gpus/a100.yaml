@@ -7,3 +7,4 @@ gpu:
   memory: 81920 MiB                # nvidia-smi
   memory_bandwidth: 2039 GB/s      # ml-engineering
   bf16: 312 TFLOP/s                # dense; H100 whitepaper
+  watts: 400                       # ml-engineering

@@ -8,3 +8,4 @@ gpu:
   bf16: 2250 TFLOP/s               # dense; aiconfigurator
   fp8: 4500 TFLOP/s                # dense; aiconfigurator
   fp4: 9000 TFLOP/s                # dense; aiconfigurator
+  watts: 1000                      # Blackwell brief

@@ -8,3 +8,4 @@ gpu:
   bf16: 2250 TFLOP/s               # dense; aiconfigurator
   fp8: 4500 TFLOP/s                # dense; aiconfigurator
   fp4: 14000 TFLOP/s               # dense; Blackwell brief
+  watts: 1100                      # Blackwell brief

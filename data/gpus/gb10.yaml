@@ -8,3 +8,4 @@ gpu:
   bf16: 125 TFLOP/s                # guess: a quarter of FP4, as on the RTX PRO 6000
   fp8: 250 TFLOP/s                 # guess: half of FP4
   fp4: 500 TFLOP/s                 # dense: half the 1000 sparse of ai-infrastructure.net
+  watts: 140                       # ai-infrastructure.net

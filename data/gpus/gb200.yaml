@@ -8,3 +8,4 @@ gpu:
   bf16: 2500 TFLOP/s               # dense; Blackwell brief
   fp8: 5000 TFLOP/s                # dense; Blackwell brief
   fp4: 10000 TFLOP/s               # dense; Blackwell brief
+  watts: 1200                      # Blackwell brief

@@ -9,3 +9,4 @@ gpu:
   bf16: 148 TFLOP/s                # dense; Arthur Chiao's data sheets; no vendor figure
   fp8: 296 TFLOP/s                 # dense; Arthur Chiao's data sheets; no vendor figure
   matmul_share: 0.96               # users' PyTorch timings
+  watts: 500                       # Arthur Chiao's data sheets

@@ -8,3 +8,4 @@ gpu:
   memory_bandwidth: 4800 GB/s      # ml-engineering
   bf16: 989 TFLOP/s                # dense; ml-engineering
   fp8: 1979 TFLOP/s                # dense; ml-engineering
+  watts: 700                       # ml-engineering

@@ -8,3 +8,4 @@ gpu:
   memory_bandwidth: 3350 GB/s      # Arthur Chiao's data sheets
   bf16: 989 TFLOP/s                # dense; Arthur Chiao's data sheets
   fp8: 1979 TFLOP/s                # dense; guess: as H100
+  watts: 700                       # guess: as H100

@@ -7,3 +7,4 @@ gpu:
   memory_bandwidth: 864 GB/s       # aiconfigurator
   bf16: 362 TFLOP/s                # dense; aiconfigurator
   fp8: 733 TFLOP/s                 # dense; aiconfigurator
+  watts: 350                       # AI Infra textbook

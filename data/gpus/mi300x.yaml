@@ -7,3 +7,4 @@ gpu:
   memory_bandwidth: 5300 GB/s      # ml-engineering
   bf16: 1307 TFLOP/s               # dense; ml-engineering
   fp8: 2610 TFLOP/s                # dense; ml-engineering
+  watts: 750                       # ml-engineering

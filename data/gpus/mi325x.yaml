@@ -8,3 +8,4 @@ gpu:
   bf16: 1300 TFLOP/s               # dense; ml-engineering
   fp8: 2610 TFLOP/s                # dense; ml-engineering
   matmul_share: 0.60               # ml-engineering
+  watts: 1000                      # ml-engineering

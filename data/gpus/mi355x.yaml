@@ -8,3 +8,4 @@ gpu:
   bf16: 2500 TFLOP/s               # dense; ml-engineering
   fp8: 5000 TFLOP/s                # dense; ml-engineering
   fp4: 10100 TFLOP/s               # dense; ml-engineering
+  watts: 1400                      # ml-engineering

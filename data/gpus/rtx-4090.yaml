@@ -9,3 +9,4 @@ gpu:
   bf16: 165.2 TFLOP/s              # dense, summed in FP32; AI Infra textbook
   fp8: 330.3 TFLOP/s               # dense, summed in FP32; NVIDIA's whitepaper, at second hand
   matmul_share: 0.98               # users' PyTorch timings
+  watts: 450                       # AI Infra textbook

@@ -10,3 +10,4 @@ gpu:
   fp8: 419 TFLOP/s                 # dense, summed in FP32; NVIDIA's whitepaper, at second hand
   fp4: 1676 TFLOP/s                # dense, summed in FP32; NVIDIA's whitepaper, at second hand
   matmul_share: 0.98               # guess: as RTX 4090
+  watts: 575                       # AI Infra textbook

@@ -9,3 +9,4 @@ gpu:
   bf16: 467.8 TFLOP/s              # dense; aiconfigurator
   fp8: 935.6 TFLOP/s               # dense; aiconfigurator
   fp4: 1871 TFLOP/s                # dense; aiconfigurator
+  watts: 600                       # AI Infra textbook

@@ -37,6 +37,7 @@ struct Gpu {
   FlopRate bf16;  // Dense peaks.
   std::optional<FlopRate> fp8;
   std::optional<FlopRate> fp4;
+  std::optional<double> watts;  // The board's power limit.
 
   // The peak for matrices stored in `format`. A format that the GPU lacks is expanded and runs at the BF16 rate.
   FlopRate Peak(model::NumberFormat format) const;

@@ -2,27 +2,12 @@
 
 #include <algorithm>
 
-#include "base/arithmetic.h"
-#include "model/size.h"
+#include "model/stages.h"
 
 namespace podplan::serving {
 namespace {
 
 using collective::Op;
-
-constexpr Bytes kValue = model::BytesPerValue(model::NumberFormat::kBf16);
-
-// Whole experts go to each EP rank, and TP divides them further where it is the larger.
-double ExpertsHeld(const model::Ffn& ffn, Degrees degrees) {
-  return CeilDiv(ffn.experts, degrees.ep) / std::max(1.0, 1.0 * degrees.tp / degrees.ep);
-}
-
-Footprint LayerFootprint(const model::Model& model, const model::LayerKind& layer, Degrees degrees, double tokens) {
-  const model::Attention& attention = layer.attention;
-  const Bytes cache = KvBytesPerToken(attention, model.kv, degrees.tp) * TokensKept(attention, tokens);
-  return {WeightBytes(model, layer, degrees.tp, ExpertsHeld(layer.ffn, degrees)),
-          cache / degrees.cp + StateBytes(attention, degrees.tp)};
-}
 
 // Merges entries that differ only in their count, as those of two layer kinds often do.
 void Add(std::vector<Traffic>& all, const Traffic& traffic) {
@@ -38,34 +23,31 @@ void Add(std::vector<Traffic>& all, const Traffic& traffic) {
 }
 
 // An expert's gradients are reduced only among the GPUs that hold the same part of it.
-void AddGradients(std::vector<Traffic>& all, model::Model model, Degrees degrees) {
-  const Bytes whole = FootprintOf(model, degrees, 0).weights;
-  for (model::LayerKind& layer : model.kinds) {
-    if (layer.ffn.routed()) layer.ffn.width = 0;
-  }
-  const Bytes shared = FootprintOf(model, degrees, 0).weights;
+void AddGradients(std::vector<Traffic>& all, const model::Model& model, Degrees degrees) {
+  const model::Weights weights = FootprintOf(WithWeights(model, model::NumberFormat::kBf16), degrees, 0).weights;
   const int copies = degrees.dp * degrees.cp;
-  Add(all, {"dp", Op::kAllReduce, copies, shared, 1, "gradients, once a training step"});
-  Add(all, {"dp", Op::kAllReduce, std::max(1, copies * degrees.tp / std::max(degrees.tp, degrees.ep)), whole - shared,
+  Add(all, {"dp", Op::kAllReduce, copies, weights.dense, 1, "gradients, once a training step"});
+  Add(all, {"dp", Op::kAllReduce, std::max(1, copies * degrees.tp / std::max(degrees.tp, degrees.ep)), weights.routed,
             1, "the routed experts' gradients, once a training step"});
+}
+
+int Reductions(const model::Model& model) {
+  int reductions = 0;
+  for (const model::LayerKind& layer : model.kinds) {
+    for (const model::Block& block : layer.blocks) reductions += block.Reduces() || block.routing ? layer.count : 0;
+  }
+  return reductions;
 }
 
 }  // namespace
 
 Footprint FootprintOf(const model::Model& model, Degrees degrees, double tokens) {
-  const Bytes table = kValue * EmbeddingParams(model) / degrees.tp;
+  // Whole experts go to each EP rank, and TP divides them further where it is the larger.
+  const model::Shard shard{degrees.tp, degrees.ep, std::max(1.0, 1.0 * degrees.tp / degrees.ep)};
   Footprint fullest;
-  for (int stage = 0, layer = 0; stage < degrees.pp; ++stage) {
-    Footprint held;
-    if (stage == 0) held.weights += table + kValue * model.learned_positions * model.hidden;
-    if (stage == degrees.pp - 1) {
-      held.weights += kValue * model.hidden + (model.tied_embeddings && stage == 0 ? Bytes() : table);
-    }
-    for (const int end = layer + CeilDiv(model.layers() - layer, degrees.pp - stage); layer < end; ++layer) {
-      const Footprint one = LayerFootprint(model, model.kinds[model.order[layer]], degrees, tokens);
-      held = {held.weights + one.weights, held.kv + one.kv};
-    }
-    if (held.weights + held.kv > fullest.weights + fullest.kv) fullest = held;
+  for (const model::Stage& stage : StagesOf(model, DealLayers(model, model::SpareLayers::kFirstStages, degrees.pp))) {
+    const Footprint held{WeightsOf(model, stage, shard), CacheOf(model, stage, degrees.tp).Of(tokens, degrees.cp)};
+    if (held.total() > fullest.total()) fullest = held;
   }
   return fullest;
 }
@@ -73,22 +55,28 @@ Footprint FootprintOf(const model::Model& model, Degrees degrees, double tokens)
 std::vector<Traffic> TrafficOf(const model::Model& model, Degrees degrees, double tokens) {
   const auto [tp, pp, dp, ep, cp] = degrees;
   const double shard = tokens / cp;
-  const Bytes activations = kValue * model.hidden * shard;
-  const int reductions = 2 * model.layers();
+  const Bytes activations = model::kSixteenBits * model.hidden * shard;
+  const int reductions = Reductions(model);
   std::vector<Traffic> all;
   Add(all, {"tp", Op::kAllReduce, tp, activations, reductions, "activations, after attention and after the FFN"});
   Add(all, {"sp", Op::kReduceScatter, tp, activations, reductions, "the first half of each TP all-reduce"});
   Add(all, {"sp", Op::kAllGather, tp, activations, reductions, "and its second half"});
-  Add(all, {"pp", Op::kSendRecv, std::min(pp, 2), activations, pp - 1, "activations, at each stage boundary"});
+  Add(all, {"pp", Op::kSendRecv, std::min(pp, 2), activations * model.streams, pp - 1, "activations, at each stage boundary"});
   for (const model::LayerKind& layer : model.kinds) {
-    const Bytes routed = activations * layer.ffn.experts_per_token / std::min(tp, ep);
-    Add(all, {"ep", Op::kAllToAll, ep, routed, 2 * layer.count, "routed tokens: dispatch and combine"});
+    for (const model::Block& block : layer.blocks) {
+      if (!block.routing) continue;
+      const double values = shard * block.routing->token_width * block.routing->per_token / std::min(tp, ep);
+      Add(all, {"ep", Op::kAllToAll, ep, model::kSixteenBits * values, 2 * layer.count,
+                "routed tokens: dispatch and combine"});
+    }
   }
   for (const model::LayerKind& layer : model.kinds) {
-    const Bytes keys = KvBytesPerToken(layer.attention, model::NumberFormat::kBf16, tp) * shard;
+    model::Cache cache;
+    cache.Add(layer, 1, model::NumberFormat::kBf16, tp);
+    const Bytes keys = (cache.Of(1) - cache.state) * shard;
     Add(all, {"cp", Op::kSendRecv, cp, keys, (cp - 1) * layer.count, "a shard of K and V, round the ring"});
   }
-  AddGradients(all, WithWeights(model, model::NumberFormat::kBf16), degrees);
+  AddGradients(all, model, degrees);
   return all;
 }
 

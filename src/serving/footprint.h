@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "collective/op.h"
-#include "model/model.h"
+#include "model/size.h"
 
 namespace podplan::serving {
 
@@ -21,8 +21,10 @@ struct Degrees {
 
 // On the fullest GPU.
 struct Footprint {
-  Bytes weights;
+  model::Weights weights;
   Bytes kv;
+
+  Bytes total() const { return weights.total() + kv; }
 };
 
 // For one sequence of `tokens`. Layers are dealt evenly, and the first stages take any remainder.

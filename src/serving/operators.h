@@ -1,24 +1,68 @@
 // What one GPU of a replica spends on its own work in a pass: a roofline for each operator, and fixed costs.
 #pragma once
 
+#include <vector>
+
 #include "base/units.h"
+#include "model/block.h"
 #include "serving/setup.h"
 #include "serving/split.h"
 #include "serving/step_time.h"
 
 namespace podplan::serving {
 
-// Activations and unquantised weights.
-inline constexpr Bytes kSixteenBits{2};
+using model::kSixteenBits;
 
-// The local parts of a pass through every layer and the output head. `communication` is that of the same pass: while
+// The operators of some layers as one TP rank runs them, with like ones merged so that a pass is priced in a few steps.
+// Nothing in it depends on the batch or on the constants.
+struct Operators {
+  // Every token meets these matrices. A roofline grows in proportion to the parameters, so they can be summed.
+  struct Products {
+    StepPart part = StepPart::kProjections;
+    model::Format format;
+    double params = 0;  // An even share,
+    double copies = 0;  // and what copied KV heads add to it.
+  };
+  struct Experts {
+    model::Routing routing;
+    model::Format format;
+    double params = 0;  // Of one whole expert, as are the bytes.
+    Bytes bytes;
+
+    bool operator==(const Experts&) const = default;
+  };
+  template <typename Operator>
+  struct Repeated {
+    Operator op;
+    int count = 0;
+  };
+
+  std::vector<Products> products;
+  std::vector<Repeated<model::Scan>> scans;
+  std::vector<Repeated<model::Recurrence>> recurrences;
+  std::vector<Repeated<Experts>> experts;
+
+  int blocks = 0;
+  int reductions = 0;      // All-reduces of the hidden state, besides those that follow routed experts.
+  double inner_width = 0;  // Summed over the blocks, as are the counts below.
+  double kernels = 0;
+  int latent_blocks = 0;
+  int quantised_inputs = 0;  // Products whose input must first be quantised, with a scale for a tensor or a block.
+  int block_quantised_inputs = 0;
+};
+
+// `layers` are a model's kinds, or its draft layers.
+Operators OperatorsOf(const std::vector<model::LayerKind>& layers, const hardware::Gpu& gpu, int tp);
+
+// The local parts of a pass through `operators` and the output head. `communication` is that of the same pass: while
 // the GPUs wait on it, the host gets ahead with its launches.
-StepTime LocalTime(const ServingSetup& setup, const ServingSplit& split, const Batch& batch, Seconds communication);
+StepTime LocalTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch,
+                   Seconds communication);
 
-// The KV cache and linear state that the batch's decodes read, over every layer.
-Bytes DecodeRead(const ServingSetup& setup, const ServingSplit& split, const Batch& batch);
+// The KV cache and recurrent state that the batch's decodes read.
+Bytes DecodeRead(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch);
 
 // Whether the GPU multiplies in `format`, so that activations are quantised to match.
-bool MultipliesIn(const hardware::Gpu& gpu, model::NumberFormat format);
+bool MultipliesIn(const hardware::Gpu& gpu, const model::Format& format);
 
 }  // namespace podplan::serving

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "model/expert_load.h"
 #include "serving/engines/traits.h"
-#include "serving/expert_load.h"
-#include "serving/operators.h"
 #include "serving/stages.h"
 
 namespace podplan::serving {
@@ -34,17 +33,6 @@ int DomainsRelayed(const ServingSetup& setup, const ServingSplit& split) {
 
 }  // namespace
 
-std::string_view WhyNotTp(const model::Model& model, int tp) {
-  for (const model::LayerKind& layer : model.kinds) {
-    const model::Attention& a = layer.attention;
-    if (a.heads % tp != 0) return "TP must divide the query heads";
-    if (a.kv_heads % tp == 0) continue;
-    if (a.kind == model::AttentionKind::kLinear) return "TP must divide linear attention's key heads";
-    if (tp % a.kv_heads != 0) return "TP must divide the KV heads, or copy them evenly";
-  }
-  return {};
-}
-
 const collective::Communicator& Communicators::Of(collective::Group group) {
   const collective::Library library = TraitsOf(setup_.engine).library;
   return made_.try_emplace({group.ranks, group.stride}, setup_.system, group, library, setup_.collective_constants)
@@ -62,6 +50,7 @@ struct Replica::State {
         relays(communicators, {domains.communicator ? setup.system.ScaleUpGpus() : 1}),
         cp(communicators, {sizes.cp}),
         pp(communicators, {sizes.pp, sizes.stage_gpus()}),
+        operators(OperatorsOf(setup.model.kinds, setup.system.gpu(), sizes.tp)),
         stages(MakeStages(setup, sizes)),
         workspace(Workspace(setup, sizes)) {}
 
@@ -72,37 +61,39 @@ struct Replica::State {
         visit(Exchange{part, op, team.group, size, count, team.communicator->Price(op, size)});
       }
     };
-    const model::Model& model = setup.model;
-    const Bytes hidden_state = kSixteenBits * model.hidden * batch.tokens();
-    int reductions = 2 * model.layers();
-    for (const model::LayerKind& layer : model.kinds) {
-      if (layer.ffn.routed() && experts.communicator) {
-        reductions -= layer.count;  // Combining the experts' outputs also sums them.
-        ExchangeWithExperts(layer, batch, send);
+    const Bytes hidden_state = kSixteenBits * setup.model.hidden * batch.tokens();
+    for (const auto& [scan, count] : operators.scans) {
+      if (cp.communicator && !scan.indexer) ExchangeContext(scan, count, batch, send);
+    }
+    int reductions = operators.reductions;
+    for (const auto& [routed, count] : operators.experts) {
+      if (experts.communicator) {
+        ExchangeWithExperts(routed, count, batch, send);  // Combining the experts' outputs also sums them.
+      } else {
+        reductions += count;
       }
-      if (layer.attention.kind != model::AttentionKind::kLinear) ExchangeContext(layer, batch, send);
     }
     send(StepPart::kTpReduction, tp, Op::kAllReduce, hidden_state, reductions);
-    send(StepPart::kPpTransfer, pp, Op::kSendRecv, hidden_state, split.pp - 1);
+    send(StepPart::kPpTransfer, pp, Op::kSendRecv, hidden_state * setup.model.streams, split.pp - 1);
   }
 
   // A prefill pool sends a token over the network once for each domain, whose scale-up links relay it. Passes with
   // decodes use the low-latency kernels, which send it straight to each GPU.
   template <typename Send>
-  void ExchangeWithExperts(const model::LayerKind& layer, const Batch& batch, const Send& send) const {
-    const model::Model& model = setup.model;
+  void ExchangeWithExperts(const Operators::Experts& routed, int count, const Batch& batch, const Send& send) const {
+    const int width = routed.routing.token_width;
     constexpr StepPart kPart = StepPart::kExpertExchange;
     if (!dispatches) {
       const double tokens = split.attention_dp * (batch.decodes + batch.prompt_tokens * batch.prompt_groups);
-      send(kPart, experts, Op::kAllGather, kSixteenBits * model.hidden * tokens, layer.count);
-      send(kPart, experts, Op::kReduceScatter, kSixteenBits * model.hidden * tokens, layer.count);
+      send(kPart, experts, Op::kAllGather, kSixteenBits * width * tokens, count);
+      send(kPart, experts, Op::kReduceScatter, kSixteenBits * width * tokens, count);
       return;
     }
-    const bool quantised = MultipliesIn(setup.system.gpu(), model.weights.experts);
+    const bool quantised = MultipliesIn(setup.system.gpu(), routed.format);
     const auto there_and_back = [&](const Team& team, int destinations) {
-      const double values = batch.tokens() / split.tp * RanksPerToken(layer.ffn, destinations) * model.hidden;
-      send(kPart, team, Op::kAllToAll, (quantised ? Bytes(1) : kSixteenBits) * values, layer.count);
-      send(kPart, team, Op::kAllToAll, kSixteenBits * values, layer.count);
+      const double values = batch.tokens() / split.tp * RanksPerToken(routed.routing, destinations) * width;
+      send(kPart, team, Op::kAllToAll, (quantised ? Bytes(1) : kSixteenBits) * values, count);
+      send(kPart, team, Op::kAllToAll, kSixteenBits * values, count);
     };
     if (!domains.communicator || batch.decodes > 0) return there_and_back(experts, split.ep);
     there_and_back(domains, domains.group.ranks);
@@ -112,20 +103,19 @@ struct Replica::State {
   // Each rank scores the whole CP group's queries against its share of the tokens. The ranks then share their softmax
   // normalisers and sum the outputs.
   template <typename Send>
-  void ExchangeContext(const model::LayerKind& layer, const Batch& batch, const Send& send) const {
-    const model::Attention& a = layer.attention;
+  void ExchangeContext(const model::Scan& scan, int count, const Batch& batch, const Send& send) const {
     constexpr StepPart kPart = StepPart::kCpExchange;
-    const double queries = batch.decodes * a.heads / split.tp * split.cp;
-    const int query_dim = a.latent() ? a.kv_rank + a.rope_dim : a.head_dim;
-    send(kPart, cp, Op::kAllGather, kSixteenBits * queries * query_dim, layer.count);
-    send(kPart, cp, Op::kAllGather, Bytes(4) * queries * split.cp, layer.count);
-    send(kPart, cp, Op::kReduceScatter, kSixteenBits * queries * (a.latent() ? a.kv_rank : a.value_dim), layer.count);
+    const double queries = batch.decodes * scan.heads / split.tp * split.cp;
+    send(kPart, cp, Op::kAllGather, kSixteenBits * queries * scan.key_width, count);
+    send(kPart, cp, Op::kAllGather, Bytes(4) * queries * split.cp, count);
+    send(kPart, cp, Op::kReduceScatter, kSixteenBits * queries * scan.value_width, count);
   }
 
   const ServingSetup& setup;
   ServingSplit split;
   bool dispatches;
   Team tp, experts, domains, relays, cp, pp;
+  Operators operators;
   std::vector<Stage> stages;
   Bytes workspace;
 };
@@ -144,10 +134,12 @@ const ServingSetup& Replica::setup() const { return state_->setup; }
 
 const ServingSplit& Replica::split() const { return state_->split; }
 
+const Operators& Replica::operators() const { return state_->operators; }
+
 StepTime Replica::Step(const Batch& batch) const {
   StepTime time;
   state_->ForEachExchange(batch, [&](const Exchange& one) { time[one.part] += one.cost.time() * one.count; });
-  time.Add(LocalTime(setup(), split(), batch, time.communication()), 1);
+  time.Add(LocalTime(setup(), split(), operators(), batch, time.communication()), 1);
   return time;
 }
 
@@ -157,7 +149,7 @@ std::vector<Exchange> Replica::Exchanges(const Batch& batch) const {
   return exchanges;
 }
 
-Bytes Replica::KvRead(const Batch& batch) const { return DecodeRead(setup(), split(), batch); }
+Bytes Replica::KvRead(const Batch& batch) const { return DecodeRead(setup(), split(), operators(), batch); }
 
 double Replica::slowest_stage_share() const {
   double most = 0;
@@ -176,7 +168,7 @@ ServingMemory Replica::Memory(double sequences, double tokens) const {
     const ServingMemory memory{.capacity = setup().system.gpu().memory,
                                .weights = stage.weights,
                                .workspace = state_->workspace,
-                               .kv = in_fullest_group * KvPerSequence(setup().model, split(), stage, tokens)};
+                               .kv = in_fullest_group * stage.cache.Of(tokens, split().cp)};
     if (memory.total() > fullest.total()) fullest = memory;
   }
   return fullest;
@@ -187,7 +179,7 @@ int Replica::MostSequences(double tokens) const {
   for (const Stage& stage : state_->stages) {
     const Bytes room = setup().system.gpu().memory - stage.weights - state_->workspace;
     if (room <= Bytes()) return 0;
-    in_group = std::min(in_group, room / KvPerSequence(setup().model, split(), stage, tokens));
+    in_group = std::min(in_group, room / stage.cache.Of(tokens, split().cp));
   }
   return static_cast<int>(in_group) * split().attention_dp;
 }
@@ -195,9 +187,6 @@ int Replica::MostSequences(double tokens) const {
 std::vector<std::string_view> Replica::Unmeasured() const {
   const ServingSetup& job = setup();
   if (job.constants.basis == evidence::Basis::kIdeal) return {};
-  const auto has = [&](model::AttentionKind kind) {
-    return std::ranges::any_of(job.model.kinds, [&](const model::LayerKind& l) { return l.attention.kind == kind; });
-  };
   std::vector<std::string_view> unmeasured;
   if (std::max(job.constants.basis, job.system.basis) >= evidence::Basis::kExtrapolated) {
     unmeasured.emplace_back("this hardware");
@@ -205,8 +194,8 @@ std::vector<std::string_view> Replica::Unmeasured() const {
   if (job.system.Nodes(split().gpus()) > 1) unmeasured.emplace_back("a replica across nodes");
   if (split().pp > 1) unmeasured.emplace_back("pipeline stages");
   if (split().cp > 1) unmeasured.emplace_back("decode CP");
-  if (has(model::AttentionKind::kSparse)) unmeasured.emplace_back("sparse attention");
-  if (has(model::AttentionKind::kLinear)) unmeasured.emplace_back("linear attention");
+  if (job.model.has_sparse_attention()) unmeasured.emplace_back("sparse attention");
+  if (job.model.has_state()) unmeasured.emplace_back("linear attention");
   const model::NumberFormat weights = model::MainFormat(job.model);
   if (weights == model::NumberFormat::kInt4 || weights == model::NumberFormat::kInt8)
     unmeasured.emplace_back("integer weights");

@@ -12,6 +12,7 @@
 #include "collective/cost.h"
 #include "collective/op.h"
 #include "evidence/basis.h"
+#include "serving/operators.h"
 #include "serving/setup.h"
 #include "serving/split.h"
 #include "serving/step_time.h"
@@ -39,8 +40,7 @@ struct Exchange {
   collective::Cost cost;  // Of one.
 };
 
-// Why no engine can divide the model's heads among `tp` ranks, such as "TP must divide the query heads"; else empty.
-std::string_view WhyNotTp(const model::Model& model, int tp);
+using model::WhyNotTp;
 
 // The communicators of one setup. They take most of the time of making a Replica, so a search shares them.
 class Communicators {
@@ -65,6 +65,7 @@ class Replica {
 
   const ServingSetup& setup() const;
   const ServingSplit& split() const;
+  const Operators& operators() const;
 
   // One pass through every stage, while each attention-DP group works on a batch like this one.
   StepTime Step(const Batch& batch) const;

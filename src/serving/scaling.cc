@@ -39,7 +39,7 @@ ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optiona
     point.reductions = reduction.count * passes;
     communication = point.reduction.time() * reduction.count;
   }
-  point.time.Add(LocalTime(setup, replica.split(), batch, communication), passes);
+  point.time.Add(LocalTime(setup, replica.split(), replica.operators(), batch, communication), passes);
   point.time[StepPart::kTpReduction] = communication * passes;
   return point;
 }

@@ -16,10 +16,6 @@ std::vector<std::string> Unmeasured(const Setting& setting, const TrainingSplit&
   const hardware::System& system = setting.system;
   const bool fsdp = job.framework == Framework::kFsdp;
   const double most_gpus = setting.constants->Get("most_gpus_measured");
-  const auto unusual = [](const model::LayerKind& layer) {
-    return layer.attention.kind == model::AttentionKind::kSparse ||
-           layer.attention.kind == model::AttentionKind::kLinear;
-  };
   const auto leaves_domain = [&](collective::Group group) {
     return group.ranks > 1 && Reach(system, job.gpus, group) > system.ScaleUpGpus();
   };
@@ -47,7 +43,7 @@ std::vector<std::string> Unmeasured(const Setting& setting, const TrainingSplit&
   note(fsdp && job.seq > setting.constants->Get("fsdp.longest_seq_measured"), "FSDP with sequences this long");
   note(split.expert_tp > 1, "experts split by TP");
   note(job.expert_imbalance > 1, "uneven routing");
-  note(std::ranges::any_of(setting.model.kinds, unusual), "sparse or linear attention");
+  note(setting.model.has_sparse_attention() || setting.model.has_state(), "sparse or linear attention");
   return found;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "model/number_format.h"
+#include "model/format.h"
 
 namespace podplan::training {
 

@@ -55,26 +55,34 @@ Passes ProjectionTime(const Machine& machine, const std::vector<Projection>& pro
   return sum;
 }
 
-Passes AttentionTime(const Machine& machine, const model::Attention& attention, const LayerShape& shape, int pieces) {
+Passes AttentionTime(const Machine& machine, const BlockShape& shape, int pieces) {
+  const model::Block& block = shape.block;
+  if (!block.heads) return {};
   const Tuning& tuning = machine.tuning();
   const double seq = machine.job().seq;
   const double queries = shape.tokens * shape.heads;
   if (machine.job().framework == Framework::kMegatron2022) {
     const double scores = queries * seq;  // The masked half too.
-    const Seconds arithmetic = Flops(2 * scores * shape.score_width) / (machine.gpu().bf16 * tuning.gemm_efficiency);
+    const Flops work(2 * scores * (block.heads->key_dim + block.heads->value_dim));
+    const Seconds arithmetic = work / (machine.gpu().bf16 * tuning.gemm_efficiency);
     return Passes{arithmetic, 2 * arithmetic} + PointwiseTime(machine, kScoreForward * scores, kScoreBackward * scores);
   }
-  const int edges = attention.kind == model::AttentionKind::kSliding && attention.window < seq ? 2 : 1;
-  const double waste = tuning.score_flops > 0 ? edges * kDiagonalWaste : 0;
-  const double scores = queries * (MeanAttended(attention, seq) + waste);
+  Flops mixing = block.recurrence ? block.recurrence->flops() * queries / block.heads->queries : Flops();
+  Flops indexing;  // On every TP rank, and only on the way forward.
+  for (const model::Scan& scan : block.scans) {
+    if (scan.indexer) {
+      indexing += Flops(2 * shape.tokens * scan.MeanAttended(seq) * scan.heads * scan.prompt_width);
+      continue;
+    }
+    const int edges = scan.window > 0 && scan.window < seq ? 2 : 1;
+    const double waste = tuning.score_flops > 0 ? edges * kDiagonalWaste : 0;
+    mixing += Flops(queries * (scan.MeanAttended(seq) + waste) * (2 * scan.prompt_width + tuning.score_flops));
+  }
   const FlopRate rate = machine.gpu().bf16 * tuning.attention_efficiency;
-  const Seconds arithmetic = Flops(scores * (2 * shape.score_width + tuning.score_flops)) / rate;
   // Every piece reads all the queries and updates all the outputs.
   const Bytes traffic = kActivation * shape.tokens * (shape.query_width + shape.kv_width + shape.output_width);
-  // A sparse layer's indexer scores every earlier token, on every TP rank, and only on the way forward.
-  const Seconds index = Flops(shape.tokens * seq * attention.index_heads * attention.index_dim) / rate;
-  return pieces * Passes{Kernel(machine, (arithmetic + index) / pieces, traffic),
-                         Kernel(machine, kFlashBackward * arithmetic / pieces, kFlashBackward * traffic)};
+  return pieces * Passes{Kernel(machine, (mixing + indexing) / rate / pieces, traffic),
+                         Kernel(machine, kFlashBackward * mixing / rate / pieces, kFlashBackward * traffic)};
 }
 
 Passes PointwiseTime(const Machine& machine, Bytes forward, Bytes backward) {

@@ -22,8 +22,8 @@ Passes ProjectionTime(const Machine& machine, const Projection& projection, mode
 // All of them, at the job's precision.
 Passes ProjectionTime(const Machine& machine, const std::vector<Projection>& projections);
 
-// Scores, softmax and the weighted sum, in `pieces` calls.
-Passes AttentionTime(const Machine& machine, const model::Attention& attention, const LayerShape& shape, int pieces);
+// A block's scans and its recurrence, in `pieces` calls.
+Passes AttentionTime(const Machine& machine, const BlockShape& shape, int pieces);
 
 // Memory-bound operators that move these bytes when perfectly fused.
 Passes PointwiseTime(const Machine& machine, Bytes forward, Bytes backward);

@@ -1,12 +1,14 @@
 #include "training/layer_shape.h"
 
-#include <cmath>
-
 #include "base/arithmetic.h"
+#include "model/expert_load.h"
 #include "model/size.h"
 
 namespace podplan::training {
 namespace {
+
+using model::Cut;
+using model::Use;
 
 constexpr int kVocabMultiple = 128;
 
@@ -18,57 +20,55 @@ double OwnTokens(const TrainingJob& job, const TrainingSplit& split) {
   return Tokens(job, split) / (split.sequence_parallel ? split.tp : 1);
 }
 
-void AddAttention(const model::Attention& a, int hidden, int tp, double kept, LayerShape& shape) {
-  const double h = hidden;
-  const double tokens = shape.tokens;
-  const double own = shape.own_tokens;
-  shape.heads = 1.0 * a.heads / tp;
-  shape.score_width = a.head_dim + a.rope_dim + a.value_dim;
-  shape.query_width = shape.heads * (a.head_dim + a.rope_dim);
-  shape.output_width = shape.heads * a.value_dim;
-  // Training expands latent attention to a key and a value for every head.
-  shape.kv_width = (a.latent() ? shape.heads : model::KvHeadsPerRank(a, tp)) * shape.score_width;
-  if (a.latent()) {
-    const double query_input = a.q_rank > 0 ? a.q_rank : h;
-    shape.attention = {{own, h, model::CountParams(a, hidden).replicated / h, 1, own},
-                       {tokens, query_input, shape.query_width, 1, kept},
-                       {tokens, 1.0 * a.kv_rank, shape.heads * (a.head_dim + a.value_dim), 1, kept}};
-  } else {
-    shape.attention = {{tokens, h, model::ParamsPerRank(a, hidden, tp) / h - shape.output_width, 1, kept}};
+void AddHeads(const model::Heads& heads, int tp, BlockShape& shape) {
+  shape.heads = 1.0 * heads.queries / tp;
+  shape.query_width = shape.heads * heads.key_dim;
+  shape.output_width = shape.heads * heads.value_dim;
+  shape.kv_width = (heads.latent ? shape.heads : heads.KvOnRank(tp)) * (heads.key_dim + heads.value_dim);
+}
+
+// What one of `ranks` runs of `matrix`. `tokens` gives the rows; a fused matrix widens the product before it.
+void AddProjection(const model::Matrix& matrix, int ranks, Projection tokens, std::vector<Projection>& all) {
+  if (!matrix.fused) {
+    tokens.in = matrix.cut == Cut::kInputs ? matrix.in / ranks : matrix.in;
+    all.push_back(tokens);
   }
-  shape.attention.push_back({tokens, shape.output_width, h, 1, tokens});
+  all.back().out += matrix.ParamsOnRank(ranks) / all.back().in;
 }
 
-std::vector<Projection> UpAndDown(const model::Ffn& ffn, double hidden, double width, Projection input) {
-  return {{input.rows, hidden, width * (ffn.matrices() - 1), input.matrices, input.kept_rows},
-          {input.rows, width, hidden, input.matrices, input.rows}};
-}
-
-// The busiest of `ranks` that each expect `mean` tokens, over that mean. The largest of n near-normal counts lies about
-// sqrt(2 ln n) deviations out.
-double BusiestLoad(const Machine& machine, double mean, int ranks) {
-  if (ranks == 1) return 1;
-  const double chance = machine.tuning().routing_chance * std::sqrt(2 * std::log(ranks) / mean);
-  return std::min<double>(ranks, machine.job().expert_imbalance + chance);
+// An FFN's activation function lies before each matrix that is cut by its inputs.
+void AddActivation(const std::vector<Projection>& ffn, BlockShape& shape) {
+  const Projection& up = ffn[ffn.size() - 2];
+  shape.activation_in += up.rows * up.out;
+  shape.activation_out += ffn.back().rows * ffn.back().in;
 }
 
 }  // namespace
 
-LayerShape ShapeOf(const Machine& machine, const model::LayerKind& layer, const TrainingSplit& split) {
-  const int hidden = machine.model().hidden;
-  const model::Ffn& ffn = layer.ffn;
-  LayerShape shape{.tokens = Tokens(machine.job(), split), .own_tokens = OwnTokens(machine.job(), split)};
-  const double kept = machine.fsdp() ? shape.tokens : shape.own_tokens;
-  AddAttention(layer.attention, hidden, split.tp, kept, shape);
-  if (const double width = ffn.routed() ? ffn.shared_width : ffn.width; width > 0) {
-    shape.dense = UpAndDown(ffn, hidden, width / split.tp, {.rows = shape.tokens, .kept_rows = kept});
+BlockShape ShapeOf(const Machine& machine, const model::Block& block, const TrainingSplit& split) {
+  const double tokens = Tokens(machine.job(), split);
+  const double own = OwnTokens(machine.job(), split);
+  BlockShape shape{.block = block, .tokens = tokens, .own_tokens = own};
+  if (block.heads) AddHeads(*block.heads, split.tp, shape);
+  if (block.routing) {
+    const model::Skew skew{.straggler = machine.tuning().routing_chance, .imbalance = machine.job().expert_imbalance};
+    shape.sent_tokens = BusiestRank(*block.routing, tokens / split.tp * split.ep, split.ep, skew).rows;
+    shape.sent = kActivation * shape.sent_tokens * block.routing->token_width;
   }
-  if (ffn.routed()) {
-    const double copies = shape.tokens / split.tp * ffn.experts_per_token;
-    shape.sent_tokens = copies * BusiestLoad(machine, copies, split.ep);
-    const double rows = shape.sent_tokens * split.expert_tp;
-    shape.experts = UpAndDown(ffn, hidden, 1.0 * ffn.width / split.expert_tp,
-                              {.rows = rows, .matrices = ffn.experts / split.ep, .kept_rows = rows});
+  for (const model::Matrix& matrix : block.matrices) {
+    if (matrix.use == Use::kExpert) {
+      const double rows = shape.sent_tokens * split.expert_tp;
+      AddProjection(matrix, split.expert_tp,
+                    {.rows = rows, .matrices = block.routing->experts / split.ep, .kept_rows = rows}, shape.experts);
+    } else if (matrix.use == Use::kDense) {
+      const bool keeps_all = matrix.cut == Cut::kInputs || (matrix.cut == Cut::kOutputs && machine.fsdp());
+      AddProjection(matrix, split.tp,
+                    {.rows = matrix.cut == Cut::kWhole ? own : tokens, .kept_rows = keeps_all ? tokens : own},
+                    shape.dense);
+    }
+    if (!block.heads && matrix.cut == Cut::kInputs) {
+      AddActivation(matrix.use == Use::kExpert ? shape.experts : shape.dense, shape);
+    }
   }
   return shape;
 }
@@ -81,21 +81,16 @@ Projection HeadOf(const Machine& machine, const TrainingSplit& split) {
           .kept_rows = OwnTokens(machine.job(), split)};
 }
 
-double MeanAttended(const model::Attention& attention, double seq) {
-  // The delta rule costs each token about as much as attending to a few state-sized blocks.
-  if (attention.kind == model::AttentionKind::kLinear) return 2.0 * attention.head_dim;
-  const double most = model::TokensAttended(attention, seq);
-  return most * (1 - most / (2 * seq));
-}
-
 Flops ModelFlops(const model::Model& model, const TrainingJob& job) {
-  double products = model::EmbeddingParams(model);
+  double products = model::EmbeddingParams(model);  // Multiply-adds for one token.
   for (const model::LayerKind& layer : model.kinds) {
-    const model::Attention& a = layer.attention;
-    const model::FfnParams ffn = model::CountParams(layer.ffn, model.hidden);
-    const double scores = MeanAttended(a, job.seq) * a.heads * (a.head_dim + a.rope_dim + a.value_dim);
-    products += layer.count * (model::CountParams(a, model.hidden).total() + scores + ffn.dense + ffn.router +
-                               ffn.expert * layer.ffn.experts_per_token);
+    for (const model::Block& block : layer.blocks) {
+      double mixing = block.recurrence ? block.recurrence->flops().value() / 2 : 0;
+      for (const model::Scan& scan : block.scans) {
+        if (!scan.indexer) mixing += scan.MeanAttended(job.seq) * scan.heads * scan.prompt_width;
+      }
+      products += layer.count * (block.ActiveParams() + block.Params(Use::kRouter) + mixing);
+    }
   }
   return Flops(6 * products * job.tokens());
 }

@@ -7,34 +7,25 @@ namespace {
 
 using collective::Op;
 
-// Two norms, two residual sums, the rotation of queries and keys, and the FFN's activation function.
-Passes LayerPointwise(const Machine& machine, const model::Ffn& kind, const LayerShape& shape) {
+// A norm, a residual sum, and the rotation of queries and keys or the FFN's activation function.
+Passes BlockPointwise(const Machine& machine, const BlockShape& shape) {
   const double stream = shape.own_tokens * machine.model().hidden;
   const double rotated = shape.tokens * (shape.query_width + shape.kv_width / 2);
-  double before = 0;  // Values that enter the activation function, and that leave it.
-  double after = 0;
-  for (const auto* ffn : {&shape.dense, &shape.experts}) {
-    if (ffn->empty()) continue;
-    before += ffn->front().rows * ffn->front().out;
-    after += ffn->back().rows * ffn->back().in;
-  }
   // A grouped product cannot add a bias itself: each expert's results are read and written to add it, and again to
   // join.
-  const Projection up = shape.experts.empty() || !kind.bias ? Projection() : shape.experts.front();
-  const double common = 2 * rotated + 4 * up.rows * (up.in + up.out) + after;
-  return PointwiseTime(machine, kActivation * (10 * stream + before + common),
-                       kActivation * (12 * stream + 2 * before + common));
+  const Projection up = shape.experts.empty() || !shape.block.biased ? Projection() : shape.experts.front();
+  const double common = 2 * rotated + 4 * up.rows * (up.in + up.out) + shape.activation_out;
+  return PointwiseTime(machine, kActivation * (5 * stream + shape.activation_in + common),
+                       kActivation * (6 * stream + 2 * shape.activation_in + common));
 }
 
 // Sorting token copies by rank and by expert, and back again.
-Passes RoutingTime(const Machine& machine, const LayerShape& shape) {
-  if (shape.experts.empty()) return {};
-  const Bytes traffic = 4 * kActivation * shape.experts.front().rows * machine.model().hidden;
-  const Seconds time = machine.tuning().routing_cost * traffic / machine.gpu().memory_bandwidth;
+Passes RoutingTime(const Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
+  const Seconds time = machine.tuning().routing_cost * 4 * shape.sent * split.expert_tp / machine.gpu().memory_bandwidth;
   return {time, time};
 }
 
-// For one block (attention or FFN) whose products take `products`.
+// For one block whose products take `products`.
 Passes TensorTime(Machine& machine, const TrainingSplit& split, double tokens, Passes products) {
   const Bytes size = kActivation * tokens * machine.model().hidden;
   const collective::Group group = TensorGroup(split);
@@ -51,7 +42,8 @@ Passes TensorTime(Machine& machine, const TrainingSplit& split, double tokens, P
   return {Exposed(both, products.forward, overlap), Exposed(both + again, products.backward, overlap)};
 }
 
-Passes ContextTime(Machine& machine, const TrainingSplit& split, const LayerShape& shape, Passes attention) {
+Passes ContextTime(Machine& machine, const TrainingSplit& split, const BlockShape& shape, Passes attention) {
+  if (!shape.block.heads) return {};
   const collective::Group group = ContextGroup(split);
   const Bytes per_width = kActivation * shape.tokens;
   if (split.cp_method == CpMethod::kAllToAll) {
@@ -67,20 +59,19 @@ Passes ContextTime(Machine& machine, const TrainingSplit& split, const LayerShap
 }
 
 // Dispatch and combine; experts that are split by TP also gather their tokens and scatter the results.
-Passes ExpertTime(Machine& machine, const TrainingSplit& split, const LayerShape& shape) {
+Passes ExpertTime(Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
   if (shape.experts.empty()) return {};
-  const Bytes sent = kActivation * shape.sent_tokens * machine.model().hidden;
   const collective::Group sharers{split.expert_tp, 1};
-  const Seconds time = 2 * machine.Time(Op::kAllToAll, ExpertGroup(split), sent) +
-                       machine.Time(Op::kAllGather, sharers, sent * split.expert_tp) +
-                       machine.Time(Op::kReduceScatter, sharers, sent * split.expert_tp);
+  const Seconds time = 2 * machine.Time(Op::kAllToAll, ExpertGroup(split), shape.sent) +
+                       machine.Time(Op::kAllGather, sharers, shape.sent * split.expert_tp) +
+                       machine.Time(Op::kReduceScatter, sharers, shape.sent * split.expert_tp);
   return {time, time};
 }
 
-// What the host needs to queue one pass through a layer.
-Seconds LaunchTime(const Tuning& tuning, const LayerShape& shape) {
-  if (shape.experts.empty()) return tuning.layer_launch;
-  return tuning.layer_launch + tuning.routing_launch + shape.experts.front().matrices * tuning.expert_launch;
+// What the host needs to queue one pass through a block. The constant is for a layer of two.
+Seconds LaunchTime(const Tuning& tuning, const BlockShape& shape) {
+  if (shape.experts.empty()) return tuning.layer_launch / 2;
+  return tuning.layer_launch / 2 + tuning.routing_launch + shape.experts.front().matrices * tuning.expert_launch;
 }
 
 }  // namespace
@@ -91,17 +82,25 @@ double RepeatedShare(Framework framework, Recompute recompute) {
 }
 
 Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSplit& split) {
-  const LayerShape shape = ShapeOf(machine, layer, split);
   const int pieces = split.cp_method == CpMethod::kRing ? split.cp : 1;
-  const Passes core = AttentionTime(machine, layer.attention, shape, pieces);
-  const Passes attention = ProjectionTime(machine, shape.attention);
-  const Passes dense = ProjectionTime(machine, shape.dense);
-  const Passes compute = core + attention + dense + ProjectionTime(machine, shape.experts) +
-                         LayerPointwise(machine, layer.ffn, shape) + RoutingTime(machine, shape);
-  Passes tensor = TensorTime(machine, split, shape.tokens, attention);
-  if (!shape.dense.empty()) tensor = tensor + TensorTime(machine, split, shape.tokens, dense);
-  const Passes context = ContextTime(machine, split, shape, core);
-  const Passes exchange = ExpertTime(machine, split, shape);
+  Passes core;
+  Passes compute;
+  Passes tensor;
+  Passes context;
+  Passes exchange;
+  Seconds launch;
+  for (const model::Block& block : layer.blocks) {
+    const BlockShape shape = ShapeOf(machine, block, split);
+    const Passes mixing = AttentionTime(machine, shape, pieces);
+    const Passes dense = ProjectionTime(machine, shape.dense);
+    core = core + mixing;
+    compute = compute + mixing + dense + ProjectionTime(machine, shape.experts) + BlockPointwise(machine, shape) +
+              RoutingTime(machine, split, shape);
+    if (block.Reduces()) tensor = tensor + TensorTime(machine, split, shape.tokens, dense);
+    context = context + ContextTime(machine, split, shape, mixing);
+    exchange = exchange + ExpertTime(machine, split, shape);
+    launch += LaunchTime(machine.tuning(), shape);
+  }
   const double overlap = OverlapsExperts(machine.job(), split) ? machine.tuning().expert_overlap : 0;
   const Passes expert{Exposed(exchange.forward, compute.total() / 2, overlap),
                       Exposed(exchange.backward, compute.total() / 2, overlap)};
@@ -115,7 +114,7 @@ Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSp
             .context = context.total() + (repeated + core_repeated) * context.forward,
             .expert = expert.total() + repeated * expert.forward};
   // The host queues kernels ahead of the GPU, so the slower of the two sets the pace.
-  work.launch = std::max(Seconds(), (2 + repeated) * LaunchTime(machine.tuning(), shape) - work.total());
+  work.launch = std::max(Seconds(), (2 + repeated) * launch - work.total());
   return work;
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/model.h"
+#include "model/stages.h"
 
 namespace podplan::training {
 
@@ -23,13 +23,9 @@ struct Layout {
   std::vector<int> stage_of_rank;
 };
 
-// Whether the layers can be laid out with every chunk equal but the first and the last. torchtitan needs that, and an
-// interleaved pipeline stalls without it.
-bool EndsCanGive(int layers, int chunks);
+using model::EndsCanGive;
 
-// Equal chunks where the layers divide. Otherwise the two ends give up layers or, where they have too few, the ranks
-// with the most work do; the output head counts as work. Requires pp × virtual_stages ≤ layers + 2: the embedding and
-// the loss may each have a chunk alone.
+// Requires pp × virtual_stages ≤ layers + 2: the embedding and the loss may each have a chunk alone.
 Layout LayOut(const model::Model& model, int pp, int virtual_stages);
 
 }  // namespace podplan::training

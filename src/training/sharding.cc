@@ -72,10 +72,7 @@ ParamCosts CostsOf(Machine& machine, const TrainingSplit& split, Group holders, 
 
 Sharding ShardingOf(Machine& machine, const TrainingSplit& split) {
   const model::Model& model = machine.model();
-  double experts = 0;
-  for (const model::LayerKind& layer : model.kinds) {
-    experts += model::CountParams(layer.ffn, model.hidden).expert * layer.ffn.experts * layer.count;
-  }
+  const double experts = model::RoutedParams(model);
   const double dense = model::TotalParams(model) - experts;
   Sharding sharding{.dense = CostsOf(machine, split, DataGroup(split), dense / split.pp / split.tp),
                     .overlap = machine.Overlap(DataGroup(split)),

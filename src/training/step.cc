@@ -163,7 +163,7 @@ StepModel::Blocks StepModel::MakeBlocks(const TrainingSplit& split) {
 StepModel::Boundary StepModel::MakeBoundary(const TrainingSplit& split) {
   if (split.pp == 1) return {};
   const Projection stream = HeadOf(machine_, split);
-  Boundary boundary{.size = kActivation * stream.kept_rows * stream.in,
+  Boundary boundary{.size = kActivation * stream.kept_rows * stream.in * machine_.model().streams,
                     .overlap = machine_.Overlap(PipelineGroup(split))};
   Bytes sent = boundary.size;
   if (machine_.job().framework == Framework::kMegatron2022 && !split.sequence_parallel) {

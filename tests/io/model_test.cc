@@ -10,7 +10,6 @@
 namespace podplan::io {
 namespace {
 
-using model::AttentionKind;
 using model::NumberFormat;
 using test::ErrorOf;
 
@@ -27,19 +26,19 @@ model::Model Read(const std::string& text) {
   return LoadModel("config.json", files);
 }
 
-std::vector<AttentionKind> AttentionOrder(const model::Model& model) {
-  std::vector<AttentionKind> kinds;
-  kinds.reserve(model.order.size());
-  for (const int kind : model.order) kinds.push_back(model.kinds[kind].attention.kind);
-  return kinds;
+std::vector<bool> Windowed(const model::Model& model) {
+  std::vector<bool> windowed;
+  windowed.reserve(model.order.size());
+  for (const int kind : model.order) windowed.push_back(model.kinds[kind].blocks[0].Size("window") > 0);
+  return windowed;
 }
 
 TEST(ModelConfig, CountsADenseModelAsByHand) {
   const model::Model model = Read(Config("llama", R"("num_key_value_heads": 2)"));
   const int layer = 2 * 64 * 64 + 2 * 64 * 16 + 3 * 64 * 256 + 2 * 64;  // Q and O, K and V, FFN, norms.
   EXPECT_EQ(TotalParams(model), 4 * layer + 2 * 1000 * 64 + 64);
-  EXPECT_EQ(KvBytesPerToken(model, model.kv), Bytes(4 * 2 * 16 * 2));
-  EXPECT_EQ(KvBytesPerToken(model, model.kv, 8), KvBytesPerToken(model, model.kv, 2));
+  EXPECT_EQ(KvBytesPerToken(model), Bytes(4 * 2 * 16 * 2));
+  EXPECT_EQ(CacheOf(model, 8).per_token, CacheOf(model, 2).per_token);
 }
 
 TEST(ModelConfig, ReadsGpt2NamesWithTiedEmbeddingsAndATwoMatrixFfn) {
@@ -53,16 +52,16 @@ TEST(ModelConfig, PlacesDenseAndExpertLayers) {
   const model::Model model = Read(Config("glm4_moe", R"("n_routed_experts": 16, "num_experts_per_tok": 2,
       "moe_intermediate_size": 32, "n_shared_experts": 1, "first_k_dense_replace": 1)"));
   EXPECT_EQ(model.order, std::vector({0, 1, 1, 1}));
-  EXPECT_EQ(model.kinds[1].ffn.shared_width, 32);
+  EXPECT_EQ(model.kinds[1].blocks[1].Size("shared_width"), 32);
   EXPECT_EQ(TotalParams(model) - ActiveParams(model), 3 * 14 * (3 * 64 * 32) + 1000 * 64);
 }
 
 TEST(ModelConfig, FollowsEachWayOfDeclaringAWindow) {
-  const auto full = AttentionKind::kGqa;
-  const auto sliding = AttentionKind::kSliding;
-  EXPECT_EQ(AttentionOrder(Read(Config("gemma2"))), std::vector({sliding, full, sliding, full}));
-  EXPECT_EQ(AttentionOrder(Read(Config("mistral", R"("sliding_window": 16)"))), std::vector(4, sliding));
-  EXPECT_EQ(AttentionOrder(Read(Config("qwen2", R"("sliding_window": 16)"))), std::vector(4, full));
+  const bool full = false;
+  const bool sliding = true;
+  EXPECT_EQ(Windowed(Read(Config("gemma2"))), std::vector({sliding, full, sliding, full}));
+  EXPECT_EQ(Windowed(Read(Config("mistral", R"("sliding_window": 16)"))), std::vector(4, sliding));
+  EXPECT_EQ(Windowed(Read(Config("qwen2", R"("sliding_window": 16)"))), std::vector(4, full));
   const model::Model listed = Read(Config("llama", R"("sliding_window": 16, "layer_types":
       ["full_attention", "full_attention", "full_attention", "sliding_attention"])"));
   EXPECT_EQ(KvBytesPerSequence(listed, listed.kv, 100), Bytes((3 * 100 + 16) * 2 * 64 * 2));
@@ -70,15 +69,15 @@ TEST(ModelConfig, FollowsEachWayOfDeclaringAWindow) {
 
 TEST(ModelConfig, ReadsANestedTextConfigAndNotesTheTower) {
   const model::Model model = Read(R"({"vision_config": {}, "text_config": )" + Config("gemma3_text") + "}");
-  EXPECT_EQ(model.kinds[0].attention.head_dim, 256);
+  EXPECT_EQ(model.kinds[0].blocks[0].Size("head_dim"), 256);
   EXPECT_EQ(model.notes.size(), 1);
 }
 
 TEST(ModelConfig, LeavesExcludedModulesUnquantised) {
   const model::Model model = Read(Config("llama", R"("quantization_config": {"ignore": ["re:.*self_attn.*"],
       "config_groups": {"g": {"weights": {"num_bits": 4, "type": "int"}}}})"));
-  EXPECT_EQ(model.weights.attention, NumberFormat::kBf16);
-  EXPECT_EQ(model.weights.dense, NumberFormat::kInt4);
+  EXPECT_EQ(model.kinds[0].blocks[0].matrices[0].format.number, NumberFormat::kBf16);
+  EXPECT_EQ(model.kinds[0].blocks[1].matrices[0].format.number, NumberFormat::kInt4);
 }
 
 TEST(ModelConfig, ReadsAFolderWithItsQuantisationFile) {
@@ -130,7 +129,7 @@ TEST(ModelPresets, MatchPublishedSizes) {
   const model::Model deepseek = PresetModel("deepseek-ai/DeepSeek-V3");
   EXPECT_NEAR(TotalParams(deepseek), 671e9, 0.5e9);
   EXPECT_NEAR(ActiveParams(deepseek), 37e9, 0.5e9);
-  EXPECT_EQ(KvBytesPerToken(deepseek, NumberFormat::kBf16, 8), Bytes(61 * (512 + 64) * 2));
+  EXPECT_EQ(CacheOf(deepseek, 8).per_token, Bytes(61 * (512 + 64) * 2));
 }
 
 TEST(ModelPresets, SurviveBeingSavedAndRead) {

@@ -6,8 +6,9 @@
 #include <random>
 #include <set>
 
+#include "model/expert_load.h"
 #include "model/size.h"
-#include "serving/expert_load.h"
+#include "serving/engines/traits.h"
 #include "serving/replica.h"
 #include "serving/setups.h"
 #include "serving/stages.h"
@@ -114,9 +115,8 @@ TEST(ServingStep, NoPartBeatsTheIdeal) {
 }
 
 TEST(ExpertLoad, MatchesUniformRoutingDrawnAtRandom) {
-  const model::Ffn ffn{.width = 1, .experts = 64, .experts_per_token = 4};
-  ServingConstants constants;
-  constants.straggler = 0.7;
+  const model::Routing routing{.experts = 64, .per_token = 4};
+  const model::Skew skew{.straggler = 0.7};
   std::mt19937 random(1);
   std::vector<int> experts(64);
   std::iota(experts.begin(), experts.end(), 0);
@@ -136,8 +136,8 @@ TEST(ExpertLoad, MatchesUniformRoutingDrawnAtRandom) {
     touched += static_cast<double>(picked.size()) / kDraws;
     busiest += static_cast<double>(*std::ranges::max_element(rows)) / kDraws;
   }
-  EXPECT_NEAR(BusiestRank(ffn, 16, 1, constants).experts, touched, 0.02 * touched);
-  EXPECT_NEAR(BusiestRank(ffn, 16, 8, constants).rows, busiest, 0.05 * busiest);
+  EXPECT_NEAR(BusiestRank(routing, 16, 1, skew).experts, touched, 0.02 * touched);
+  EXPECT_NEAR(BusiestRank(routing, 16, 8, skew).rows, busiest, 0.05 * busiest);
 }
 
 TEST(ServingMemory, OneGpuHoldsTheCheckpointAndSplitsShareIt) {
@@ -165,10 +165,13 @@ TEST(ServingMemory, MostSequencesIsTheLastCountThatFits) {
 }
 
 TEST(Stages, EnginesPlaceTheRemainderDifferently) {
-  EXPECT_EQ(LayersPerStage(Engine::kVllm, 61, 4), (std::vector{15, 15, 16, 15}));
-  EXPECT_EQ(LayersPerStage(Engine::kSglang, 61, 4), (std::vector{15, 15, 15, 16}));
-  EXPECT_EQ(LayersPerStage(Engine::kTrtllm, 61, 4), (std::vector{16, 15, 15, 15}));
-  EXPECT_EQ(LayersPerStage(Engine::kVllm, 7, 4), (std::vector{2, 2, 2, 1}));
+  const auto deal = [](Engine engine, int layers, int stages) {
+    return DealLayers(model::Model{.order = std::vector<int>(layers)}, TraitsOf(engine).spare_layers, stages);
+  };
+  EXPECT_EQ(deal(Engine::kVllm, 61, 4), (std::vector{15, 15, 16, 15}));
+  EXPECT_EQ(deal(Engine::kSglang, 61, 4), (std::vector{15, 15, 15, 16}));
+  EXPECT_EQ(deal(Engine::kTrtllm, 61, 4), (std::vector{16, 15, 15, 15}));
+  EXPECT_EQ(deal(Engine::kVllm, 7, 4), (std::vector{2, 2, 2, 1}));
 }
 
 TEST(ServingBasis, IsExtrapolatedAndWiderWhereNothingWasMeasured) {

@@ -5,6 +5,7 @@
 #include "io/data.h"
 #include "io/model/model_source.h"
 #include "io/system/system_file.h"
+#include "model/shape.h"
 #include "training/evidence.h"
 #include "training/layer_shape.h"
 #include "training/step.h"
@@ -24,8 +25,11 @@ constexpr double kNetwork = 1e10;
 model::Model Gpt(int experts = 0) {
   model::Model model{.hidden = 1024, .vocab = 1024};
   for (int layer = 0; layer < kLayers; ++layer) {
-    model.AddLayer({.heads = 8, .kv_heads = 8, .head_dim = 128, .value_dim = 128},
-                   {.width = 4096, .gated = false, .experts = experts, .experts_per_token = experts > 0 ? 2 : 0});
+    const model::Attention attention{.heads = 8, .kv_heads = 8, .head_dim = 128, .value_dim = 128};
+    const model::Shape ffn =
+        experts > 0 ? model::Shape(model::Experts{.width = 4096, .experts = experts, .experts_per_token = 2, .gated = false})
+                    : model::Mlp{.width = 4096, .gated = false};
+    model.AddLayer({model::Lower(attention, model.hidden), Lower(ffn, model.hidden)});
   }
   return model;
 }

@@ -7,6 +7,7 @@
 #include "io/data.h"
 #include "io/model/model_source.h"
 #include "io/system/system_file.h"
+#include "model/shape.h"
 #include "plan/training/search.h"
 #include "refit/problem.h"
 #include "refit/table.h"
@@ -34,9 +35,8 @@ model::Model ModelOfShape(const Row& row) {
                      .tied_embeddings = gpt};
   const int head_dim = model.hidden / row.Int("heads");
   for (int layer = 0; layer < row.Int("layers"); ++layer) {
-    model.AddLayer(
-        {.heads = row.Int("heads"), .kv_heads = row.Int("kv_heads"), .head_dim = head_dim, .value_dim = head_dim},
-        {.width = row.Int("ffn"), .gated = !gpt});
+    model.AddLayer({model::Lower(model::Attention{row.Int("heads"), row.Int("kv_heads"), head_dim, head_dim}, model.hidden),
+                    model::Lower(model::Mlp{row.Int("ffn"), !gpt}, model.hidden)});
   }
   return model;
 }

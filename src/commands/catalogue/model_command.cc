@@ -37,16 +37,18 @@ serving::Degrees ReadDegrees(const Args& args, const model::Model& model, std::v
 }
 
 Value KindJson(const model::LayerKind& kind) {
-  const model::Attention& attention = kind.attention;
+  const model::Block& attention = kind.blocks.front();
+  const model::Block& ffn = kind.blocks.back();
+  const int window = attention.Size("window");
   return Value::Object({{"layers", kind.count},
-                        {"attention", model::kAttentionKinds[attention.kind]},
-                        {"heads", attention.heads},
-                        {"kv_heads", attention.kv_heads},
-                        {"window", attention.window > 0 ? Value(attention.window) : Value()},
-                        {"ffn_width", kind.ffn.width},
-                        {"experts", kind.ffn.experts},
-                        {"experts_per_token", kind.ffn.experts_per_token},
-                        {"shared_width", kind.ffn.shared_width}});
+                        {"attention", window > 0 ? "sliding" : attention.Size("index_top_k") > 0 ? "sparse" : attention.kind},
+                        {"heads", attention.Size("heads")},
+                        {"kv_heads", attention.heads.value_or(model::Heads()).kv},
+                        {"window", window > 0 ? Value(window) : Value()},
+                        {"ffn_width", ffn.Size("width")},
+                        {"experts", ffn.Size("experts")},
+                        {"experts_per_token", ffn.Size("experts_per_token")},
+                        {"shared_width", ffn.Size("shared_width")}});
 }
 
 Value TrafficJson(const serving::Traffic& traffic) {
@@ -68,9 +70,9 @@ Value SplitJson(const model::Model& model, serving::Degrees degrees, int tokens)
                         {"cp", cp},
                         {"gpus", tp * pp * dp * cp},
                         {"tokens", tokens},
-                        {"weight_bytes", footprint.weights},
+                        {"weight_bytes", footprint.weights.total()},
                         {"kv_bytes", footprint.kv},
-                        {"memory_bytes", footprint.weights + footprint.kv},
+                        {"memory_bytes", footprint.total()},
                         {"traffic", Value::Array(TrafficOf(model, degrees, tokens), TrafficJson)}});
 }
 
@@ -90,7 +92,7 @@ Answer RunModel(const Args& args, const Context& context) {
                          {"weights", model::kNumberFormats[MainFormat(model)]},
                          {"weight_bytes", WeightBytes(model)},
                          {"kv", model::kNumberFormats[model.kv]},
-                         {"kv_bytes_per_token", KvBytesPerToken(model, model.kv)},
+                         {"kv_bytes_per_token", KvBytesPerToken(model)},
                          {"state_bytes", KvBytesPerSequence(model, model.kv, 0)},
                          {"layers", model.layers()},
                          {"hidden", model.hidden},

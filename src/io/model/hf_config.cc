@@ -8,13 +8,16 @@
 #include "io/data.h"
 #include "io/json.h"
 #include "io/model/hf_quantization.h"
-#include "io/model/model_limits.h"
+#include "model/shape.h"
 
 namespace podplan::io {
 namespace {
 
-using model::Attention;
-using model::AttentionKind;
+using model::Shape;
+using model::kLongestContext, model::kMostExperts, model::kMostHeads, model::kMostLayers, model::kMostSharedExperts, model::kWidestHead, model::kWidestMatrix;
+
+enum class AttentionKind { kGqa, kSliding, kLinear };
+
 using Keys = std::initializer_list<std::string_view>;
 
 constexpr std::string_view kOwnFormatHint =
@@ -96,17 +99,15 @@ Config OpenConfig(const Field& root) {
 
 int Heads(const Config& config) { return config.Int({"num_attention_heads", "n_head", "n_heads"}, kMostHeads); }
 
-Attention LatentAttention(const Config& config) {
-  Attention attention{.kind = AttentionKind::kMla,
+Shape LatentAttention(const Config& config) {
+  model::LatentAttention attention{
                       .heads = Heads(config),
-                      .kv_heads = 1,
                       .head_dim = config.Int({"qk_nope_head_dim"}, kWidestHead),
                       .value_dim = config.Int({"v_head_dim"}, kWidestHead),
                       .q_rank = config.CountOrZero({"q_lora_rank"}, kWidestMatrix),
                       .kv_rank = config.Int({"kv_lora_rank"}, kWidestMatrix),
                       .rope_dim = config.Int({"qk_rope_head_dim"}, kWidestHead)};
   if (config[{"index_topk"}]) {
-    attention.kind = AttentionKind::kSparse;
     attention.index_heads = config.Int({"index_n_heads"}, kMostHeads);
     attention.index_dim = config.Int({"index_head_dim"}, kWidestHead);
     attention.index_top_k = config.Int({"index_topk"}, kLongestContext);
@@ -114,7 +115,7 @@ Attention LatentAttention(const Config& config) {
   return attention;
 }
 
-Attention FullAttention(const Config& config, int hidden) {
+Shape FullAttention(const Config& config, int hidden) {
   if (config[{"kv_lora_rank"}]) return LatentAttention(config);
   const int heads = Heads(config);
   const Field kv_field = config[{"num_key_value_heads", "num_kv_heads"}];
@@ -125,7 +126,7 @@ Attention FullAttention(const Config& config, int hidden) {
     config[{"head_dim"}].Fail(fmt::format("is missing, and {} heads do not divide a hidden size of {}", heads, hidden));
   }
   const int head_dim = config.IntOr({"head_dim"}, kWidestHead, hidden / heads);
-  return {.heads = heads,
+  return model::Attention{.heads = heads,
           .kv_heads = kv_heads,
           .head_dim = head_dim,
           .value_dim = head_dim,
@@ -134,8 +135,8 @@ Attention FullAttention(const Config& config, int hidden) {
           .bias = config.Flag("attention_bias")};
 }
 
-Attention LinearAttention(const Config& config) {
-  return {.kind = AttentionKind::kLinear,
+Shape LinearAttention(const Config& config) {
+  return model::DeltaRule{
           .heads = config.Int({"linear_num_value_heads"}, kMostHeads),
           .kv_heads = config.Int({"linear_num_key_heads"}, kMostHeads),
           .head_dim = config.Int({"linear_key_head_dim"}, kWidestHead),
@@ -166,42 +167,44 @@ AttentionKind PatternedKind(const Config& config, int layer) {
   return full ? AttentionKind::kGqa : AttentionKind::kSliding;
 }
 
-std::vector<Attention> AttentionByLayer(const Config& config, int hidden, int layers) {
+std::vector<Shape> AttentionByLayer(const Config& config, int hidden, int layers) {
   const std::vector<Field> types = config.PerLayer("layer_types", layers);
-  std::vector<Attention> all(layers, FullAttention(config, hidden));
+  std::vector<Shape> all(layers, FullAttention(config, hidden));
   for (int layer = 0; layer < layers; ++layer) {
     const AttentionKind kind = types.empty() ? PatternedKind(config, layer) : NamedKind(types[layer]);
     if (kind == AttentionKind::kLinear) all[layer] = LinearAttention(config);
     if (kind != AttentionKind::kSliding) continue;
-    if (all[layer].latent()) Window(config).Fail("podplan cannot price latent attention over a window");
-    all[layer].kind = kind;
-    all[layer].window = Window(config).Int(1, kLongestContext);
+    auto* windowed = std::get_if<model::Attention>(&all[layer]);
+    if (windowed == nullptr) Window(config).Fail("podplan cannot price latent attention over a window");
+    windowed->window = Window(config).Int(1, kLongestContext);
   }
   return all;
 }
 
-model::Ffn DenseFfn(const Config& config, int hidden) {
+Shape DenseFfn(const Config& config, int hidden) {
   const bool gated = config.Flag("gated_ffn", true);
   const Field width = config[{"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}];
   const int usual = width || gated ? width.Int(1, kWidestMatrix) : config.IntOr({"expansion_ratio"}, 64, 4) * hidden;
-  return {config.IntOr({"intermediate_size_mlp"}, kWidestMatrix, usual), gated, config.Flag("mlp_bias")};
+  return model::Mlp{config.IntOr({"intermediate_size_mlp"}, kWidestMatrix, usual), gated, config.Flag("mlp_bias")};
 }
 
-model::Ffn ExpertFfn(const Config& config, int experts) {
+Shape ExpertFfn(const Config& config, int experts) {
   const int width = config.Int({"moe_intermediate_size", "intermediate_size"}, kWidestMatrix);
   const int shared = config.CountOrZero(
       {"n_shared_experts", "num_shared_experts", "moe_num_shared_experts", "shared_experts"}, kMostSharedExperts);
   const int shared_width =
       config.CountOrZero({"shared_expert_intermediate_size", "shared_intermediate_size"}, kWidestMatrix);
-  return {.width = width,
-          .gated = config.Flag("gated_ffn", true),
-          .bias = config.Flag("mlp_bias"),
+  return model::Experts{.width = width,
           .experts = experts,
           .experts_per_token = config.Int({"num_experts_per_tok", "experts_per_token", "moe_k"}, experts),
-          .shared_width = shared_width > 0 ? shared_width : shared * width};
+          .shared_width = shared_width > 0 ? shared_width : shared * width,
+          .groups = config.CountOrZero({"n_group"}, experts),
+          .groups_per_token = config.CountOrZero({"topk_group"}, experts),
+          .gated = config.Flag("gated_ffn", true),
+          .bias = config.Flag("mlp_bias")};
 }
 
-std::vector<model::Ffn> FfnByLayer(const Config& config, int hidden, int layers) {
+std::vector<Shape> FfnByLayer(const Config& config, int hidden, int layers) {
   const int experts =
       config.CountOrZero({"num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts"}, kMostExperts);
   if (experts == 0 && config[{"moe_intermediate_size", "num_experts_per_tok"}]) {
@@ -219,7 +222,7 @@ std::vector<model::Ffn> FfnByLayer(const Config& config, int hidden, int layers)
     const int first_of_every = config.IntOr({"moe_layer_freq"}, kMostLayers, 1);
     return layer >= first && !dense[layer] && layer % first_of_every == 0 && (layer + 1) % last_of_every == 0;
   };
-  std::vector<model::Ffn> all;
+  std::vector<Shape> all;
   all.reserve(layers);
   for (int layer = 0; layer < layers; ++layer) {
     all.push_back(experts > 0 && has_experts(layer) ? ExpertFfn(config, experts) : DenseFfn(config, hidden));
@@ -253,13 +256,15 @@ model::Model ModelFromConfig(const Field& root) {
                                                                     : config.Flag("tie_word_embeddings")};
   if (config.Flag("learned_positions")) model.learned_positions = model.max_context.value_or(0);
 
-  const std::vector<Attention> attention = AttentionByLayer(config, model.hidden, layers);
-  const std::vector<model::Ffn> ffn = FfnByLayer(config, model.hidden, layers);
-  for (int layer = 0; layer < layers; ++layer) model.AddLayer(attention[layer], ffn[layer]);
+  const std::vector<Shape> attention = AttentionByLayer(config, model.hidden, layers);
+  const std::vector<Shape> ffn = FfnByLayer(config, model.hidden, layers);
+  for (int layer = 0; layer < layers; ++layer) {
+model.AddLayer({Lower(attention[layer], model.hidden), Lower(ffn[layer], model.hidden)});
+}
 
   const Field dtype = config[{"torch_dtype", "dtype"}];
   if (dtype.value() == "float16") {
-    model.weights = {model::NumberFormat::kFp16, model::NumberFormat::kFp16, model::NumberFormat::kFp16};
+    model = WithWeights(std::move(model), model::NumberFormat::kFp16);
   } else if (dtype.value() == "float32") {
     model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
   }

@@ -84,11 +84,17 @@ bool LeftOut(const Field& section, const RE2& part, int layers) {
 void ApplyQuantization(const Field& section, model::Model& model) {
   static const RE2 attention("self_attn");
   static const RE2 shared_experts("shared_expert");
-  const NumberFormat format = StoredFormat(section);
-  const NumberFormat plain = NumberFormat::kBf16;
-  model.weights = {.attention = LeftOut(section, attention, model.layers()) ? plain : format,
-                   .dense = LeftOut(section, shared_experts, model.layers()) ? plain : format,
-                   .experts = format};
+  const model::Format format = PublishedFormat(StoredFormat(section), model.has_experts());
+  const bool plain_attention = LeftOut(section, attention, model.layers());
+  const bool plain_dense = LeftOut(section, shared_experts, model.layers());
+  for (model::LayerKind& layer : model.kinds) {
+    for (model::Block& block : layer.blocks) {
+      for (model::Matrix& matrix : block.matrices) {
+        const bool plain = block.heads ? plain_attention : matrix.use == model::Use::kDense && plain_dense;
+        matrix.format = plain || !matrix.quantisable ? model::Format() : format;
+      }
+    }
+  }
   if (section["kv_cache_quant_algo"] || section["kv_cache_scheme"]) model.kv = NumberFormat::kFp8;
 }
 

@@ -5,111 +5,50 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "io/model/model_limits.h"
+#include "io/model/block_tree.h"
+#include "io/model/format_text.h"
+#include "model/limits.h"
 
 namespace podplan::io {
 namespace {
 
-using model::Attention;
-using model::AttentionKind;
-using model::Ffn;
+using model::Block;
+using model::LayerKind;
 
-constexpr int kModelFormat = 1;
-constexpr std::size_t kMostKinds = 64;
+constexpr int kModelFormat = 2;
 
-template <typename Part>
-struct Count {
-  const char* key;
-  int Part::*member;
-  int most;
-  bool optional = false;
-};
-
-template <typename Part>
-struct Switch {
-  const char* key;
-  bool Part::*member;
-};
-
-constexpr Switch<Attention> kAttentionSwitches[] = {
-    {"output_gate", &Attention::output_gate}, {"qk_norm", &Attention::qk_norm}, {"bias", &Attention::bias}};
-constexpr Switch<Ffn> kFfnSwitches[] = {{"gated", &Ffn::gated}, {"bias", &Ffn::bias}};
-
-std::vector<Count<Attention>> CountsOf(const Attention& attention) {
-  std::vector<Count<Attention>> counts = {{"heads", &Attention::heads, kMostHeads},
-                                          {"head_dim", &Attention::head_dim, kWidestHead},
-                                          {"value_dim", &Attention::value_dim, kWidestHead}};
-  if (attention.latent()) {
-    counts.insert(counts.end(), {{"q_rank", &Attention::q_rank, kWidestMatrix, true},
-                                 {"kv_rank", &Attention::kv_rank, kWidestMatrix},
-                                 {"rope_dim", &Attention::rope_dim, kWidestHead}});
-  } else {
-    counts.push_back({"kv_heads", &Attention::kv_heads, kMostHeads});
+std::vector<Block> ReadBlocks(const Field& list, int hidden) {
+  const std::vector<Field> items = list.Items();
+  if (items.empty() || std::ssize(items) > model::kMostBlocks) {
+    list.Fail(fmt::format("must have from 1 to {} blocks", model::kMostBlocks));
   }
-  if (attention.kind == AttentionKind::kSliding) counts.push_back({"window", &Attention::window, kLongestContext});
-  if (attention.kind == AttentionKind::kLinear) counts.push_back({"conv_kernel", &Attention::conv_kernel, 64});
-  if (attention.kind == AttentionKind::kSparse) {
-    counts.insert(counts.end(), {{"index_heads", &Attention::index_heads, kMostHeads},
-                                 {"index_dim", &Attention::index_dim, kWidestHead},
-                                 {"index_top_k", &Attention::index_top_k, kLongestContext}});
-  }
-  return counts;
+  std::vector<Block> blocks;
+  blocks.reserve(items.size());
+  for (const Field& item : items) blocks.push_back(BlockFromTree(item, hidden));
+  return blocks;
 }
 
-std::vector<Count<Ffn>> CountsOf(const Ffn& ffn) {
-  if (!ffn.routed()) return {{"width", &Ffn::width, kWidestMatrix}};
-  return {{"width", &Ffn::width, kWidestMatrix},
-          {"experts", &Ffn::experts, kMostExperts},
-          {"experts_per_token", &Ffn::experts_per_token, ffn.experts},
-          {"shared_width", &Ffn::shared_width, kWidestMatrix, true}};
-}
-
-// `part` says already which kind it is, and so which counts it has.
-template <typename Part, typename Switches>
-Part ReadPart(const Field& field, Part part, const Switches& switches, std::vector<std::string> keys) {
-  const auto counts = CountsOf(part);
-  for (const auto& count : counts) keys.emplace_back(count.key);
-  for (const auto& option : switches) keys.emplace_back(option.key);
-  field.AllowOnly(keys);
-  for (const auto& [key, member, most, optional] : counts) {
-    if (field[key] || !optional) part.*member = field[key].Int(optional ? 0 : 1, most);
+std::vector<std::vector<Block>> ReadKinds(const Field& root, const std::vector<std::string>& names, int hidden) {
+  const Field field = root["kinds"];
+  if (std::ssize(names) > model::kMostKinds) field.Fail(fmt::format("has more than the limit of {}", model::kMostKinds));
+  const bool first_format = root["format"].Int(1, kModelFormat) == 1;
+  const bool has_experts = first_format && std::ranges::any_of(names, [&](const std::string& name) {
+                             return static_cast<bool>(field[name]["ffn"]["experts"]);
+                           });
+  std::vector<std::vector<Block>> kinds;
+  kinds.reserve(names.size());
+  for (const std::string& name : names) {
+    kinds.push_back(first_format ? BlocksOfFormatOne(field[name], root["weights"], hidden, has_experts)
+                                 : ReadBlocks(field[name], hidden));
   }
-  for (const auto& [key, member] : switches) {
-    if (field[key]) part.*member = field[key].Flag();
-  }
-  return part;
-}
-
-template <typename Part, typename Switches>
-Value PartTree(Value tree, const Part& part, const Switches& switches) {
-  for (const auto& count : CountsOf(part)) {
-    if (part.*count.member != 0) tree.Add(count.key, part.*count.member);
-  }
-  const Part usual;
-  for (const auto& [key, member] : switches) {
-    if (part.*member != usual.*member) tree.Add(key, part.*member);
-  }
-  return tree;
-}
-
-model::LayerKind ReadKind(const Field& field) {
-  field.AllowOnly({"attention", "ffn"});
-  const Attention attention{.kind = field["attention"]["kind"].Choice(model::kAttentionKinds), .kv_heads = 1};
-  const Ffn ffn{.experts = field["ffn"]["experts"] ? field["ffn"]["experts"].Int(1, kMostExperts) : 0};
-  const model::LayerKind kind{ReadPart(field["attention"], attention, kAttentionSwitches, {"kind"}),
-                              ReadPart(field["ffn"], ffn, kFfnSwitches, {})};
-  if (kind.attention.heads % kind.attention.kv_heads != 0) field["attention"]["kv_heads"].Fail("must divide heads");
-  return kind;
+  return kinds;
 }
 
 // Entries such as "dense" or "experts * 58", repeated until there are enough layers.
 void ReadLayers(const Field& root, model::Model& model) {
   const std::vector<std::string> names = root["kinds"].Keys();
-  if (names.size() > kMostKinds) root["kinds"].Fail(fmt::format("has more than the limit of {} kinds", kMostKinds));
-  std::vector<model::LayerKind> kinds;
-  kinds.reserve(names.size());
-  for (const std::string& name : names) kinds.push_back(ReadKind(root["kinds"][name]));
-  const int layers = root["layers"].Int(1, kMostLayers);
+  const std::vector<std::vector<Block>> kinds = ReadKinds(root, names, model.hidden);
+  const int layers = root["layers"].Int(1, model::kMostLayers);
   std::vector<std::size_t> pattern;
   for (const Field& entry : root["pattern"].Items()) {
     const std::string text = entry.Text();
@@ -119,17 +58,16 @@ void ReadLayers(const Field& root, model::Model& model) {
     if (std::ssize(pattern) > layers) entry.Fail(fmt::format("runs past the {} layers", layers));
   }
   if (pattern.empty()) root["pattern"].Fail("is empty");
-  for (int layer = 0; layer < layers; ++layer) {
-    const model::LayerKind& kind = kinds[pattern[layer % pattern.size()]];
-    model.AddLayer(kind.attention, kind.ffn);
-  }
+  for (int layer = 0; layer < layers; ++layer) model.AddLayer(kinds[pattern[layer % pattern.size()]]);
 }
 
 std::vector<std::string> KindNames(const model::Model& model) {
   std::vector<std::string> names;
-  for (const model::LayerKind& kind : model.kinds) {
-    std::string name =
-        fmt::format("{}_{}", model::kAttentionKinds[kind.attention.kind], kind.ffn.routed() ? "experts" : "dense");
+  for (const LayerKind& kind : model.kinds) {
+    std::vector<std::string> blocks;
+    blocks.reserve(kind.blocks.size());
+    for (const Block& block : kind.blocks) blocks.emplace_back(block.kind);
+    std::string name = Join(blocks, "_");
     if (std::ranges::count(names, name) > 0) name += fmt::format("_{}", names.size());
     names.push_back(name);
   }
@@ -153,20 +91,26 @@ std::vector<std::string> Pattern(const std::vector<int>& order, const std::vecto
 
 model::Model ModelFromTree(const Field& root) {
   if (!root["format"]) root.Fail("is not a model file: it has no format key", "A config.json must be named *.json");
-  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions", "weights",
-                  "kv", "layers", "pattern", "kinds", "notes"});
-  root["format"].Int(kModelFormat, kModelFormat);
+  const int format = root["format"].Int(1, 1'000'000);
+  if (format > kModelFormat) {
+    root["format"].Fail(fmt::format("is newer than this podplan's {}", kModelFormat), "Upgrade podplan");
+  }
+  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions",
+                  format == 1 ? "weights" : "head", "kv", "layers", "pattern", "kinds", "draft", "encoder_params",
+                  "notes"});
   model::Model model{.name = root["name"].Text(),
-                     .hidden = root["hidden"].Int(1, kWidestMatrix),
-                     .vocab = root["vocab"].Int(1, kWidestMatrix),
+                     .hidden = root["hidden"].Int(1, model::kWidestMatrix),
+                     .vocab = root["vocab"].Int(1, model::kWidestMatrix),
                      .tied_embeddings = root["tied_embeddings"] && root["tied_embeddings"].Flag()};
-  if (root["max_context"]) model.max_context = root["max_context"].Int(1, kLongestContext);
-  if (root["learned_positions"]) model.learned_positions = root["learned_positions"].Int(0, kLongestContext);
-  const Field weights = root["weights"];
-  weights.AllowOnly({"attention", "dense", "experts"});
-  model.weights = {weights["attention"].Choice(model::kNumberFormats), weights["dense"].Choice(model::kNumberFormats),
-                   weights["experts"].Choice(model::kNumberFormats)};
+  if (root["max_context"]) model.max_context = root["max_context"].Int(1, model::kLongestContext);
+  if (root["learned_positions"]) model.learned_positions = root["learned_positions"].Int(0, model::kLongestContext);
+  if (root["head"]) model.head_format = FormatFromText(root["head"]);
   if (root["kv"]) model.kv = root["kv"].Choice(model::kNumberFormats);
+  if (const Field draft = root["draft"]) {
+    draft.AllowOnly({"layers", "blocks"});
+    model.draft = {{ReadBlocks(draft["blocks"], model.hidden), draft["layers"].Int(1, model::kMostLayers)}};
+  }
+  if (root["encoder_params"]) model.encoder_params = root["encoder_params"].Number(0, 1e15);
   if (root["notes"]) {
     for (const Field& note : root["notes"].Items()) model.notes.push_back(note.Text());
   }
@@ -180,21 +124,20 @@ Value ModelToTree(const model::Model& model) {
   if (model.max_context) tree.Add("max_context", *model.max_context);
   if (model.tied_embeddings) tree.Add("tied_embeddings", true);
   if (model.learned_positions > 0) tree.Add("learned_positions", model.learned_positions);
-  tree.Add("weights", Value::Object({{"attention", model::kNumberFormats[model.weights.attention]},
-                                     {"dense", model::kNumberFormats[model.weights.dense]},
-                                     {"experts", model::kNumberFormats[model.weights.experts]}}));
+  if (model.head_format != model::Format()) tree.Add("head", FormatText(model.head_format));
   tree.Add("kv", model::kNumberFormats[model.kv]);
   const std::vector<std::string> names = KindNames(model);
   tree.Add("layers", model.layers());
   tree.Add("pattern", Pattern(model.order, names));
   Value kinds = Value::Object();
   for (std::size_t index = 0; index < names.size(); ++index) {
-    const model::LayerKind& kind = model.kinds[index];
-    const Value named = Value::Object({{"kind", model::kAttentionKinds[kind.attention.kind]}});
-    kinds.Add(names[index], Value::Object({{"attention", PartTree(named, kind.attention, kAttentionSwitches)},
-                                           {"ffn", PartTree(Value::Object(), kind.ffn, kFfnSwitches)}}));
+    kinds.Add(names[index], Value::Array(model.kinds[index].blocks, BlockToTree));
   }
   tree.Add("kinds", std::move(kinds));
+  for (const LayerKind& draft : model.draft) {
+    tree.Add("draft", Value::Object({{"layers", draft.count}, {"blocks", Value::Array(draft.blocks, BlockToTree)}}));
+  }
+  if (model.encoder_params > 0) tree.Add("encoder_params", static_cast<std::int64_t>(model.encoder_params));
   if (!model.notes.empty()) tree.Add("notes", model.notes);
   return tree;
 }

@@ -80,7 +80,7 @@ hardware::Gpu GpuFromTree(const Field& field) {
     return GpuFromTree(Field(tree, id)["gpu"]);
   }
   field.AllowOnly({"name", "generation", "vendor", "compute_capability", "matmul_share", "announced", "memory",
-                   "memory_bandwidth", "bf16", "fp8", "fp4"});
+                   "memory_bandwidth", "bf16", "fp8", "fp4", "watts"});
   hardware::Gpu gpu = GpuOfGeneration(field["generation"] ? Lower(field["generation"].Text()) : "");
   gpu.name = field["name"].Text();
   ReadCapabilities(field, gpu);
@@ -90,6 +90,7 @@ hardware::Gpu GpuFromTree(const Field& field) {
   gpu.bf16 = field["bf16"].Quantity<FlopRate>();
   if (field["fp8"]) gpu.fp8 = field["fp8"].Quantity<FlopRate>();
   if (field["fp4"]) gpu.fp4 = field["fp4"].Quantity<FlopRate>();
+  if (field["watts"]) gpu.watts = field["watts"].Number(1, 1e6);
   return gpu;
 }
 
@@ -106,6 +107,7 @@ Value GpuToTree(const hardware::Gpu& gpu) {
   tree.Add("bf16", Written(gpu.bf16));
   if (gpu.fp8) tree.Add("fp8", Written(*gpu.fp8));
   if (gpu.fp4) tree.Add("fp4", Written(*gpu.fp4));
+  if (gpu.watts) tree.Add("watts", gpu.watts);
   return tree;
 }
 

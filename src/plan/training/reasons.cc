@@ -130,7 +130,7 @@ std::vector<Gate> GatesOf(const Setting& setting, const TrainingPlan& plan, cons
   }
   const hardware::System untapered = WithoutTaper(system);
   // Training expands latent attention to a key and a value for every head, so none is ever copied.
-  const bool latent = setting.model.kinds.front().attention.latent();
+  const bool latent = setting.model.has_latent_attention();
   const training::Pipeline pipeline = training::PipelineOf(setting.job, split);
   return {CapacityGate(plan.estimate.memory.needed(), system.gpu().memory),
           KvHeadsGate(split.tp, latent ? setting.model.heads() : setting.model.kv_heads()),

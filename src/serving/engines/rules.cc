@@ -8,44 +8,39 @@
 namespace podplan::serving {
 namespace {
 
-constexpr int kFp8Block = 128;
-
-std::string_view BrokenAttentionRule(const model::Attention& attention, const ServingSplit& split) {
+std::string_view BrokenAttentionRule(const model::Block& block, const ServingSplit& split) {
   if (split.cp == 1) return "";
-  if (attention.kind != model::AttentionKind::kGqa && attention.kind != model::AttentionKind::kMla) {
+  const auto partial = [](const model::Scan& scan) { return scan.window > 0 || scan.top_k > 0; };
+  if (block.recurrence || std::ranges::any_of(block.scans, partial)) {
     return "decode CP needs full or latent attention in every layer";
   }
-  return split.tp % (split.cp * attention.kv_heads) != 0 ? "decode CP must divide TP / KV heads" : "";
+  return split.tp % (split.cp * block.heads->kv) != 0 ? "decode CP must divide TP / KV heads" : "";
 }
 
-// The FP8 checkpoints of expert models have a scale for each block, which two GPUs cannot share.
-bool CutsBlocks(const model::Model& model, model::NumberFormat format, int width, int parts) {
-  return model.has_experts() && format == model::NumberFormat::kFp8 && width % kFp8Block == 0 &&
-         width / parts % kFp8Block != 0;
+// Two GPUs cannot share the scale of a block.
+bool CutsBlocks(const model::Block& block, model::Use use, int ranks) {
+  return std::ranges::any_of(block.matrices, [&](const model::Matrix& matrix) {
+    return matrix.use == use && matrix.format.block_scaled() && static_cast<int>(matrix.in) % matrix.format.group == 0 && matrix.cut == model::Cut::kInputs && matrix.SplitsGroup(ranks);
+  });
 }
 
-std::string_view BrokenFfnRule(const model::Model& model, const model::Ffn& ffn, const ServingSplit& split) {
-  const int dense_width = ffn.routed() ? ffn.shared_width : ffn.width;
-  if (dense_width % split.tp != 0) return "TP must divide the FFN's width";
-  if (!ffn.routed()) {
-    return CutsBlocks(model, model.weights.dense, ffn.width, split.tp)
+std::string_view BrokenFfnRule(const model::Block& block, const ServingSplit& split) {
+  if (static_cast<int>(block.inner_width) % split.tp != 0) return "TP must divide the FFN's width";
+  if (!block.routing) {
+    return CutsBlocks(block, model::Use::kDense, split.tp)
                ? "each GPU's slice of an FP8 FFN must be whole blocks of 128"
                : "";
   }
-  if (split.ep > ffn.experts) return "EP must not exceed the number of experts";
-  if (ffn.width % split.expert_tp() != 0) return "the GPUs that share an expert must divide its width";
-  return CutsBlocks(model, model.weights.experts, ffn.width, split.expert_tp())
+  if (split.ep > block.routing->experts) return "EP must not exceed the number of experts";
+  if (block.routing->expert_width % split.expert_tp() != 0) return "the GPUs that share an expert must divide its width";
+  return CutsBlocks(block, model::Use::kExpert, split.expert_tp())
              ? "each GPU's slice of an FP8 expert must be whole blocks of 128, or the experts need EP"
              : "";
 }
 
 }  // namespace
 
-bool Candidate::has_recurrent_state() const {
-  return std::ranges::any_of(setup.model.kinds, [](const model::LayerKind& layer) {
-    return layer.attention.kind == model::AttentionKind::kLinear;
-  });
-}
+bool Candidate::has_recurrent_state() const { return setup.model.has_state(); }
 
 bool Candidate::has_uneven_experts() const { return setup.model.experts() % split.ep != 0; }
 
@@ -59,7 +54,8 @@ std::string_view BrokenRule(const ServingSetup& setup, const ServingSplit& split
   const model::Model& model = setup.model;
   if (const std::string_view rule = WhyNotTp(model, split.tp); !rule.empty()) return rule;
   for (const model::LayerKind& layer : model.kinds) {
-    for (const auto rule : {BrokenAttentionRule(layer.attention, split), BrokenFfnRule(model, layer.ffn, split)}) {
+    for (const model::Block& block : layer.blocks) {
+      const std::string_view rule = block.heads ? BrokenAttentionRule(block, split) : BrokenFfnRule(block, split);
       if (!rule.empty()) return rule;
     }
   }

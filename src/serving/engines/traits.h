@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "collective/library.h"
+#include "model/stages.h"
 #include "serving/engines/engine.h"
 #include "serving/engines/kernels.h"
 #include "serving/engines/launch.h"
@@ -14,8 +15,7 @@
 
 namespace podplan::serving {
 
-// The pipeline stages that take one more layer when PP does not divide the layers.
-enum class SpareLayers { kFirstStages, kLastStages, kBeforeLastStage };
+using model::SpareLayers;
 
 struct EngineTraits {
   std::string_view title;  // As its makers write it.

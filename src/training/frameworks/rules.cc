@@ -12,30 +12,32 @@
 namespace podplan::training {
 namespace {
 
-using model::LayerKind;
+using model::Block;
+using model::Heads;
 
 template <typename Test>
-bool AnyLayer(const Candidate& c, Test test) {
-  return std::ranges::any_of(c.model.kinds, test);
+bool AnyHeads(const Candidate& c, Test test) {
+  return c.model.AnyBlock([&](const Block& block) { return block.heads && test(*block.heads); });
 }
 
 bool SplitsKvHeadsUnevenly(const Candidate& c) {
-  return AnyLayer(c, [tp = c.split.tp](const LayerKind& layer) {
-    return layer.attention.kv_heads % tp != 0 && tp % layer.attention.kv_heads != 0;
-  });
+  return AnyHeads(c, [tp = c.split.tp](const Heads& heads) { return heads.kv % tp != 0 && tp % heads.kv != 0; });
 }
 
 bool SplitsFfnUnevenly(const Candidate& c) {
-  return AnyLayer(c, [&](const LayerKind& layer) {
-    const model::Ffn& ffn = layer.ffn;
-    return ffn.width % (ffn.routed() ? c.split.expert_tp : c.split.tp) != 0 || ffn.shared_width % c.split.tp != 0;
+  return c.model.AnyBlock([&](const Block& block) {
+    if (block.routing && block.routing->expert_width % c.split.expert_tp != 0) return true;
+    return !block.heads && static_cast<int>(block.inner_width) % c.split.tp != 0;
   });
 }
 
+bool SpreadsExpertsUnevenly(const Candidate& c) {
+  return c.model.AnyBlock([&](const Block& block) { return block.routing && block.routing->experts % c.split.ep != 0; });
+}
+
 bool TradesHeadsUnevenly(const Candidate& c) {
-  return c.split.cp_method == CpMethod::kAllToAll && AnyLayer(c, [&](const LayerKind& layer) {
-           const model::Attention& a = layer.attention;
-           return (a.latent() ? a.heads : a.kv_heads) % (c.split.tp * c.split.cp) != 0;
+  return c.split.cp_method == CpMethod::kAllToAll && AnyHeads(c, [&](const Heads& heads) {
+           return (heads.latent ? heads.queries : heads.kv) % (c.split.tp * c.split.cp) != 0;
          });
 }
 
@@ -46,10 +48,7 @@ bool ShardsUnevenly(const Candidate& c) {
 }
 
 bool RingMeetsLocalAttention(const Candidate& c) {
-  return c.split.cp > 1 && c.split.cp_method == CpMethod::kRing && AnyLayer(c, [](const LayerKind& layer) {
-           return layer.attention.kind == model::AttentionKind::kSliding ||
-                  layer.attention.kind == model::AttentionKind::kLinear;
-         });
+  return c.split.cp > 1 && c.split.cp_method == CpMethod::kRing && (c.model.has_windows() || c.model.has_state());
 }
 
 // What holds in every framework.
@@ -59,7 +58,7 @@ constexpr std::array kSharedRules = std::to_array<Rule>({
        return fmt::format("TP{} × CP{} × PP{} must divide the {}", c.split.tp, c.split.cp, c.split.pp, Counted(c.job.gpus, "GPU"));
      }},
     {Scope::kShape, kRequired, "--tp",
-     [](const Candidate& c) { return AnyLayer(c, [&](const LayerKind& layer) { return layer.attention.heads % c.split.tp != 0; }); },
+     [](const Candidate& c) { return AnyHeads(c, [&](const Heads& heads) { return heads.queries % c.split.tp != 0; }); },
      [](const Candidate& c) { return fmt::format("TP{} must divide the {} query heads", c.split.tp, c.model.heads()); }},
     {Scope::kShape, kRequired, "--tp", SplitsKvHeadsUnevenly,
      [](const Candidate& c) {
@@ -72,7 +71,7 @@ constexpr std::array kSharedRules = std::to_array<Rule>({
     {Scope::kShape, kRequired, "--ep", [](const Candidate& c) { return c.split.ep * 1.0 * c.split.expert_tp > 1 && !c.model.has_experts(); },
      [](const Candidate&) { return std::string("the model has no experts to spread"); }},
     {Scope::kShape, kRequired, "--ep",
-     [](const Candidate& c) { return AnyLayer(c, [&](const LayerKind& layer) { return layer.ffn.experts % c.split.ep != 0; }); },
+     SpreadsExpertsUnevenly,
      [](const Candidate& c) { return fmt::format("EP{} must divide the {} experts", c.split.ep, c.model.experts()); }},
     {Scope::kShape, kRequired, "--ep",
      [](const Candidate& c) { return c.split.stage_gpus() % (std::int64_t{c.split.ep} * c.split.expert_tp) != 0; },

@@ -29,8 +29,8 @@ bool LacksExpertGroup(const Candidate& c) {
 constexpr std::array kRules = std::to_array<Rule>({
     {Scope::kShape, kAdvised, "--tp",
      [](const Candidate& c) {
-       return std::ranges::any_of(c.model.kinds, [&](const model::LayerKind& layer) {
-         return !layer.attention.latent() && layer.attention.kv_heads < c.split.tp;
+       return c.model.AnyBlock([&](const model::Block& block) {
+         return block.heads && !block.heads->latent && block.heads->kv < c.split.tp;
        });
      },
      [](const Candidate& c) {

@@ -1,0 +1,28 @@
+// The kinds of block. Only model/ and the readers in io/model include this; the rest see lowered blocks.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "model/blocks/attention.h"
+#include "model/blocks/delta_rule.h"
+#include "model/blocks/experts.h"
+#include "model/blocks/latent_attention.h"
+#include "model/blocks/mlp.h"
+
+namespace podplan::model {
+
+using Shape = std::variant<Attention, LatentAttention, DeltaRule, Mlp, Experts>;
+
+// One of each kind, with no sizes yet.
+std::vector<Shape> BlankShapes();
+
+std::string_view KindOf(const Shape& shape);
+
+// They point into `shape`.
+std::vector<Key> KeysOf(Shape& shape);
+
+// With every matrix at 16 bits.
+Block Lower(Shape shape, int hidden);
+
+}  // namespace podplan::model
