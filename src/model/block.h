@@ -106,8 +106,8 @@ struct Recurrence {
 struct Routing {
   int experts = 0;
   int per_token = 0;
-  int token_width = 0;   // Values sent for each copy of a token.
-  int expert_width = 0;  // Between an expert's matrices.
+  int token_width = 0;       // Values sent for each copy of a token.
+  int expert_width = 0;      // Between an expert's matrices.
   int groups = 0;            // If set, the experts form this many groups,
   int groups_per_token = 0;  // and a token picks within this many of them.
 

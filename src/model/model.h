@@ -21,9 +21,9 @@ struct Model {
   int vocab = 0;
   std::optional<int> max_context;
   bool tied_embeddings = false;
-  int learned_positions = 0;  // Rows of a position embedding, as in GPT-2.
+  int learned_positions = 0;    // Rows of a position embedding, as in GPT-2.
   double layer_embeddings = 0;  // Parameters of further tables that tokens are looked up in, as in small Gemmas.
-  int streams = 1;  // Residual streams of `hidden` values, all of which pass from stage to stage.
+  int streams = 1;              // Residual streams of `hidden` values, all of which pass from stage to stage.
 
   std::vector<LayerKind> kinds;
   std::vector<int> order;  // For each layer from the input on, its index in `kinds`.

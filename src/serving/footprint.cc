@@ -61,7 +61,8 @@ std::vector<Traffic> TrafficOf(const model::Model& model, Degrees degrees, doubl
   Add(all, {"tp", Op::kAllReduce, tp, activations, reductions, "activations, after attention and after the FFN"});
   Add(all, {"sp", Op::kReduceScatter, tp, activations, reductions, "the first half of each TP all-reduce"});
   Add(all, {"sp", Op::kAllGather, tp, activations, reductions, "and its second half"});
-  Add(all, {"pp", Op::kSendRecv, std::min(pp, 2), activations * model.streams, pp - 1, "activations, at each stage boundary"});
+  Add(all, {"pp", Op::kSendRecv, std::min(pp, 2), activations * model.streams, pp - 1,
+            "activations, at each stage boundary"});
   for (const model::LayerKind& layer : model.kinds) {
     for (const model::Block& block : layer.blocks) {
       if (!block.routing) continue;

@@ -20,7 +20,8 @@ void AddRepeated(std::vector<Operators::Repeated<Operator>>& all, const Operator
 }
 
 void AddProduct(const model::Matrix& matrix, StepPart part, int count, int tp, std::vector<Operators::Products>& all) {
-  auto same = std::ranges::find_if(all, [&](const auto& one) { return one.part == part && one.format == matrix.format; });
+  auto same =
+      std::ranges::find_if(all, [&](const auto& one) { return one.part == part && one.format == matrix.format; });
   if (same == all.end()) same = all.insert(same, {part, matrix.format});
   const double held = matrix.ParamsOnRank(tp);
   const double even = matrix.heads > 0 ? matrix.params() / tp : held;
@@ -65,7 +66,8 @@ class Pass {
     for (const auto& [scan, count] : operators.scans) {
       time[StepPart::kAttention] += count * (scan.indexer ? Indexer(scan) : Attention(scan));
     }
-    for (const auto& [recurrence, count] : operators.recurrences) time[StepPart::kAttention] += count * Recur(recurrence);
+    for (const auto& [recurrence, count] : operators.recurrences)
+      time[StepPart::kAttention] += count * Recur(recurrence);
     for (const auto& [experts, count] : operators.experts) time[StepPart::kExperts] += count * Experts(experts);
     time[StepPart::kOverhead] = ElementWise(operators) + c_.kernel * Kernels(operators);
     time[StepPart::kHead] = Head();

@@ -1,5 +1,7 @@
 #include "training/kernels.h"
 
+#include "hardware/roofline.h"
+
 namespace podplan::training {
 namespace {
 
@@ -13,11 +15,10 @@ constexpr double kFlashBackward = 2.5;
 constexpr Bytes kScoreForward{13};
 constexpr Bytes kScoreBackward{19};
 
-// A roofline with a rounded corner: the smaller of the two times is not wholly hidden behind the larger.
 Seconds Kernel(const Machine& machine, Seconds arithmetic, Bytes traffic) {
-  const Seconds memory = traffic / machine.gpu().memory_bandwidth;
   const Tuning& tuning = machine.tuning();
-  return std::max(arithmetic, memory) + tuning.roofline_rounding * std::min(arithmetic, memory) + tuning.kernel;
+  return hardware::Roofline(arithmetic, traffic / machine.gpu().memory_bandwidth, tuning.roofline_rounding) +
+         tuning.kernel;
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ Passes BlockPointwise(const Machine& machine, const BlockShape& shape) {
 
 // Sorting token copies by rank and by expert, and back again.
 Passes RoutingTime(const Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
-  const Seconds time = machine.tuning().routing_cost * 4 * shape.sent * split.expert_tp / machine.gpu().memory_bandwidth;
+  const Seconds time =
+      machine.tuning().routing_cost * 4 * shape.sent * split.expert_tp / machine.gpu().memory_bandwidth;
   return {time, time};
 }
 

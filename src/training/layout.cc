@@ -10,7 +10,8 @@ Layout LayOut(const model::Model& model, int pp, int virtual_stages) {
   for (int chunk = 0; chunk < pp * virtual_stages; ++chunk) rank_of_chunk[chunk] = chunk % pp;
   const std::vector<model::Stage> held = StagesOf(model, layout.chunks, rank_of_chunk);
   for (int rank = 0; rank < pp; ++rank) {
-    const Stage stage{.rank = rank, .layers = held[rank].layers, .embedding = held[rank].embedding, .loss = held[rank].head};
+    const Stage stage{
+        .rank = rank, .layers = held[rank].layers, .embedding = held[rank].embedding, .loss = held[rank].head};
     const auto same = std::ranges::find_if(layout.stages, [&](const Stage& other) {
       return other.layers == stage.layers && !other.embedding && !stage.loss;
     });

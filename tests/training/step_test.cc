@@ -27,8 +27,9 @@ model::Model Gpt(int experts = 0) {
   for (int layer = 0; layer < kLayers; ++layer) {
     const model::Attention attention{.heads = 8, .kv_heads = 8, .head_dim = 128, .value_dim = 128};
     const model::Shape ffn =
-        experts > 0 ? model::Shape(model::Experts{.width = 4096, .experts = experts, .experts_per_token = 2, .gated = false})
-                    : model::Mlp{.width = 4096, .gated = false};
+        experts > 0
+            ? model::Shape(model::Experts{.width = 4096, .experts = experts, .experts_per_token = 2, .gated = false})
+            : model::Mlp{.width = 4096, .gated = false};
     model.AddLayer({model::Lower(attention, model.hidden), Lower(ffn, model.hidden)});
   }
   return model;

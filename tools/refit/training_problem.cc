@@ -35,8 +35,9 @@ model::Model ModelOfShape(const Row& row) {
                      .tied_embeddings = gpt};
   const int head_dim = model.hidden / row.Int("heads");
   for (int layer = 0; layer < row.Int("layers"); ++layer) {
-    model.AddLayer({model::Lower(model::Attention{row.Int("heads"), row.Int("kv_heads"), head_dim, head_dim}, model.hidden),
-                    model::Lower(model::Mlp{row.Int("ffn"), !gpt}, model.hidden)});
+    model.AddLayer(
+        {model::Lower(model::Attention{row.Int("heads"), row.Int("kv_heads"), head_dim, head_dim}, model.hidden),
+         model::Lower(model::Mlp{row.Int("ffn"), !gpt}, model.hidden)});
   }
   return model;
 }

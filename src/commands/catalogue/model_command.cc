@@ -41,7 +41,9 @@ Value KindJson(const model::LayerKind& kind) {
   const model::Block& ffn = kind.blocks.back();
   const int window = attention.Size("window");
   return Value::Object({{"layers", kind.count},
-                        {"attention", window > 0 ? "sliding" : attention.Size("index_top_k") > 0 ? "sparse" : attention.kind},
+                        {"attention", window > 0                          ? "sliding"
+                                      : attention.Size("index_top_k") > 0 ? "sparse"
+                                                                          : attention.kind},
                         {"heads", attention.Size("heads")},
                         {"kv_heads", attention.heads.value_or(model::Heads()).kv},
                         {"window", window > 0 ? Value(window) : Value()},

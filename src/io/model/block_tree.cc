@@ -33,7 +33,8 @@ Block ReadSizes(const Field& field, model::Shape shape, int hidden, std::vector<
     }
   }
   Block block = Lower(shape, hidden);
-  if (block.heads && block.heads->queries % block.heads->kv != 0) field.Fail("its KV heads or groups must divide heads");
+  if (block.heads && block.heads->queries % block.heads->kv != 0)
+    field.Fail("its KV heads or groups must divide heads");
   if (block.routing) field["experts_per_token"].Int(1, block.routing->experts);
   return block;
 }
@@ -54,7 +55,8 @@ model::Format CommonestFormat(const Block& block) {
     if (matrix.quantisable) formats.push_back(matrix.format);
   }
   if (formats.empty()) return {};
-  return std::ranges::max(formats, {}, [&](const model::Format& format) { return std::ranges::count(formats, format); });
+  return std::ranges::max(formats, {},
+                          [&](const model::Format& format) { return std::ranges::count(formats, format); });
 }
 
 }  // namespace
@@ -92,9 +94,10 @@ std::vector<Block> BlocksOfFormatOne(const Field& layer, const Field& weights, i
   weights.AllowOnly({"attention", "dense", "experts"});
   const model::Shape ffn = layer["ffn"]["experts"] ? model::Shape(model::Experts()) : model::Mlp();
   // Every kind of attention took the three switches of GQA.
-  std::vector<Block> blocks = {ReadSizes(layer["attention"], attention[layer["attention"]["kind"].Choice(kAttentionKinds)],
-                                         hidden, {"kind", "output_gate", "qk_norm", "bias"}),
-                               ReadSizes(layer["ffn"], ffn, hidden, {})};
+  std::vector<Block> blocks = {
+      ReadSizes(layer["attention"], attention[layer["attention"]["kind"].Choice(kAttentionKinds)], hidden,
+                {"kind", "output_gate", "qk_norm", "bias"}),
+      ReadSizes(layer["ffn"], ffn, hidden, {})};
   for (Block& block : blocks) {
     for (Matrix& matrix : block.matrices) {
       const char* part = block.heads ? "attention" : matrix.use == model::Use::kExpert ? "experts" : "dense";

@@ -13,8 +13,9 @@
 namespace podplan::io {
 namespace {
 
+using model::kLongestContext, model::kMostExperts, model::kMostHeads, model::kMostLayers, model::kMostSharedExperts,
+    model::kWidestHead, model::kWidestMatrix;
 using model::Shape;
-using model::kLongestContext, model::kMostExperts, model::kMostHeads, model::kMostLayers, model::kMostSharedExperts, model::kWidestHead, model::kWidestMatrix;
 
 enum class AttentionKind { kGqa, kSliding, kLinear };
 
@@ -100,13 +101,12 @@ Config OpenConfig(const Field& root) {
 int Heads(const Config& config) { return config.Int({"num_attention_heads", "n_head", "n_heads"}, kMostHeads); }
 
 Shape LatentAttention(const Config& config) {
-  model::LatentAttention attention{
-                      .heads = Heads(config),
-                      .head_dim = config.Int({"qk_nope_head_dim"}, kWidestHead),
-                      .value_dim = config.Int({"v_head_dim"}, kWidestHead),
-                      .q_rank = config.CountOrZero({"q_lora_rank"}, kWidestMatrix),
-                      .kv_rank = config.Int({"kv_lora_rank"}, kWidestMatrix),
-                      .rope_dim = config.Int({"qk_rope_head_dim"}, kWidestHead)};
+  model::LatentAttention attention{.heads = Heads(config),
+                                   .head_dim = config.Int({"qk_nope_head_dim"}, kWidestHead),
+                                   .value_dim = config.Int({"v_head_dim"}, kWidestHead),
+                                   .q_rank = config.CountOrZero({"q_lora_rank"}, kWidestMatrix),
+                                   .kv_rank = config.Int({"kv_lora_rank"}, kWidestMatrix),
+                                   .rope_dim = config.Int({"qk_rope_head_dim"}, kWidestHead)};
   if (config[{"index_topk"}]) {
     attention.index_heads = config.Int({"index_n_heads"}, kMostHeads);
     attention.index_dim = config.Int({"index_head_dim"}, kWidestHead);
@@ -127,21 +127,20 @@ Shape FullAttention(const Config& config, int hidden) {
   }
   const int head_dim = config.IntOr({"head_dim"}, kWidestHead, hidden / heads);
   return model::Attention{.heads = heads,
-          .kv_heads = kv_heads,
-          .head_dim = head_dim,
-          .value_dim = head_dim,
-          .output_gate = config.Flag("attn_output_gate"),
-          .qk_norm = config.Flag("use_qk_norm"),
-          .bias = config.Flag("attention_bias")};
+                          .kv_heads = kv_heads,
+                          .head_dim = head_dim,
+                          .value_dim = head_dim,
+                          .output_gate = config.Flag("attn_output_gate"),
+                          .qk_norm = config.Flag("use_qk_norm"),
+                          .bias = config.Flag("attention_bias")};
 }
 
 Shape LinearAttention(const Config& config) {
-  return model::DeltaRule{
-          .heads = config.Int({"linear_num_value_heads"}, kMostHeads),
-          .kv_heads = config.Int({"linear_num_key_heads"}, kMostHeads),
-          .head_dim = config.Int({"linear_key_head_dim"}, kWidestHead),
-          .value_dim = config.Int({"linear_value_head_dim"}, kWidestHead),
-          .conv_kernel = config.Int({"linear_conv_kernel_dim"}, 64)};
+  return model::DeltaRule{.heads = config.Int({"linear_num_value_heads"}, kMostHeads),
+                          .kv_heads = config.Int({"linear_num_key_heads"}, kMostHeads),
+                          .head_dim = config.Int({"linear_key_head_dim"}, kWidestHead),
+                          .value_dim = config.Int({"linear_value_head_dim"}, kWidestHead),
+                          .conv_kernel = config.Int({"linear_conv_kernel_dim"}, 64)};
 }
 
 // Chunked attention is priced as a window of the chunk's size, which is its worst case.
@@ -195,13 +194,13 @@ Shape ExpertFfn(const Config& config, int experts) {
   const int shared_width =
       config.CountOrZero({"shared_expert_intermediate_size", "shared_intermediate_size"}, kWidestMatrix);
   return model::Experts{.width = width,
-          .experts = experts,
-          .experts_per_token = config.Int({"num_experts_per_tok", "experts_per_token", "moe_k"}, experts),
-          .shared_width = shared_width > 0 ? shared_width : shared * width,
-          .groups = config.CountOrZero({"n_group"}, experts),
-          .groups_per_token = config.CountOrZero({"topk_group"}, experts),
-          .gated = config.Flag("gated_ffn", true),
-          .bias = config.Flag("mlp_bias")};
+                        .experts = experts,
+                        .experts_per_token = config.Int({"num_experts_per_tok", "experts_per_token", "moe_k"}, experts),
+                        .shared_width = shared_width > 0 ? shared_width : shared * width,
+                        .groups = config.CountOrZero({"n_group"}, experts),
+                        .groups_per_token = config.CountOrZero({"topk_group"}, experts),
+                        .gated = config.Flag("gated_ffn", true),
+                        .bias = config.Flag("mlp_bias")};
 }
 
 std::vector<Shape> FfnByLayer(const Config& config, int hidden, int layers) {
@@ -259,8 +258,8 @@ model::Model ModelFromConfig(const Field& root) {
   const std::vector<Shape> attention = AttentionByLayer(config, model.hidden, layers);
   const std::vector<Shape> ffn = FfnByLayer(config, model.hidden, layers);
   for (int layer = 0; layer < layers; ++layer) {
-model.AddLayer({Lower(attention[layer], model.hidden), Lower(ffn[layer], model.hidden)});
-}
+    model.AddLayer({Lower(attention[layer], model.hidden), Lower(ffn[layer], model.hidden)});
+  }
 
   const Field dtype = config[{"torch_dtype", "dtype"}];
   if (dtype.value() == "float16") {

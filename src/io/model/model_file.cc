@@ -30,7 +30,8 @@ std::vector<Block> ReadBlocks(const Field& list, int hidden) {
 
 std::vector<std::vector<Block>> ReadKinds(const Field& root, const std::vector<std::string>& names, int hidden) {
   const Field field = root["kinds"];
-  if (std::ssize(names) > model::kMostKinds) field.Fail(fmt::format("has more than the limit of {}", model::kMostKinds));
+  if (std::ssize(names) > model::kMostKinds)
+    field.Fail(fmt::format("has more than the limit of {}", model::kMostKinds));
   const bool first_format = root["format"].Int(1, kModelFormat) == 1;
   const bool has_experts = first_format && std::ranges::any_of(names, [&](const std::string& name) {
                              return static_cast<bool>(field[name]["ffn"]["experts"]);

@@ -30,12 +30,13 @@ struct Experts {
 
   Block Lower(double hidden) const {
     const Mlp expert{width, gated, bias};
-    Block block{.matrices = {Plain({"gate", hidden, 1.0 * experts, Cut::kWhole, Use::kRouter})},
-                .routing = Routing{experts, experts_per_token, static_cast<int>(hidden), width, groups, groups_per_token},
-                .vector_params = experts * expert.Biases(hidden),
-                .inner_width = 1.0 * shared_width,
-                .kernels = Mlp::kKernels,
-                .biased = bias};
+    Block block{
+        .matrices = {Plain({"gate", hidden, 1.0 * experts, Cut::kWhole, Use::kRouter})},
+        .routing = Routing{experts, experts_per_token, static_cast<int>(hidden), width, groups, groups_per_token},
+        .vector_params = experts * expert.Biases(hidden),
+        .inner_width = 1.0 * shared_width,
+        .kernels = Mlp::kKernels,
+        .biased = bias};
     expert.AddMatrices({"experts.up_proj", "experts.gate_proj", "experts.down_proj"}, hidden, Use::kExpert,
                        block.matrices);
     if (shared_width > 0) {

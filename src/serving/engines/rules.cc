@@ -20,7 +20,9 @@ std::string_view BrokenAttentionRule(const model::Block& block, const ServingSpl
 // Two GPUs cannot share the scale of a block.
 bool CutsBlocks(const model::Block& block, model::Use use, int ranks) {
   return std::ranges::any_of(block.matrices, [&](const model::Matrix& matrix) {
-    return matrix.use == use && matrix.format.block_scaled() && static_cast<int>(matrix.in) % matrix.format.group == 0 && matrix.cut == model::Cut::kInputs && matrix.SplitsGroup(ranks);
+    return matrix.use == use && matrix.format.block_scaled() &&
+           static_cast<int>(matrix.in) % matrix.format.group == 0 && matrix.cut == model::Cut::kInputs &&
+           matrix.SplitsGroup(ranks);
   });
 }
 
@@ -32,7 +34,8 @@ std::string_view BrokenFfnRule(const model::Block& block, const ServingSplit& sp
                : "";
   }
   if (split.ep > block.routing->experts) return "EP must not exceed the number of experts";
-  if (block.routing->expert_width % split.expert_tp() != 0) return "the GPUs that share an expert must divide its width";
+  if (block.routing->expert_width % split.expert_tp() != 0)
+    return "the GPUs that share an expert must divide its width";
   return CutsBlocks(block, model::Use::kExpert, split.expert_tp())
              ? "each GPU's slice of an FP8 expert must be whole blocks of 128, or the experts need EP"
              : "";

@@ -32,7 +32,8 @@ bool SplitsFfnUnevenly(const Candidate& c) {
 }
 
 bool SpreadsExpertsUnevenly(const Candidate& c) {
-  return c.model.AnyBlock([&](const Block& block) { return block.routing && block.routing->experts % c.split.ep != 0; });
+  return c.model.AnyBlock(
+      [&](const Block& block) { return block.routing && block.routing->experts % c.split.ep != 0; });
 }
 
 bool TradesHeadsUnevenly(const Candidate& c) {
