@@ -95,7 +95,9 @@ std::string Render(const Table& table) {
     html += std::ranges::count(table.marked, row) > 0 ? "<tr class='marked'>" : "<tr>";
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string cell = table.columns[i].cells[row].Shown();
-      html += fmt::format("<td{}>{}</td>", cell.size() > 40 ? " class='long'" : classes[i], Escape(cell));
+      // On a phone a row becomes a card, where each cell needs its column's title.
+      html += fmt::format("<td{} data-title='{}'>{}</td>", cell.size() > 40 ? " class='long'" : classes[i],
+                          Escape(table.columns[i].title), Escape(cell));
     }
     if (!table.bar.empty()) html += "<td class='bar'>" + Bar(table.bar, bars[row]) + "</td>";
     html += "</tr>\n";
@@ -170,6 +172,24 @@ std::string RenderBlocks(std::span<const Block> blocks) {
   return html;
 }
 
+std::string Fold(std::string_view title, const std::string& content) {
+  return fmt::format("<details open><summary>{}</summary>\n{}</details>\n", Escape(title), content);
+}
+
+// Each heading starts a fold. They are open, so that a saved report can be searched and printed whole.
+std::string RenderDetails(std::span<const Block> rest) {
+  const auto is_heading = [](const Block& block) { return std::holds_alternative<Heading>(block); };
+  std::string html;
+  while (!rest.empty()) {
+    const auto* heading = std::get_if<Heading>(&rest.front());
+    const auto start = rest.begin() + (heading != nullptr ? 1 : 0);
+    const auto end = std::find_if(start, rest.end(), is_heading);
+    html += Fold(heading != nullptr ? heading->text : "Details", RenderBlocks({start, end}));
+    rest = {end, rest.end()};
+  }
+  return html;
+}
+
 bool ShowsFile(const Document& document) {
   return std::ranges::any_of(document.blocks, [&](const Block& block) {
     const auto* code = std::get_if<Code>(&block);
@@ -184,12 +204,11 @@ std::string RenderArticle(const Document& document) {
                                  Prose(document.answer));
   html += "<pre class='command' aria-label='Command line'><code>" + Escape(document.command_line) + "</code></pre>\n";
   for (const std::string& warning : document.warnings) html += "<p class='warning'>" + Prose(warning) + "</p>\n";
-  html += RenderBlocks(document.blocks) + RenderBlocks(document.details);
+  html += RenderBlocks(document.blocks);
   if (document.file && !ShowsFile(document)) html += Render(Code{*document.file});
-  if (!document.assumptions.empty()) {
-    html += "<section class='assumptions'>\n" + Render(Heading{"Assumptions"}) + Render(Bullets{document.assumptions}) +
-            "</section>\n";
-  }
+  std::string folds = RenderDetails(document.details);
+  if (!document.assumptions.empty()) folds += Fold("Assumptions", Render(Bullets{document.assumptions}));
+  if (!folds.empty()) html += "<section class='details'>\n" + folds + "</section>\n";
   return html + "</article>\n";
 }
 

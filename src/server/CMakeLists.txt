@@ -6,7 +6,7 @@ else()
   find_package(httplib REQUIRED)
   set(http_library httplib::httplib)
 endif()
-podplan_module(server COLD USES commands LIBRARIES ${http_library} Threads::Threads)
+podplan_module(server COLD USES commands LIBRARIES ${http_library} Threads::Threads PkgConfig::re2)
 
 # The inputs that the commands' examples name, so that each view of the page opens with an answer.
 file(GLOB_RECURSE example_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)

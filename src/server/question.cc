@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <istream>
+#include <utility>
+
 #include "base/error.h"
 #include "base/format.h"
 #include "io/field.h"
@@ -42,7 +46,51 @@ const std::vector<Value::Member>& MembersOf(const io::Field& field) {
   return field.value().members();
 }
 
+std::string BytesOf(const io::Field& field) {
+  const std::string& text = field.value().text();
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto lead = static_cast<unsigned char>(text[i]);
+    if (lead > 0xC3) field.Fail("must have no character above U+00FF");
+    // From U+0080 to U+00FF, UTF-8 has the top two bits in one byte and the other six in the next.
+    bytes += lead < 0x80 ? text[i] : static_cast<char>((lead << 6) | (text[++i] & 0x3F));
+  }
+  return bytes;
+}
+
+void GiveFiles(const io::Field& given, RequestFiles& files) {
+  for (const auto& [name, content] : MembersOf(given)) {
+    if (content.kind() == Value::Kind::kText) {
+      files.Give(name, content.text());
+    } else if (content.kind() == Value::Kind::kObject && content["bytes"].kind() == Value::Kind::kText) {
+      files.Give(name, BytesOf(given[name]["bytes"]));
+    } else {
+      given[name].Fail("must be the file's text");
+    }
+  }
+}
+
 }  // namespace
+
+std::string RequestFiles::Resolved(const std::string& path) const {
+  return MemoryFiles::IsFile(path) ? path : std::filesystem::path(path).lexically_normal().string();
+}
+
+bool RequestFiles::IsFile(const std::string& path) const { return MemoryFiles::IsFile(Resolved(path)); }
+
+std::unique_ptr<std::istream> RequestFiles::Open(const std::string& path) const {
+  const std::string resolved = Resolved(path);
+  std::unique_ptr<std::istream> in = MemoryFiles::Open(resolved);
+  const std::lock_guard lock(mutex_);
+  opened_.insert(resolved);
+  return in;
+}
+
+std::vector<std::string> RequestFiles::TakeOpened() {
+  const std::lock_guard lock(mutex_);
+  const std::set<std::string> opened = std::exchange(opened_, {});
+  return {opened.begin(), opened.end()};
+}
 
 commands::Request ParseQuestion(std::string_view body, RequestFiles& files) {
   LimitValues(body);
@@ -54,11 +102,16 @@ commands::Request ParseQuestion(std::string_view body, RequestFiles& files) {
     if (value.kind() != Value::Kind::kArray) request.options.emplace_back(name, Typed(value, name));
     for (const Value& item : value.items()) request.options.emplace_back(name, Typed(item, name));
   }
-  for (const auto& [name, text] : MembersOf(root["files"])) {
-    if (text.kind() != Value::Kind::kText) root["files"][name].Fail("must be the file's text");
-    files.Give(name, text.text());
-  }
+  GiveFiles(root["files"], files);
   return request;
+}
+
+void ParseFiles(std::string_view body, RequestFiles& files) {
+  LimitValues(body);
+  const Value json = io::ParseJson(body, kName);
+  const io::Field root(json, kName);
+  root.AllowOnly({"files"});
+  GiveFiles(root["files"], files);
 }
 
 }  // namespace podplan::server

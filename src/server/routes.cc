@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <stdexcept>
 
 #include "base/embedded.h"
 #include "base/error.h"
@@ -11,6 +12,7 @@
 #include "report/csv.h"
 #include "report/html.h"
 #include "server/question.h"
+#include "server/recognise.h"
 
 namespace podplan::server {
 
@@ -29,23 +31,62 @@ std::string ContentType(std::string_view name) {
   return name.ends_with(".svg") ? "image/svg+xml" : kHtml;
 }
 
-// Commands refuse large jobs beforehand. The deadline catches one that reports progress and still runs long.
-commands::Result Ask(const commands::Request& request, io::Files& files) {
-  const auto deadline = std::chrono::steady_clock::now() + kLongestRun;
-  const auto stop_if_late = [&](std::string_view task, double /*done*/) {
+// Not an InputError, which a command may catch to skip one input and go on.
+struct Stopped : std::runtime_error {
+  explicit Stopped(const InputError& reason) : std::runtime_error(reason.what()) {}
+};
+
+using Progress = std::function<void(std::string_view task, double done)>;
+
+// Commands refuse large jobs beforehand. This stops one that still runs long, or that nobody waits for any more.
+Progress Watchdog(const std::function<bool()>& client_left) {
+  return [&client_left, deadline = std::chrono::steady_clock::now() + kLongestRun](std::string_view task, double) {
+    if (client_left && client_left()) throw Stopped({task, "was dropped, because its client left"});
     if (std::chrono::steady_clock::now() < deadline) return;
-    throw InputError(task, fmt::format("ran past the web page's limit of {} s", kLongestRun.count()),
-                     "Ask for less, or run it from the command line");
+    throw Stopped({task, fmt::format("ran past the web page's limit of {} s", kLongestRun.count()),
+                   "Ask for less, or run it from the command line"});
   };
-  return commands::Run(request, {.files = files, .bounded = true, .progress = stop_if_late});
 }
 
-Reply RunReply(const commands::Result& result, const RequestFiles& files) {
+Value StepJson(const commands::NextStep& step) {
+  const auto change = [](const auto& pair) { return std::vector{pair.first, pair.second}; };
+  return Value::Object({{"label", step.label},
+                        {"command", step.command},
+                        {"changes", Value::Array(step.changes, change)},
+                        {"menu", step.menu}});
+}
+
+Reply AnswerReply(std::string_view path, std::string_view body, const Progress& progress) {
+  RequestFiles files;
+  const commands::Request request = ParseQuestion(body, files);
+  progress(request.command, 0);  // It may have waited in the queue.
+  const commands::Result result = commands::Run(request, {.files = files, .bounded = true, .progress = progress});
+  if (path == "/api/html") return {.content_type = kHtml, .body = report::RenderHtml(result.report)};
+  if (path == "/api/csv") return {.content_type = "text/csv; charset=utf-8", .body = report::RenderCsv(result.report)};
   return JsonReply(Value::Object({{"status", result.status},
                                   {"command_line", result.command_line},
                                   {"result", result.json},
                                   {"html", report::RenderArticle(result.report)},
-                                  {"files", files.written()}}));
+                                  {"files", files.written()},
+                                  {"steps", Value::Array(result.steps, StepJson)}}));
+}
+
+Reply DescribeReply(std::string_view body, const Progress& progress) {
+  RequestFiles files;
+  ParseFiles(body, files);
+  Value described = Value::Array();
+  for (const auto& [name, text] : files.all()) {
+    progress("Reading the files", 0);
+    const Recognised file = Recognise(name, files);
+    described.Append(Value::Object({{"name", name},
+                                    {"kind", file.kind ? Value(commands::kFileKinds[*file.kind]) : Value()},
+                                    {"summary", file.summary},
+                                    {"problem", file.problem},
+                                    {"uses", file.uses},
+                                    {"most_gpus", file.most_gpus},
+                                    {"unknown_gpu", file.unknown_gpu}}));
+  }
+  return JsonReply(described);
 }
 
 }  // namespace
@@ -63,14 +104,13 @@ Reply Get(std::string_view path) {
   return file ? Reply{.content_type = ContentType(name), .body = std::string(*file)} : NotFound(path);
 }
 
-Reply Post(std::string_view path, std::string_view body) {
-  if (path != "/api/run" && path != "/api/html" && path != "/api/csv") return NotFound(path);
+Reply Post(std::string_view path, std::string_view body, const std::function<bool()>& client_left) {
   try {
-    RequestFiles files;
-    const commands::Result result = Ask(ParseQuestion(body, files), files);
-    if (path == "/api/run") return RunReply(result, files);
-    if (path == "/api/html") return {.content_type = kHtml, .body = report::RenderHtml(result.report)};
-    return {.content_type = "text/csv; charset=utf-8", .body = report::RenderCsv(result.report)};
+    if (path == "/api/describe") return DescribeReply(body, Watchdog(client_left));
+    if (path != "/api/run" && path != "/api/html" && path != "/api/csv") return NotFound(path);
+    return AnswerReply(path, body, Watchdog(client_left));
+  } catch (const Stopped& stopped) {
+    return ErrorReply(400, stopped.what());
   } catch (const InputError& error) {
     return ErrorReply(400, error.what(), error.where());
   } catch (const std::exception& error) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "report/web_files.h"
+#include "server/client_watch.h"
 #include "server/guard.h"
 #include "server/routes.h"
 
@@ -61,7 +62,8 @@ void Configure(httplib::Server& server, const std::string& host) {
     return httplib::Server::HandlerResponse::Handled;
   });
   server.Post("/api/[a-z]{1,16}", [](const httplib::Request& request, httplib::Response& response) {
-    Send(Post(request.path, request.body), response);
+    const ClientWatch client(request.remote_addr, request.remote_port);
+    Send(Post(request.path, request.body, [&] { return client.Left(); }), response);
   });
 }
 

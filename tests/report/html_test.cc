@@ -52,10 +52,19 @@ TEST(Html, TableMarksRowsScalesBarsAndCountsWhatItHides) {
   Document document;
   document.Add(table);
   const std::string html = RenderArticle(document);
-  EXPECT_TRUE(Has(html, "<tr class='marked'><td class='number'>1 ms</td>"));
+  EXPECT_TRUE(Has(html, "<tr class='marked'><td class='number' data-title='Local'>1 ms</td>"));
   // The longest bar shown is 3 + 1 ms.
   EXPECT_TRUE(Has(html, "<rect class='c1' x='0.7500' width='0.2500'"));
   EXPECT_TRUE(Has(html, "and 1 more row"));
+}
+
+TEST(Html, EachHeadingOfTheDetailsStartsAnOpenFold) {
+  Document document{.assumptions = {"BF16"}};
+  document.details = {Paragraph{"a"}, Heading{"<Memory>"}, Paragraph{"b"}, Paragraph{"c"}};
+  EXPECT_TRUE(Has(RenderArticle(document),
+                  "<details open><summary>Details</summary>\n<p>a</p>\n</details>\n"
+                  "<details open><summary>&lt;Memory&gt;</summary>\n<p>b</p>\n<p>c</p>\n</details>\n"
+                  "<details open><summary>Assumptions</summary>"));
 }
 
 TEST(Html, CarriesTheScriptOnlyForCharts) {

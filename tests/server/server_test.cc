@@ -4,6 +4,7 @@
 
 #include "io/json.h"
 #include "server/guard.h"
+#include "server/question.h"
 #include "server/routes.h"
 
 namespace podplan::server {
@@ -91,6 +92,21 @@ TEST(Routes, ReadOnlyTheFilesThatARequestCarries) {
   const std::string extends = question + R"("a.yaml"}, "files": {"a.yaml": "format: 1\nextends: )";
   EXPECT_EQ(ErrorOf(extends + "hgx-h100\"}}"), "status 200");
   EXPECT_TRUE(Has(ErrorOf(extends + std::filesystem::absolute(path).string() + "\"}}"), "no such system file"));
+}
+
+TEST(Routes, StopWorkWhoseClientHasLeft) {
+  const std::string question = R"({"command": "nccl", "options": {"logs": "d"}, "files": {"d/a": "", "d/b": ""}})";
+  int asked = 0;
+  const Reply reply = Post("/api/run", question, [&] { return ++asked == 2; });
+  EXPECT_TRUE(Has(reply.body, "its client left")) << reply.body;
+  EXPECT_EQ(asked, 2);
+}
+
+TEST(Routes, TakeAFileThatIsNotUtf8AsItsBytes) {
+  RequestFiles files;
+  ParseFiles(R"({"files": {"a": {"bytes": "x\u0000\u0080\u00ff"}}})", files);
+  EXPECT_EQ(files.all().at("a"), std::string("x\0\x80\xFF", 4));
+  EXPECT_TRUE(Has(Post("/api/describe", R"({"files": {"a": {"bytes": "\u0100"}}})").body, "above U+00FF"));
 }
 
 TEST(Routes, BadInputNamesItsField) {

@@ -1,53 +1,67 @@
-// A running `podplan ui` and a headless Chromium, shared by the tests of one file.
+// What the tests of one file share.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { resolve } from "node:path";
-import { createInterface } from "node:readline";
+import { spawnSync } from "node:child_process";
 import { after } from "node:test";
-import { chromium, type Page } from "playwright-core";
+import type { Page } from "playwright-core";
+import { browser, example, onDisk, PODPLAN, SITE, stop, type Tree } from "./browser";
 
-export const ROOT = resolve("..");
-export const PODPLAN = process.env.PODPLAN ?? resolve(ROOT, "build/podplan");
+export * from "./browser";
 
-const server = spawn(PODPLAN, ["ui", "--port", "0"], { stdio: ["ignore", "pipe", "inherit"] });
-process.on("exit", () => server.kill());
-const [greeting] = await once(createInterface(server.stdout), "line");
-export const SITE = /http\S+/.exec(greeting)?.[0] ?? "";
-
-const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
-
-after(async () => {
-  await browser.close();
-  server.kill();
-});
+after(stop);
 
 /** Fails if the page logs an error, opens a dialog, or asks for anything but its own server or file. */
 export async function visit(url: string, steps: (page: Page) => Promise<void>): Promise<void> {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 960 } });
-  page.setDefaultTimeout(20_000);
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  const page = await context.newPage();
+  page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT_MS ?? 20_000));
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => line.type() === "error" && !line.text().includes("status of 400") && faults.push(line.text()));
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
   page.on("request", (request) => request.url().startsWith(SITE) || request.url() === url || faults.push(request.url()));
   await page.goto(url);
-  await steps(page);
-  await page.close();
+  try {
+    await steps(page);
+  } catch (error) {
+    const shown = await page.locator("#notices, #problem, .answer").allInnerTexts();
+    throw new Error(`At ${page.url()}, which shows: ${[...faults, ...shown].join(" ")}`, { cause: error });
+  } finally {
+    await context.close();
+  }
   assert.deepEqual(faults, []);
 }
 
-/** The report's first line, once the command line under it matches. */
-export async function answer(page: Page, command: string | RegExp): Promise<string> {
-  await page.locator("#report[aria-busy=false]:not([inert])", { hasText: command }).waitFor();
-  return page.locator("#report .answer").innerText();
+/** Opens a view, given as in a URL, and waits for its first outcome. */
+export function inView(view: string, steps: (page: Page) => Promise<void>): Promise<void> {
+  return visit(`${SITE}#${view}`, async (page) => {
+    await page.locator("#report[aria-busy=false]").waitFor({ state: "attached" });
+    await steps(page);
+  });
 }
 
-export async function drop(page: Page, files: Record<string, string>): Promise<void> {
-  const dataTransfer = await page.evaluateHandle((texts) => {
-    const transfer = new DataTransfer();
-    for (const [name, text] of Object.entries(texts)) transfer.items.add(new File([text], name));
-    return transfer;
-  }, files);
-  await page.dispatchEvent("main", "drop", { dataTransfer });
+/** Checks that the command line under the answer gives that answer too, in a folder that holds `files`. */
+export async function assertRepeatable(page: Page, files: Tree = {}): Promise<void> {
+  const line = await page.locator("#report pre.command code").innerText();
+  const { stdout } = spawnSync("sh", ["-c", line.replace("podplan", '"$0"'), PODPLAN], { cwd: onDisk(files), encoding: "utf8" });
+  const plain = (text: string) => text.replaceAll("`", "").replace(/\s+/g, " ");
+  const verdict = plain(await page.locator("#report .answer").innerText());
+  assert.equal(plain(stdout).slice(0, verdict.length), verdict);
+}
+
+/** The text of a file in the workspace. */
+export async function stored(page: Page, name: string): Promise<string> {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: `Download ${name}`, exact: true }).click()]);
+  return (await (await download.createReadStream()).toArray()).join("");
+}
+
+/** What a test of two hosts prints, if they reach `share` of the usual rate. */
+export function pairLog(first: string, second: string, share = 1): string {
+  const log = example("nccl/pairs/gpu01+gpu02.log").replace(/gpu0[12]/g, (host) => (host === "gpu01" ? first : second));
+  const half = (time: string, algbw: string, busbw: string) =>
+    [Number(time) / share, Number(algbw) * share, Number(busbw) * share].map((figure) => `  ${figure.toFixed(2)}`).join("");
+  return log.replace(/ +(\d+\.\d+) +(\d+\.\d+) +(\d+\.\d+)/g, (_, time, algbw, busbw) => half(time, algbw, busbw));
+}
+
+export function config(layers: number): string {
+  return JSON.stringify({ model_type: "llama", num_hidden_layers: layers, hidden_size: 4096, num_attention_heads: 32, intermediate_size: 8192, vocab_size: 32000 });
 }

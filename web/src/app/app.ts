@@ -1,183 +1,227 @@
-// Ties the URL, the form and the report together.
-import type { Catalogue } from "./catalogue";
-import { type Answer, type Command, post, Problem, run } from "./client";
+// Ties the URL, the form, the workspace and the report together.
+import { Asker, type Leeway, type Outcome } from "./asking";
+import { Catalogue, subjectOf } from "./catalogue";
+import { type Answer, type Command, type Problem, render, run } from "./client";
+import type { Edit } from "./control";
 import { Form, type FormHost } from "./form";
-import { type Arrival, read } from "./intake";
-import { type Kind, kindOf, type Library } from "./library";
-import type { Level } from "./links";
-import { fromHash, type Options, type Question, toHash, withOptions } from "./question";
-import { type Action, download, showBusy, showProblem, showReport, showView } from "./screen";
-import { HOMES, NEXT_STEPS } from "./views";
+import type { Links } from "./links";
+import { Outputs } from "./outputs";
+import { isBorrowed, isSame, itemsOf, type Options, type Question, withOptions, without } from "./question";
+import { type Route, Router, some } from "./router";
+import { type Action, download, part, showBusy, showNotice, showProblem, showReport, showView } from "./screen";
+import { Trail } from "./trail";
+import { labelOf } from "./views";
+import type { Arrival, Workspace } from "./workspace";
+import { type PanelHost, WorkspacePanel } from "./workspace_panel";
 
-export type Presets = Record<"models" | "systems", { name: string }[]>;
+// A request that is this old and out of date is given up. Younger ones finish, so that a drag shows answers on its way.
+const PATIENCE_MS = 300;
 
-// Safari refuses more than 100 changes of the URL in ten seconds.
-const URL_DELAY_MS = 150;
+const MOST_PROBLEMS_NOTED = 3;
 
-export class App implements FormHost {
+export class App implements FormHost, PanelHost {
+  private readonly catalogue: Catalogue;
+  private readonly outputs: Outputs;
+  private readonly asker: Asker;
+  private readonly trail: Trail;
+  private readonly router: Router;
+  private readonly panel: WorkspacePanel;
   private question: Question = { command: "", options: {} };
+  private leeway: Leeway = { values: "none" };
   private form?: Form;
-  private asking = false;
-  private urlTimer = 0;
-  /** Each view's last question. */
-  private readonly visited = new Map<string, Question>();
-  /** The model and system that the user last picked, which views that need them open with. */
-  private readonly picked: Options = {};
+  /** The options of the drag or the typing that is under way. */
+  private editing = "";
+  private request?: { started: number; controller: AbortController };
+  /** The last question in this view that had an answer. */
+  private answered?: Question;
 
-  constructor(private readonly catalogue: Catalogue, private readonly library: Library, private readonly presets: Presets) {}
+  constructor(commands: Command[], readonly workspace: Workspace, readonly presets: FormHost["presets"]) {
+    this.catalogue = new Catalogue(commands, workspace);
+    this.outputs = new Outputs(this.catalogue, workspace);
+    this.asker = new Asker(this.catalogue, workspace, this.outputs);
+    this.trail = new Trail(this.catalogue, this.outputs);
+    this.router = new Router(this.catalogue, workspace, this.trail);
+    this.panel = new WorkspacePanel(workspace, this);
+    part("workspace").append(this.panel.root);
+    workspace.onchange = () => {
+      this.panel.show();
+      this.form?.show();
+    };
+  }
 
   /** Shows what the URL names. */
   follow(): void {
-    clearTimeout(this.urlTimer);
+    const [question, exact] = this.trail.fromUrl();
+    this.trail.replace(question);
+    this.show(question, { values: exact ? "none" : "any" });
+  }
+
+  change(changes: Options, edit: Edit): void {
+    if (this.trail.moved) return;
+    const names = Object.keys(changes);
+    const question = this.router.withValues(this.question, changes);
+    const isNew = !isSame(question, this.question);
+    if (isNew) this.notePicks(question);
+    if (isNew && this.editing !== String(names)) this.trail.push(question);
+    else this.trail.replace(question, edit === "ongoing");
+    this.editing = edit === "ongoing" && (isNew || this.editing) ? String(names) : "";
+    const settled = !isNew && this.answered === this.question;
+    this.question = question;
+    if (settled) this.answered = question;
+    else this.ask({ values: ({ ongoing: "none", finished: "borrowed", chosen: "any" } as const)[edit], except: names });
+  }
+
+  receive = (arriving: Promise<Arrival[]>, field?: string): void =>
     this.attempt(async () => {
-      const { command: name, options } = fromHash(location.hash);
-      const command = this.catalogue.command(name);
-      const question = options && name === command.name ? { command: name, options } : this.resume(command);
-      if (!options) await this.catalogue.prepare(question);
-      history.replaceState(null, "", toHash(question));
-      this.show(question);
+      const paths = await this.workspace.add(await arriving);
+      this.use(paths, field);
+      const entries = paths.flatMap((path) => this.workspace.at(path));
+      const inUse = this.filesOf(this.question);
+      const used = new Set(entries.flatMap(({ uses }) => uses));
+      const faulty = entries.filter(({ name, problem }) => problem && !used.has(name) && !(name in inUse));
+      if (entries.length === 0) showNotice("There are no files in that.");
+      if (faulty.length > MOST_PROBLEMS_NOTED) showNotice(`Left out ${some(faulty.map(({ name }) => name))}. Your files say why.`);
+      else for (const { problem } of faulty) showNotice(`Left out ${problem}`);
+      if (this.workspace.isAtRisk(entries)) showNotice("This browser would not store these files, so they last only until the page is reloaded.");
+    });
+
+  use(paths: string[], field?: string): void {
+    const route = this.router.place(this.question, paths, field);
+    if (route) this.open(route);
+  }
+
+  remove(paths: string[]): void {
+    this.attempt(async () => {
+      const gone = [...paths, ...paths.flatMap((path) => this.workspace.at(path)).map(({ name }) => name)];
+      const wasRead = gone.some((name) => name in this.filesOf(this.question));
+      await this.workspace.remove(paths);
+      this.trail.forget(gone);
+      const left = Object.entries(this.question.options).filter(([, values]) => itemsOf(values).some((value) => gone.includes(value)));
+      const changes = left.map(([name, values]) => [name, itemsOf(values).filter((value) => !gone.includes(value))]);
+      const question = this.router.withValues(this.question, Object.fromEntries(changes));
+      this.trail.replace(question);
+      if (wasRead || left.length > 0) this.show(question, { values: "any" });
     });
   }
 
-  known(type: "model" | "system"): string[] {
-    return [...this.presets[`${type}s`].map(({ name }) => name), ...this.library.names(type)];
-  }
-
-  change(option: string, values: string[]): void {
-    // Settings name the levels of one system, and were chosen against its figures.
-    this.question = withOptions(this.question, { ...(option === "system" && { set: [] }), [option]: values });
-    this.notePick(option, values);
-    this.form?.show(this.question.options);
-    clearTimeout(this.urlTimer);
-    this.urlTimer = window.setTimeout(() => history.replaceState(null, "", toHash(this.question)), URL_DELAY_MS);
-    void this.ask();
-  }
-
-  receive(arriving: Promise<Arrival[]>, field?: string): void {
-    this.attempt(async () => {
-      const byKind = new Map<Kind, string[]>();
-      for (const arrival of await arriving) {
-        const files = await read(arrival);
-        this.library.remove(arrival.path);
-        const kinds = files.map(([name, text]) => this.library.add(name, text));
-        const kind = kinds.includes("log") || field ? "log" : (kinds[0] ?? "log");
-        byKind.set(kind, [...(byKind.get(kind) ?? []), arrival.path]);
-      }
-      let question = this.question;
-      // Logs first, so that a system file dropped with them is applied to their view.
-      for (const [kind, paths] of [...byKind].sort(([a], [b]) => Number(b === "log") - Number(a === "log"))) {
-        question = this.place(question, kind, paths, field);
-      }
-      this.open(question);
-    });
-  }
-
-  async levels(system: string, set: string[]): Promise<Level[]> {
-    const name = this.catalogue.optionFor(this.catalogue.command("system"), "system")?.name ?? "";
-    const question = withOptions({ command: "system", options: {} }, { [name]: [system], set });
+  async linksOf(system: string, set: string[]): Promise<Links | undefined> {
+    const question = withOptions({ command: "system", options: {} }, { system: [system], set });
     // A fault in the system is reported by the question that uses it.
-    const answer = await run<{ levels: Level[] }>(question, this.library.neededBy(question)).catch(() => undefined);
-    return answer?.result.levels ?? [];
+    return (await run<Links>(question, this.filesOf(question)).catch(() => undefined))?.result;
   }
 
   openExample(example: Question): void {
-    this.attempt(async () => {
-      await this.catalogue.prepare(example);
-      this.open(example);
-    });
+    this.open({ question: example, notes: [] });
+  }
+
+  private filesOf(question: Question) {
+    return this.workspace.neededBy(this.catalogue.inputsOf(question));
   }
 
   private attempt(work: () => Promise<void>): void {
-    work().catch((error: Error) => showProblem(error.message));
+    work().catch((error: Error) => showNotice(error.message));
   }
 
-  private notePick(option: string, values: string[]): void {
-    if ((option === "model" || option === "system") && values.length > 0) this.picked[option] = values.slice(0, 1);
-  }
-
-  private resume(command: Command): Question {
-    const needed = command.options.filter(({ name, required }) => required && name in this.picked);
-    const picks = Object.fromEntries(needed.map(({ name }) => [name, this.picked[name] ?? []]));
-    return this.visited.get(command.name) ?? withOptions(this.catalogue.start(command), picks);
-  }
-
-  /** Gives files to `field`, or to the view of `question` if it takes their kind, or else to their own view. */
-  private place(question: Question, kind: Kind, paths: string[], field?: string): Question {
-    const { catalogue } = this;
-    const command = catalogue.command(question.command);
-    const option = command.options.find(({ name }) => name === field) ?? catalogue.optionFor(command, kind);
-    if (option) {
-      this.notePick(option.name, paths);
-      return catalogue.withFiles(question, option, paths);
+  private notePicks(question: Question): void {
+    const { options } = question;
+    const isAbout = subjectOf(this.catalogue.command(question.command))?.name ?? "";
+    for (const name of ["model", "system"] as const) {
+      const [value] = itemsOf(options[name]);
+      const isNew = question.command !== this.question.command || value !== itemsOf(this.question.options[name])[0];
+      const describesExample = isBorrowed(question, isAbout);
+      if (value && isNew && !describesExample && !isBorrowed(question, name) && !this.workspace.get(value)?.unknown_gpu) this.trail.pick(name, value);
     }
-    if (command.name === HOMES[kind]) throw new Problem(`${paths[0]}: no view opens this file.`);
-    return this.place(this.resume(catalogue.command(HOMES[kind])), kind, paths);
   }
 
-  private open(question: Question): void {
-    clearTimeout(this.urlTimer);
-    history.replaceState(null, "", toHash(this.question));
-    history.pushState(null, "", toHash(question));
-    this.show(question);
+  private open({ question, notes }: Route): void {
+    const named = this.outputs.namedAfresh(question);
+    this.notePicks(named);
+    this.trail.replace(this.question);
+    this.trail.push(named);
+    this.show(named, { values: "any" });
+    for (const note of notes) showNotice(note);
   }
 
-  private show(question: Question): void {
+  private show(question: Question, leeway: Leeway): void {
     const command = this.catalogue.command(question.command);
     // A copy, so that it is asked again for the new form even if the same question is under way.
     this.question = { ...question };
-    this.form = new Form(command, question.options, this);
+    this.form?.retire();
+    this.form = new Form(command, question.options, this.catalogue.examplesOf(command), this);
+    this.editing = "";
+    this.answered = undefined;
     showView(this.catalogue.commands, command, this.form.root);
-    void this.ask();
+    this.ask(leeway);
   }
 
   /** One request at a time. Changes made meanwhile are asked together next, so a drag never builds a queue. */
-  private async ask(): Promise<void> {
-    this.visited.set(this.question.command, this.question);
-    if (this.asking) return;
-    this.asking = true;
+  private ask(leeway: Leeway): void {
+    this.leeway = leeway;
+    this.form?.show(this.question.options);
+    const { request } = this;
+    if (request) setTimeout(() => request.controller.abort(), request.started + PATIENCE_MS - performance.now());
+    else void this.askUntilCurrent();
+  }
+
+  private async askUntilCurrent(): Promise<void> {
     showBusy(true);
-    for (let asked: Question | undefined; asked !== this.question; ) {
-      asked = this.question;
-      const form = this.form;
-      try {
-        const answer = await run(asked, this.library.neededBy(asked));
-        if (form !== this.form) continue;
-        form?.blame();
-        showReport(answer.html, this.stepsAfter(asked, answer), this.downloads(asked, answer));
-      } catch (error) {
-        if (asked !== this.question) continue;
-        const problem = error instanceof Problem ? error : new Problem(String(error));
-        showProblem(form?.blame(problem) ? "No answer until the marked input is corrected." : problem.message);
-      }
+    for (let current = false; !current; ) {
+      const { question, form } = this;
+      const controller = new AbortController();
+      this.request = { started: performance.now(), controller };
+      const outcome = await this.asker.settle(question, this.leeway, controller.signal).catch((error: Error) => {
+        if (!controller.signal.aborted) showNotice(String(error));
+      });
+      current = question === this.question;
+      if (!outcome || !form || form !== this.form) continue;
+      if (current) this.adopt(outcome, form);
+      if (outcome.answer && (current || !outcome.problem)) this.showAnswer(outcome, outcome.answer, form);
+      if (outcome.problem && current) this.showFailure(outcome, outcome.problem, form);
     }
-    this.asking = false;
+    this.request = undefined;
     showBusy(false);
   }
 
-  private stepsAfter({ command, options }: Question, answer: Answer): Action[] {
-    const { catalogue } = this;
-    if (command === "nccl") {
-      const calibrate = catalogue.command("calibrate");
-      const logs = options[catalogue.optionFor(catalogue.command(command), "log")?.name ?? ""] ?? [];
-      const fresh = { command: calibrate.name, options: { save: catalogue.start(calibrate).options.save ?? [] } };
-      const act = () => this.open(this.place(withOptions(fresh, { system: options.system ?? [] }), "log", logs));
-      return [{ label: "Calibrate from this", act }];
+  /** The form and the URL show the question as it was answered. */
+  private adopt({ question, notes, problem }: Outcome, form: Form): void {
+    if (!isSame(question, this.question)) this.trail.replace(question);
+    this.question = question;
+    if (!problem) this.answered = question;
+    form.show(question.options);
+    this.panel.mark(Object.keys(this.filesOf(question)));
+    for (const note of notes) form.advise(showNotice(note));
+  }
+
+  private showAnswer({ question, problem }: Outcome, answer: Answer, form: Form): void {
+    const offers = this.router.offers(question, answer);
+    const steps = offers.map(({ label, menu, follow }) => ({ label, menu, act: () => this.open(follow()) }));
+    const asked = problem ? without(question, this.catalogue.outputsOf(question)) : question;
+    form.blame();
+    showReport(answer.html, (report) => form.advise(report), steps, this.downloads(asked, answer));
+    if (this.workspace.isAtRisk(Object.keys(answer.files).flatMap((name) => this.workspace.at(name)))) {
+      showNotice("This browser would not store what was written, so download it before you reload the page.");
     }
-    return Object.entries(answer.files).flatMap(([name, text]) =>
-      (NEXT_STEPS[kindOf(text)] ?? []).map(([next, label]) => ({
-        label,
-        act: () => this.open(this.place(this.resume(catalogue.command(next)), this.library.add(name, text), [name])),
-      })),
-    );
+  }
+
+  private showFailure({ question, answer }: Outcome, problem: Problem, form: Form): void {
+    const culprit = form.blame(problem);
+    const isGiven = culprit !== undefined && culprit.name in question.options;
+    const { answered } = this;
+    const remedies: (Action | false | undefined)[] = [
+      isGiven && !culprit.required && { label: `Clear ${labelOf(culprit)}`, act: () => this.change({ [culprit.name]: [] }, "chosen") },
+      !problem.where && { label: "Try again", act: () => this.ask(this.leeway) },
+      answered && { label: "Undo", act: () => this.open({ question: answered, notes: [] }) },
+      { label: "Start again", act: () => this.openExample(this.catalogue.start(form.command)) },
+    ];
+    if (answer) showProblem(`Nothing is saved yet. ${form.words(problem)}`, [], "unsaved");
+    else showProblem(form.words(problem), remedies.filter((one): one is Action => Boolean(one)), culprit && !isGiven ? "needed" : "error");
+    form.advise(part("problem"));
   }
 
   private downloads(question: Question, answer: Answer): Action[] {
     const stem = `podplan-${question.command.replace(" ", "-")}`;
     const fetched = (route: "html" | "csv") => () =>
-      this.attempt(async () => {
-        const response = await post(route, question, this.library.neededBy(question));
-        download(`${stem}.${route}`, await response.blob());
-      });
+      this.attempt(async () => download(`${stem}.${route}`, await render(route, question, this.filesOf(question))));
     return [
       ...Object.entries(answer.files).map(([name, text]) => ({ label: `↓ ${name}`, act: () => download(name, new Blob([text])) })),
       { label: "↓ Report", act: fetched("html") },

@@ -1,63 +1,88 @@
-// The commands, and the question that each view opens with.
-import { type Command, type Option, run } from "./client";
-import type { Kind, Library } from "./library";
-import { fromExample, type Options, type Question, withOptions } from "./question";
-import { HOMES, inOrder, viewOf } from "./views";
+// What follows from the commands' declarations.
+import type { Command, Kind, Option, Problem } from "./client";
+import { fromExample, type Options, type Question, withBorrowed } from "./question";
+import { inOrder } from "./views";
+import type { Workspace } from "./workspace";
+
+/** The kinds of file that an option reads. */
+export function kindsOf({ type, takes }: Option): Kind[] {
+  return type === "model" || type === "system" ? [type, ...takes] : takes;
+}
+
+export const readsFiles = (option: Option) => option.type === "input" || kindsOf(option).length > 0;
+
+/** The file that a command is about, such as a log to diagnose. */
+export function subjectOf({ options }: Command): Option | undefined {
+  return options.find(({ type, positional }) => type === "input" && positional);
+}
+
+export function optionFor(command: Command, kind: Kind): Option | undefined {
+  return [subjectOf(command) ?? [], command.options].flat().find((option) => kindsOf(option).includes(kind));
+}
+
+export const optionNamed = ({ options }: Command, name: string) => options.find((option) => option.name === name);
+
+/** The option that a problem is about: by its flag, or by a file that it names. */
+export function culpritOf({ where }: Problem, command: Command, values: Options): Option | undefined {
+  const isAt = (place: string) => where === place || [":", "/", " "].some((next) => where.startsWith(place + next));
+  return (
+    command.options.find(({ name, positional }) => isAt(`--${name}`) || (positional && where === name)) ??
+    command.options.find((option) => readsFiles(option) && values[option.name]?.some(isAt))
+  );
+}
 
 export class Catalogue {
   readonly commands: Command[];
 
-  constructor(commands: Command[], private readonly library: Library) {
+  constructor(commands: Command[], private readonly workspace: Workspace) {
     this.commands = inOrder(commands);
+  }
+
+  find(name: string): Command | undefined {
+    return this.commands.find((command) => command.name === name);
   }
 
   /** The first command, if there is none of that name. */
   command(name: string): Command {
-    return (this.commands.find((command) => command.name === name) ?? this.commands[0]) as Command;
+    return (this.find(name) ?? this.commands[0]) as Command;
+  }
+
+  /** Those that need no shell, and no file that the page lacks. */
+  examplesOf(command: Command): [line: string, question: Question][] {
+    const inputs = command.options.filter(({ type }) => type === "input");
+    const isWhole = ({ options }: Question) =>
+      inputs.every(({ name }) => (options[name] ?? []).every((path) => path.includes("=") || this.workspace.isExample(path)));
+    return command.examples.flatMap((line) => {
+      const example = fromExample(command, line);
+      return example && isWhole(example) ? [[line, this.withSuggestions(example, ({ type }) => type === "output")]] : [];
+    });
   }
 
   start(command: Command): Question {
-    const [example = { command: command.name, options: {} }] = this.examplesOf(command);
-    return withOptions(example, viewOf(command.name).start ?? {});
+    return this.examplesOf(command)[0]?.[1] ?? this.withSuggestions({ command: command.name, options: {} });
   }
 
-  /** Some examples read a file that another one writes, so that one is run first. */
-  async prepare({ options }: Question): Promise<void> {
-    const writers = this.commands.flatMap((command) => this.examplesOf(command));
-    for (const name of Object.entries(options).flatMap(([option, values]) => (option === "save" ? [] : values))) {
-      const writer = writers.find((example) => example.options.save?.includes(name));
-      if (!writer || this.library.has(name)) continue;
-      const { files } = await run(writer, this.library.neededBy(writer));
-      this.library.add(name, files[name] ?? "");
-    }
+  withSuggestions(question: Question, wanted: (option: Option) => boolean = () => true): Question {
+    const open = this.command(question.command).options.filter((one) => one.suggested && !question.options[one.name] && wanted(one));
+    return withBorrowed(question, Object.fromEntries(open.map(({ name, suggested }) => [name, [suggested]])));
   }
 
-  /** The option of `command` that a file of this kind goes to, if it has one. */
-  optionFor(command: Command, kind: Kind): Option | undefined {
-    if (kind === "model" || kind === "system") return command.options.find(({ type }) => type === kind);
-    const reads = command.name === HOMES[kind] || (kind === "log" && command.name === "calibrate");
-    return reads ? command.options.find(({ type }) => type === "input") : undefined;
+  /** The view that a kind of file opens: one that is about such files, or else the first that takes one. */
+  homeOf(kind: Kind): Command | undefined {
+    const leadsWith = (option?: Option) => option !== undefined && kindsOf(option).includes(kind);
+    return (
+      this.commands.find((command) => leadsWith(subjectOf(command))) ??
+      this.commands.find(({ options }) => leadsWith(options[0])) ??
+      this.commands.find((command) => optionFor(command, kind))
+    );
   }
 
-  /**
-   * `question` with the user's files in place of the option's values. What an example said of its own files, such as
-   * the system that a log came from, would give a wrong verdict on these, so it goes with them.
-   */
-  withFiles(question: Question, option: Option, paths: string[]): Question {
-    const command = this.command(question.command);
-    const values = option.list && option.type === "input" ? paths : paths.slice(0, 1);
-    const cleared: Options = option.type === "system" ? { set: [] } : {};
-    const old = question.options[option.name] ?? [];
-    if (option.type === "input" && old.some((path) => this.library.isExample(path))) {
-      const sources = this.examplesOf(command).filter(({ options }) => String(options[option.name]) === String(old));
-      for (const [name, given] of sources.flatMap(({ options }) => Object.entries(options))) {
-        if (name !== "save" && String(question.options[name]) === String(given)) cleared[name] = [];
-      }
-    }
-    return withOptions(question, { ...cleared, [option.name]: values });
+  /** The values that may name files to read. */
+  inputsOf({ command, options }: Question): string[] {
+    return this.command(command).options.filter(readsFiles).flatMap(({ name }) => options[name] ?? []);
   }
 
-  private examplesOf(command: Command): Question[] {
-    return command.examples.flatMap((line) => fromExample(command, line) ?? []);
+  outputsOf({ command, options }: Question): string[] {
+    return this.command(command).options.filter(({ type, name }) => type === "output" && name in options).map(({ name }) => name);
   }
 }

@@ -1,13 +1,16 @@
 // The inputs of one command.
 import { element } from "../dom";
+import { nameFields } from "./advice";
+import { culpritOf, optionNamed } from "./catalogue";
 import type { Command, Option, Problem } from "./client";
-import { type Field, type FieldHost, makeField } from "./fields";
-import { type Level, linkSliders } from "./links";
-import { fromExample, type Options, type Question } from "./question";
-import { viewOf } from "./views";
+import type { FieldHost } from "./control";
+import { type Field, makeField } from "./fields";
+import { type Links, linkSliders } from "./links";
+import { itemsOf, type Options, type Question } from "./question";
+import { FOR_EACH_SYSTEM, labelOf } from "./views";
 
 export interface FormHost extends FieldHost {
-  levels(system: string, settings: string[]): Promise<Level[]>;
+  linksOf(system: string, settings: string[]): Promise<Links | undefined>;
   openExample(example: Question): void;
 }
 
@@ -15,78 +18,108 @@ function fold(title: string, open: boolean, ...content: HTMLElement[]): HTMLDeta
   return element("details", { open, hidden: content.length === 0 }, element("summary", {}, title), ...content);
 }
 
-function grid(fields: Field[]): HTMLElement[] {
-  return fields.length > 0 ? [element("div", { className: "fields" }, ...fields.map(({ root }) => root))] : [];
-}
-
-function exampleButtons(command: Command, host: FormHost): HTMLElement[] {
-  return command.examples.flatMap((line) => {
-    const example = fromExample(command, line);
-    return example ? [element("button", { className: "example", onclick: () => host.openExample(example) }, line)] : [];
-  });
+function grid(fields: Field[]): HTMLElement {
+  return element("div", { className: "fields" }, ...fields.map(({ root }) => root));
 }
 
 export class Form {
   readonly root: HTMLElement;
   private readonly fields: Field[];
+  private readonly beside?: Option;
   private readonly links = fold("What if the links were…", true);
   private options: Options = {};
   /** The system and settings that the link sliders show. */
   private linksShown = "";
 
-  constructor(private readonly command: Command, options: Options, private readonly host: FormHost) {
-    const { featured = [] } = viewOf(command.name);
-    const leads = ({ name, required, positional }: Option) =>
-      required || positional || featured.includes(name) || (name in options && name !== "set");
-    this.fields = command.options.map((option) => makeField(option, host));
-    const first = this.fields.filter(({ option }) => leads(option));
-    const rest = this.fields.filter(({ option }) => !leads(option));
+  constructor(readonly command: Command, options: Options, examples: [string, Question][], private readonly host: FormHost) {
+    const systems = command.options.find(({ type, list }) => type === "system" && list);
+    this.beside = systems && command.options.find(({ name, list }) => list && FOR_EACH_SYSTEM.includes(name));
+    const own = command.options.filter((option) => option !== this.beside);
+    this.fields = own.map((option) => makeField(option, host, option === systems ? this.beside : undefined));
+    const rank = ({ option: { name, required, positional } }: Field) => {
+      if (required || positional) return -1;
+      if (name === "set") return command.featured.includes(name) || !(name in options) ? Infinity : command.featured.length;
+      return command.featured.includes(name) ? command.featured.indexOf(name) : name in options ? command.featured.length : Infinity;
+    };
+    const inSight = this.fields.filter((field) => rank(field) < Infinity).sort((a, b) => rank(a) - rank(b));
+    const rest = this.fields.filter((field) => !inSight.includes(field));
     for (const { root } of rest) root.classList.add("explained");
-    this.root = fold("Change the inputs", matchMedia("(min-width: 821px)").matches, ...grid(first), this.links);
-    this.root.append(fold("More options", false, ...grid(rest)), fold("Examples", false, ...exampleButtons(command, host)));
+    const groups = [...new Set(rest.map(({ option }) => option.group))].sort((a, b) => Number(!a) - Number(!b));
+    const buttons = examples.map(([line, example]) => element("button", { className: "example", onclick: () => host.openExample(example) }, line));
+    this.root = fold("Change the inputs", matchMedia("(min-width: 821px)").matches, grid(inSight), this.links);
+    this.root.append(...groups.map((group) => fold(group || "More options", false, grid(rest.filter(({ option }) => option.group === group)))));
+    this.root.append(fold("Examples", false, ...buttons));
     this.root.id = "inputs";
+    for (const { root } of this.fields) this.advise(root.lastElementChild as HTMLElement);
     this.show(options);
   }
 
-  show(options: Options): void {
+  show(options = this.options): void {
     this.options = options;
-    for (const field of this.fields) field.show(options[field.option.name] ?? []);
-    if (viewOf(this.command.name).links) void this.showLinks();
+    for (const field of this.fields) {
+      field.show(options);
+      field.root.classList.toggle("given", field.option.name in options);
+    }
+    if (this.command.featured.includes("set")) void this.showLinks();
   }
 
-  /** Puts the message beside the field that it is about, and returns whether there is one. */
-  blame(problem?: Problem): boolean {
-    const where = problem?.where ?? "";
-    const isAt = (place: string) => where === place || where.startsWith(`${place}:`) || where.startsWith(`${place}/`);
-    const culprit =
-      this.fields.find(({ option }) => isAt(`--${option.name}`) || (option.positional && where === option.name)) ??
-      this.fields.find(({ option, root }) => root.matches(".takes-files") && this.options[option.name]?.some(isAt));
+  /** A box that is being typed in reports a change as it leaves the page, which is no edit. */
+  retire(): void {
+    this.root.addEventListener("change", (event) => event.stopPropagation(), { capture: true });
+  }
+
+  advise(text: HTMLElement): void {
+    nameFields(text, this.command, (name) => {
+      const control = this.root.querySelector<HTMLElement>(`#option-${name}`);
+      if (control) this.unfold(control);
+      control?.focus();
+    });
+  }
+
+  /** The message, with a positional option called by its field's name as a flag would be. */
+  words({ message, where }: Problem): string {
+    const option = optionNamed(this.command, where);
+    return option?.positional ? labelOf(option) + message.slice(where.length) : message;
+  }
+
+  /** Puts the message beside the field that it is about, and returns that field's option. */
+  blame(problem?: Problem): Option | undefined {
+    const culprit = problem && culpritOf(problem, this.command, this.options);
     for (const field of this.fields) {
-      field.error.textContent = field === culprit ? (problem?.message ?? "") : "";
+      const blamed = problem && culprit && (field.option === culprit || (culprit === this.beside && field.option.type === "system"));
+      field.error.textContent = blamed ? problem.message.replace(/^[\w-]+: (.)/, (all, first: string) => (all.startsWith(`${problem.where}:`) ? first.toUpperCase() : all)) : "";
+      this.advise(field.error);
       const control = field.root.querySelector("[id]");
-      control?.setAttribute("aria-invalid", String(field === culprit));
+      control?.setAttribute("aria-invalid", String(Boolean(blamed)));
       control?.setAttribute("aria-describedby", field.error.id);
+      if (blamed) this.unfold(field.root);
     }
+    return culprit;
+  }
+
+  private unfold(inner: HTMLElement): void {
     for (const folded of [this.root, ...this.root.querySelectorAll("details")]) {
-      if (culprit && folded.contains(culprit.root)) folded.toggleAttribute("open", true);
+      if (folded.contains(inner)) folded.toggleAttribute("open", true);
     }
-    return culprit !== undefined;
   }
 
   // The sliders are rebuilt only when something other than they changed the system, so that a drag is not cut short.
   private async showLinks(): Promise<void> {
-    const [system = "", ...compared] = (this.options.system ?? []).flatMap((names) => names.split(","));
+    const [system = "", ...compared] = itemsOf(this.options.system);
     const settings = this.options.set ?? [];
-    const wanted = JSON.stringify([system, compared, settings]);
-    if (wanted === this.linksShown) return;
-    this.linksShown = wanted;
-    const levels = system && compared.length === 0 ? await this.host.levels(system, settings) : [];
-    if (wanted !== this.linksShown) return;
-    const sliders = linkSliders(levels, settings, (changed) => {
-      if (changed.length > 0) this.linksShown = JSON.stringify([system, compared, changed]);
-      this.host.change("set", changed);
+    const { workspace } = this.host;
+    const read = Object.keys(workspace.neededBy([system, ...(this.options.fabric ?? [])]));
+    const hasFabric = "fabric" in this.options || read.some((name) => workspace.get(name)?.kind === "fabric");
+    const keyOf = (set: string[]) => JSON.stringify([system, compared, set, hasFabric]);
+    if (keyOf(settings) === this.linksShown) return;
+    this.linksShown = keyOf(settings);
+    const links = system && compared.length === 0 ? await this.host.linksOf(system, settings) : undefined;
+    if (keyOf(settings) !== this.linksShown) return;
+    const sliders = !links ? [] : linkSliders(links, settings, hasFabric, (changed, edit) => {
+      if (changed.length > 0) this.linksShown = keyOf(changed);
+      this.host.change({ set: changed }, edit);
     });
     this.links.replaceChildren(...this.links.querySelectorAll("summary"), ...sliders);
-    this.links.hidden = levels.length === 0;
+    this.links.hidden = !links;
   }
 }

@@ -1,10 +1,17 @@
 // Sliders for the latency, bandwidth and oversubscription of each level of the system. Each writes one --set.
 import { element } from "../dom";
 import { format, formatNumber } from "../quantity";
+import type { Edit } from "./control";
 import { nearest } from "./fields";
+import { keyOf, withSettings } from "./question";
 
-/** As `podplan system --json` gives it. */
-export interface Level {
+/** As `podplan system --json` gives them. */
+export interface Links {
+  gpus_per_node: number;
+  levels: Level[];
+}
+
+interface Level {
   name: string;
   link: string;
   gpus: number | null;
@@ -40,8 +47,7 @@ function knobsOf(level: Level, first: boolean): Knob[] {
   return first ? knobs.slice(0, 2) : knobs;
 }
 
-/** `move` gets the setting's key and value. */
-function slider(level: Level, knob: Knob, changed: boolean, move: (key: string, value: string) => void): HTMLElement {
+function slider(level: Level, knob: Knob, changed: boolean, move: (setting: string, edit: Edit) => void): HTMLElement {
   const key = `${level.name}.${knob.key}`;
   const others = knob.stops.filter((stop) => knob.write(stop) !== knob.write(knob.value));
   const stops = [...others, knob.value].sort((a, b) => a - b);
@@ -50,30 +56,36 @@ function slider(level: Level, knob: Knob, changed: boolean, move: (key: string, 
   const row = element("div", { className: "slider" }, element("label", { htmlFor: key }, knob.label), input, shown);
   row.classList.toggle("changed", changed);
   input.valueAsNumber = nearest(stops, knob.value);
-  input.oninput = () => {
+  input.oninput = input.onchange = ({ type }) => {
     input.ariaValueText = shown.value = knob.write(stops[input.valueAsNumber] ?? knob.value);
     row.classList.add("changed");
-    move(key, shown.value.replace(" ", "").replace("µ", "u"));
+    move(`${key}=${shown.value.replace(" ", "").replace("µ", "u")}`, type === "input" ? "ongoing" : "finished");
   };
   return row;
 }
 
-const keyOf = (setting: string) => setting.replace(/^levels\./, "").split("=")[0]?.trim();
+function titleOf({ name, link, gpus }: Level, gpusPerNode: number): HTMLElement {
+  const place = gpus !== null && gpus <= gpusPerNode ? "Inside a node" : "Across nodes";
+  const reach = gpus === null ? "any size" : `up to ${format(gpus, "plain")} GPUs`;
+  return element("h3", {}, element("b", {}, place), `${name}: ${SCALE_UP[link] ?? NETWORKS[link] ?? link}, ${reach}`);
+}
 
-/** `levels` has `settings` applied already. `change` gets the new list of settings. */
-export function linkSliders(levels: Level[], settings: string[], change: (settings: string[]) => void): HTMLElement[] {
+/**
+ * `links` have `settings` applied already, and `change` gets the new list of settings. A fabric's cables fix the
+ * rates, which leaves the latencies.
+ */
+export function linkSliders(links: Links, settings: string[], hasFabric: boolean, change: (settings: string[], edit: Edit) => void): HTMLElement[] {
   const reset = element("button", { className: "bare", hidden: settings.length === 0 }, "Back to the system's own figures");
-  const move = (key: string, value: string) => {
-    settings = [...settings.filter((setting) => keyOf(setting) !== key), `${key}=${value}`];
+  const move = (setting: string, edit: Edit) => {
+    settings = withSettings(settings, [setting]);
     reset.hidden = false;
-    change(settings);
+    change(settings, edit);
   };
-  reset.onclick = () => change([]);
-  const sections = levels.map((level, i) => {
-    const reach = level.gpus === null ? "any size" : `up to ${format(level.gpus, "plain")} GPUs`;
-    const title = element("h3", {}, element("b", {}, level.name), ` ${SCALE_UP[level.link] ?? NETWORKS[level.link] ?? level.link}, ${reach}`);
+  reset.onclick = () => change([], "chosen");
+  const sections = links.levels.map((level, i) => {
     const changed = ({ key }: Knob) => settings.map(keyOf).includes(`${level.name}.${key}`);
-    return element("section", { className: "level" }, title, ...knobsOf(level, i === 0).map((knob) => slider(level, knob, changed(knob), move)));
+    const knobs = knobsOf(level, i === 0).slice(0, hasFabric ? 1 : undefined);
+    return element("section", { className: "level" }, titleOf(level, links.gpus_per_node), ...knobs.map((knob) => slider(level, knob, changed(knob), move)));
   });
   return [...sections, reset];
 }

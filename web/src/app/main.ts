@@ -1,21 +1,22 @@
-import { App, type Presets } from "./app";
-import { Catalogue } from "./catalogue";
+import { App } from "./app";
 import { type Command, type Files, get, run } from "./client";
 import { listenForFiles } from "./intake";
-import { Library } from "./library";
 import { showProblem } from "./screen";
+import { Workspace } from "./workspace";
 
 async function start(): Promise<void> {
-  const [commands, examples, presets] = await Promise.all([
+  const [commands, examples, { result }] = await Promise.all([
     get<Command[]>("commands"),
     get<Files>("examples"),
-    run<Presets>({ command: "list", options: {} }),
+    run<Record<"models" | "systems", { name: string }[]>>({ command: "list", options: {} }),
   ]);
-  const library = new Library(examples, sessionStorage);
-  const app = new App(new Catalogue(commands, library), library, presets.result);
-  listenForFiles((arrivals, field) => app.receive(arrivals, field));
+  const presets = { model: result.models.map(({ name }) => name), system: result.systems.map(({ name }) => name) };
+  const workspace = new Workspace(examples, presets.system);
+  await workspace.load();
+  const app = new App(commands, workspace, presets);
+  listenForFiles(app.receive);
   window.onhashchange = () => app.follow();
   app.follow();
 }
 
-start().catch((error: Error) => showProblem(error.message));
+start().catch((error: Error) => showProblem(error.message, [{ label: "Try again", act: () => location.reload() }], "error"));

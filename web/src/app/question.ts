@@ -1,4 +1,4 @@
-// The page's whole state: a command and its options, as typed. It is kept in the URL's fragment.
+// A command and its options, as typed. The URL's fragment holds them.
 import type { Command } from "./client";
 
 export type Options = Record<string, string[]>;
@@ -6,13 +6,50 @@ export type Options = Record<string, string[]>;
 export interface Question {
   command: string;
   options: Options;
+  /** The options whose values are the page's, taken from an example. They give way to what the user brings. */
+  borrowed?: string[];
 }
 
 /** Options without values are dropped. */
-export function withOptions({ command, options }: Question, changes: Options): Question {
-  const merged = Object.entries({ ...options, ...changes });
-  return { command, options: Object.fromEntries(merged.filter(([, values]) => values.length > 0)) };
+export function withOptions(question: Question, changes: Options): Question {
+  const merged = Object.entries({ ...question.options, ...changes });
+  return {
+    command: question.command,
+    options: Object.fromEntries(merged.filter(([, values]) => values.length > 0)),
+    borrowed: question.borrowed?.filter((name) => !(name in changes)),
+  };
 }
+
+export function withBorrowed(question: Question, changes: Options): Question {
+  const changed = withOptions(question, changes);
+  return { ...changed, borrowed: [...(changed.borrowed ?? []), ...Object.keys(changes)] };
+}
+
+export function without(question: Question, names: string[]): Question {
+  return withOptions(question, Object.fromEntries(names.map((name) => [name, []])));
+}
+
+export const isBorrowed = (question: Question, name: string) => question.borrowed?.includes(name) ?? false;
+
+export function isSame(a: Question, b: Question): boolean {
+  const sorted = ({ command, options }: Question) => JSON.stringify([command, Object.entries(options).sort()]);
+  return sorted(a) === sorted(b);
+}
+
+/** A list with gaps, such as prices for only some of the systems, waits until they are filled. */
+export function sendable({ command, options }: Question): Question {
+  return { command, options: Object.fromEntries(Object.entries(options).filter(([, values]) => !values.includes(""))) };
+}
+
+/** "a,b" and "c" give "a", "b" and "c". */
+export const itemsOf = (values: string[] = []) => values.flatMap((value) => value.split(","));
+
+/** `changes` replace those of `settings` that set the same field of a system. */
+export function withSettings(settings: string[], changes: string[]): string[] {
+  return [...settings.filter((setting) => !changes.map(keyOf).includes(keyOf(setting))), ...changes];
+}
+
+export const keyOf = (setting: string) => setting.replace(/^levels\./, "").split("=")[0]?.trim();
 
 export function linkTo(command: string): string {
   return `#${command.replace(" ", "/")}`;
@@ -51,5 +88,5 @@ export function fromExample(command: Command, line: string): Question | undefine
     const value = option.type === "flag" ? "true" : name ? rest.shift() : word;
     (options[option.name] ??= []).push(value ?? "");
   }
-  return { command: command.name, options };
+  return withBorrowed({ command: command.name, options: {} }, options);
 }

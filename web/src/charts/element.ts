@@ -22,6 +22,9 @@ const COLOURS = 10;
 // SVG prints sharply and its text can be searched, but it is slow with more shapes than this.
 const MOST_SVG_SHAPES = 1500;
 
+// Longer than the gap between answers while a slider is dragged.
+const UNSEEN_DELAY_MS = 300;
+
 function draw(figure: Figure, width: number, theme: Theme): Drawing {
   switch (figure.kind) {
     case "bars":
@@ -54,39 +57,49 @@ function themeOf(style: CSSStyleDeclaration): Theme {
 class PodChart extends HTMLElement {
   private chart?: EChartsType;
   private width = 0;
+  private timer = 0;
   private readonly observer = new ResizeObserver(() => {
     if (this.clientWidth !== this.width) requestAnimationFrame(() => this.redraw());
   });
 
-  // Drawn at once, so that replacing a report does not move the page for a frame.
   connectedCallback() {
     this.redraw();
     this.observer.observe(this);
   }
 
   disconnectedCallback() {
+    clearTimeout(this.timer);
     this.observer.disconnect();
     this.chart?.dispose();
   }
 
+  /** Takes its room at once, so that replacing a report does not move the page. One that is out of sight waits. */
   redraw() {
-    const width = (this.width = this.clientWidth);
+    const width = (this.width = this.closest("details:not([open])") ? 0 : this.clientWidth);
     if (width === 0) return;
     const style = getComputedStyle(this);
     const theme = themeOf(style);
     const { option, height, legend = [], shapes = 0 } = draw(JSON.parse(this.dataset.figure ?? "") as Figure, width, theme);
     const keys = legend.map((name, i) => element("span", { className: `key c${i % COLOURS}` }, name));
     const surface = element("div");
+    surface.style.height = `${height}px`;
+    clearTimeout(this.timer);
     this.chart?.dispose();
+    this.chart = undefined;
     this.replaceChildren(element("div", { className: "legend" }, ...keys), surface);
-    this.chart = init(surface, null, { width, height, renderer: shapes > MOST_SVG_SHAPES ? "canvas" : "svg" });
-    this.chart.setOption({
-      ...option,
-      animation: false,
-      color: theme.series,
-      textStyle: { fontFamily: style.fontFamily },
-      tooltip: { confine: true, backgroundColor: theme.paper, borderColor: theme.line, ...option.tooltip },
-    });
+    const paint = () => {
+      this.chart = init(surface, null, { width, height, renderer: shapes > MOST_SVG_SHAPES ? "canvas" : "svg" });
+      this.chart.setOption({
+        ...option,
+        animation: false,
+        color: theme.series,
+        textStyle: { fontFamily: style.fontFamily },
+        tooltip: { confine: true, backgroundColor: theme.paper, borderColor: theme.line, ...option.tooltip },
+      });
+    };
+    const { top, bottom } = surface.getBoundingClientRect();
+    if (top < innerHeight && bottom > 0) paint();
+    else this.timer = window.setTimeout(paint, UNSEEN_DELAY_MS);
   }
 }
 
@@ -95,3 +108,7 @@ customElements.define("pod-chart", PodChart);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   for (const chart of document.querySelectorAll<PodChart>("pod-chart")) chart.redraw();
 });
+
+document.addEventListener("toggle", ({ target }) => {
+  for (const chart of (target as Element).querySelectorAll<PodChart>("details[open] pod-chart:empty")) chart.redraw();
+}, { capture: true });

@@ -28,7 +28,7 @@ export interface Lines {
   kind: "lines";
   x: Axis;
   y: Axis;
-  series: { name: string; points: Point[]; joined: boolean; dashed: boolean }[];
+  series: { name: string; points: Point[]; joined: boolean; dashed: boolean; stepped: boolean }[];
   band: Band | null;
   marks: Point[];
 }
@@ -39,12 +39,13 @@ export interface Heat {
   rows: string[];
   columns: string[];
   cells: [column: number, row: number, value: number][];
+  suspects: string[];
 }
 
 export interface Graph {
   kind: "graph";
   tiers: string[];
-  nodes: [name: string, tier: number][];
+  nodes: [name: string, tier: number, failed: boolean][];
   edges: [from: number, to: number, links: number, load: number | null][];
 }
 

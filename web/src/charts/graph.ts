@@ -10,6 +10,7 @@ const TIER_NAMES_WIDTH = 84;
 interface Place {
   name: string;
   tier: number;
+  failed: boolean;
   rank: number;
   x: number;
   y: number;
@@ -19,19 +20,19 @@ interface Place {
 function inRows({ nodes }: Graph, tiers: number[], width: number): Place[] {
   const counts = new Map<number, number>();
   const ranks = nodes.map(([, tier]) => counts.set(tier, (counts.get(tier) ?? 0) + 1).get(tier) ?? 1);
-  return nodes.map(([name, tier], i) => {
+  return nodes.map(([name, tier, failed], i) => {
     const room = (width - TIER_NAMES_WIDTH) / (counts.get(tier) ?? 1);
     const rank = (ranks[i] ?? 1) - 1;
     const x = TIER_NAMES_WIDTH + (rank + 0.5) * room;
-    return { name, tier, rank, room, x, y: 32 + (tiers.length - 1 - tiers.indexOf(tier)) * TIER_GAP };
+    return { name, tier, failed, rank, room, x, y: 32 + (tiers.length - 1 - tiers.indexOf(tier)) * TIER_GAP };
   });
 }
 
 function onCircle({ nodes }: Graph, radius: number, width: number): Place[] {
   const turn = (2 * Math.PI) / nodes.length;
-  return nodes.map(([name, tier], i) => {
+  return nodes.map(([name, tier, failed], i) => {
     const [x, y] = [width / 2 + radius * Math.sin(i * turn), 32 + radius * (1 - Math.cos(i * turn))];
-    return { name, tier, rank: i, room: radius * turn, x, y };
+    return { name, tier, failed, rank: i, room: radius * turn, x, y };
   });
 }
 
@@ -91,6 +92,21 @@ function nodeSeries(places: Place[], width: number, middle: number, theme: Theme
   };
 }
 
+/** A cross on each failed switch, with its name above those of the others. */
+function failureSeries(failed: Place[], theme: Theme): ScatterSeriesOption {
+  return {
+    type: "scatter",
+    symbol: "path://M2 0L5 3L8 0L10 2L7 5L10 8L8 10L5 7L2 10L0 8L3 5L0 2Z",
+    symbolSize: 16,
+    z: 6,
+    itemStyle: { color: theme.bad, opacity: 1 },
+    label: { show: true, position: "top", color: theme.bad, fontSize: 11, fontWeight: 600, backgroundColor: theme.paper, padding: [1, 2] },
+    labelLayout: { moveOverlap: "shiftX" },
+    data: failed.map(({ name, x, y }) => ({ value: [x, y], label: { formatter: () => `${name} failed` } })),
+    tooltip: itemTip(failed, ({ name }) => tip(`${name} failed`)),
+  };
+}
+
 function tierNames(graph: Graph, tiers: number[], places: Place[], theme: Theme): ScatterSeriesOption {
   const label = { show: true, position: [0, 0], verticalAlign: "middle" as const, color: theme.muted };
   return {
@@ -123,7 +139,8 @@ export function drawGraph(graph: Graph, width: number, theme: Theme): Drawing {
       visualMap: loaded ? colourScale(["idle", "100% busy"], [0, 1], [theme.calm, theme.warn, theme.bad], theme) : [],
       series: [
         edgeSeries(graph, places, theme),
-        nodeSeries(places, width, drawn / 2, theme),
+        nodeSeries(places.filter(({ failed }) => !failed), width, drawn / 2, theme),
+        failureSeries(places.filter(({ failed }) => failed), theme),
         tierNames(graph, tiers.length > 1 ? tiers : [], places, theme),
       ],
     },

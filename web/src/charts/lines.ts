@@ -67,12 +67,13 @@ export function drawLines(lines: Lines, width: number, theme: Theme): Drawing {
     of.log
       ? logAxis(of, all.map((point) => point[side]), ticks, theme)
       : { ...valueAxis(of, theme), splitNumber: Math.min(ticks, 5) };
-  const series = curves.map(({ name, points, joined, dashed }): SeriesOption => {
+  const series = curves.map(({ name, points, joined, dashed, stepped }): SeriesOption => {
     const shared = { name, data: points.map(([x, y]) => [x, y]), tooltip: pointTip(points, name, lines) };
     if (!joined) return { ...shared, type: "scatter", symbolSize: points.length > 100 ? 5 : 8 };
     return {
       ...shared,
       type: "line",
+      step: stepped && "end",
       symbol: "circle",
       symbolSize: dashed || points.length > 40 ? 3 : 6,
       lineStyle: { width: dashed ? 1.5 : 2.25, type: dashed ? "dashed" : "solid" },

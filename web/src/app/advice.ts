@@ -1,0 +1,28 @@
+// Messages are written for the command line. On the page, the flags in them become the fields that they stand for.
+import { element } from "../dom";
+import { optionNamed } from "./catalogue";
+import type { Command } from "./client";
+import { labelOf } from "./views";
+
+const FLAG = /(?<![\w-])(--[a-z][a-z\d-]*[a-z\d]|-o(?: FILE)?(?![\w-]))/;
+
+/** The flags that every command has, which are buttons or folds here. */
+const BUTTONS: Record<string, string> = { json: "↓ JSON", csv: "↓ CSV", html: "↓ Report", details: "the details below" };
+
+/** `reveal` shows the field of an option. Whole commands, such as a launch, are left as they are. */
+export function nameFields(root: HTMLElement, command: Command, reveal: (option: string) => void): void {
+  const convert = (flag: string): Node | string => {
+    const name = flag.startsWith("-o") ? "save" : flag.slice(2);
+    const option = optionNamed(command, name);
+    if (!option) return BUTTONS[name] ?? flag;
+    return element("button", { className: "bare field-name", onclick: () => reveal(name) }, labelOf(option));
+  };
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const texts: Text[] = [];
+  while (walker.nextNode()) texts.push(walker.currentNode as Text);
+  for (const text of texts.filter(({ data }) => FLAG.test(data))) {
+    const isCommand = text.parentElement?.closest("code") && !text.data.startsWith("-");
+    if (isCommand || text.parentElement?.closest("pre, pod-chart")) continue;
+    text.replaceWith(...text.data.split(FLAG).map((piece, i) => (i % 2 === 0 ? piece : convert(piece))));
+  }
+}
