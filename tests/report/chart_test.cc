@@ -23,7 +23,8 @@ TEST(Chart, ThinningKeepsTheEndsAndEveryPeak) {
 }
 
 TEST(Chart, NamesSortAsPeopleCount) {
-  const std::vector<std::string> sorted = {"gpu", "gpu02", "gpu2", "gpu2-ib", "gpu10", "gpu100000000000000000000", "h1"};
+  const std::vector<std::string> sorted = {"gpu", "gpu02", "gpu2", "gpu2-ib", "gpu10", "gpu100000000000000000000",
+                                           "h1"};
   for (std::size_t i = 0; i < sorted.size(); ++i) {
     for (std::size_t j = 0; j < sorted.size(); ++j) EXPECT_EQ(NaturalLess(sorted[i], sorted[j]), i < j) << i << j;
   }

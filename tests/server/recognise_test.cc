@@ -45,7 +45,8 @@ TEST(Recognise, EveryExampleIsOfAKindThatItsCommandTakes) {
 }
 
 TEST(Recognise, AModelIsSummedUpWithTheFileBesideIt) {
-  EXPECT_EQ(RecogniseFirst({{"config.json", kLlama8b}}).summary, "Shaped as Llama-3.1-8B-Instruct, 8.03 B, bf16, 16.1 GB");
+  EXPECT_EQ(RecogniseFirst({{"config.json", kLlama8b}}).summary,
+            "Shaped as Llama-3.1-8B-Instruct, 8.03 B, bf16, 16.1 GB");
   const Recognised quantised = RecogniseFirst(
       {{"a/config.json", kLlama8b}, {"a/hf_quant_config.json", R"({"quantization": {"quant_algo": "NVFP4"}})"}});
   EXPECT_NE(quantised.summary.find("nvfp4"), std::string::npos);
@@ -53,7 +54,9 @@ TEST(Recognise, AModelIsSummedUpWithTheFileBesideIt) {
 }
 
 TEST(Recognise, ASystemNamesEveryFileThatItRestsOn) {
-  const Recognised system = RecogniseFirst({{"a.yaml", "\xEF\xBB\xBF" "extends: ./b.yaml\r\nformat: 1\r\n"},
+  const Recognised system = RecogniseFirst({{"a.yaml",
+                                             "\xEF\xBB\xBF"
+                                             "extends: ./b.yaml\r\nformat: 1\r\n"},
                                             {"b.yaml", "format: 1\nextends: c.yaml"},
                                             {"c.yaml", "format: 1\nextends: hgx-h100\nlevels: {spine: null}"},
                                             {"d.yaml", "format: 1\nextends: hgx-h200"}});

@@ -71,7 +71,8 @@ std::vector<Command> CatalogueCommands() {
        .summary = "Print a system as a file to edit",
        .options = {system, SetOption(), {.name = "save", .type = Type::kOutput, .help = "Write it to this file"}},
        .examples = {"podplan system hgx-h100", "podplan system hgx-h100 --set spine.oversubscription=3 -o ours.yaml"},
-       .run = RunSystem},
+       .run = RunSystem,
+       .featured = {"save", "set"}},
       {.name = "list", .summary = "List the system and model presets", .examples = {"podplan list"}, .run = RunList}};
 }
 

@@ -132,7 +132,8 @@ Command ModelCommand() {
                       {.name = "save", .type = Type::kOutput, .help = "Write the model as a YAML file to edit"}},
           .examples = {"podplan model Qwen/Qwen3-32B --tp 8",
                        "podplan model deepseek-ai/DeepSeek-V3 --tp 8 --pp 2 --dp 4 --ep 32 --tokens 4096"},
-          .run = RunModel};
+          .run = RunModel,
+          .featured = {"tp", "pp", "dp", "ep", "save"}};
 }
 
 }  // namespace podplan::commands

@@ -181,7 +181,11 @@ Answer Compare(const Args& args, const Context& context) {
 
 Command FabricCompareCommand() {
   const std::vector<Option> own = {
-      {.name = "fabric", .type = Type::kInput, .help = "A fabric file to compare; repeat it for more", .list = true},
+      {.name = "fabric",
+       .type = Type::kInput,
+       .help = "A fabric file to compare; repeat it for more",
+       .list = true,
+       .takes = {FileKind::kFabric}},
       {"max-slowdown", Type::kNumber, "How much slower than the fastest the cheapest may be, such as 10%", "10%", 0,
        1000}};
   return {"fabric compare",
@@ -190,7 +194,8 @@ Command FabricCompareCommand() {
           {"podplan fabric compare --topology rail --gpus 512 --oversubscription 1,2,4",
            "podplan fabric compare --topology rail,rail-only --gpus 512 --routing ecmp",
            "podplan fabric compare --gpus 1024 --oversubscription 1,3,7 --model Qwen/Qwen3-32B --global-batch 1024"},
-          Compare};
+          Compare,
+          {"topology", "gpus", "oversubscription", "fabric", "collective", "size", "model", "fail"}};
 }
 
 }  // namespace podplan::commands

@@ -148,8 +148,10 @@ Command DesignCommand() {
                    "podplan fabric design --topology supernode --gpus 72 --gpus-per-node 4 --links-per-gpu 18 "
                    "--switch nvswitch-4",
                    "podplan fabric design --topology torus --dims 4x4x4 --port 50GB/s"},
-                  Design};
+                  Design,
+                  {"topology", "gpus", "radix", "port", "oversubscription", "system", "save"}};
   for (const Export& format : kExports) command.options.push_back({format.option, Type::kOutput, format.help});
+  std::ranges::find(command.options, "save", &Option::name)->suggested = "fabric.yaml";
   return command;
 }
 

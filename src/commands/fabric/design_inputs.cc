@@ -122,7 +122,10 @@ std::vector<Option> DesignOptions(bool several) {
       whole("links-per-gpu", "Links from each GPU of a supernode or a multi-plane network", 1, 256),
       whole("planes", "Planes of a multi-plane network, or switches that a supernode's GPU is linked to", 1, 256),
       {"dims", Type::kText, "Dimensions of a torus, such as 4x4x8"},
-      {"catalogue", Type::kInput, "A file of your switches and cables, with their prices and power"}};
+      {.name = "catalogue",
+       .type = Type::kInput,
+       .help = "A file of your switches and cables, with their prices and power",
+       .takes = {FileKind::kParts}}};
 }
 
 void RefuseUnusedDesignOptions(const Args& args) {

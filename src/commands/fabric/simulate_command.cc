@@ -125,7 +125,10 @@ Answer Simulate(const Args& args, const Context& context) {
 }  // namespace
 
 Command FabricSimulateCommand() {
-  const Option file{"fabric", Type::kInput, "A file from `fabric design` or `fabric import`; by default the system's"};
+  const Option file{.name = "fabric",
+                    .type = Type::kInput,
+                    .help = "A file from `fabric design` or `fabric import`; by default the system's",
+                    .takes = {FileKind::kFabric}};
   return {
       "fabric simulate",
       "Run collectives on a fabric, and find the hottest links",
@@ -133,7 +136,8 @@ Command FabricSimulateCommand() {
       {"podplan fabric simulate --fabric examples/fabric.yaml --collective all_to_all --size 256MiB --routing ecmp",
        "podplan fabric simulate --fabric examples/fabric.yaml --collective all_reduce --jobs 4 --placement scattered",
        "podplan fabric simulate --fabric examples/fabric.yaml --collective all_to_all --fail spine0"},
-      Simulate};
+      Simulate,
+      {"fabric", "collective", "size", "routing", "placement", "fail"}};
 }
 
 }  // namespace podplan::commands

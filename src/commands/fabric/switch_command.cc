@@ -86,7 +86,8 @@ Command FabricSwitchCommand() {
         .most = fabric::kLargestRadix},
        {.name = "port", .type = Type::kBandwidth, .help = "Rate of a port, such as 400Gb/s", .required = true}},
       {"podplan fabric switch --radix 64 --down 48 --port 400Gb/s", "podplan fabric switch --radix 32 --port 25GB/s"},
-      Switch};
+      Switch,
+      {"down"}};
 }
 
 }  // namespace podplan::commands

@@ -131,15 +131,18 @@ std::vector<Command> ImportCommands() {
         .type = Type::kInput,
         .help = "Output of `nvidia-smi topo -m` or ibnetdiscover, NCCL or RCCL topology XML, or Slurm's topology.conf",
         .required = true,
-        .positional = true},
+        .positional = true,
+        .takes = {FileKind::kTopology}},
        {.name = "save",
         .type = Type::kOutput,
-        .help = "Write a system file for a server, or a fabric file for a network"}},
+        .help = "Write a system file for a server, or a fabric file for a network",
+        .suggested = "imported.yaml"}},
       {"podplan fabric import examples/topology/ibnetdiscover.txt",
        "podplan fabric import examples/topology/nvidia-smi.txt --system hgx-h100 --port 400Gb/s -o server.yaml",
        "podplan fabric import examples/topology/slurm-tree.conf --system hgx-h100 --port 400Gb/s --oversubscription 2 "
        "-o cluster.yaml"},
-      Import};
+      Import,
+      {"system", "port", "save"}};
   for (Option& option : AnswerOptions()) command.options.push_back(std::move(option));
   return {command};
 }

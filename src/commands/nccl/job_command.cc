@@ -110,11 +110,15 @@ Command NcclJobCommand() {
             .fallback = "slurm",
             .choices = diagnose::kLaunchers.All()},
            {.name = "tests", .help = "The folder that holds all_reduce_perf on the hosts; by default PATH is searched"},
-           {.name = "save", .type = Type::kOutput, .help = "Write the script to this file"}},
+           {.name = "save",
+            .type = Type::kOutput,
+            .help = "Write the script to this file",
+            .suggested = "nccl-job.sh"}},
       .examples =
           {"podplan nccl-job calibrate --nodes 8",
            "podplan nccl-job pairs --hosts 'gpu[01-16]' --launcher mpirun --tests /opt/nccl-tests/build -o pairs.sh"},
-      .run = RunJob};
+      .run = RunJob,
+      .featured = {"hosts", "nodes", "launcher"}};
 }
 
 }  // namespace podplan::commands

@@ -185,7 +185,8 @@ std::vector<Command> TrainCommands() {
                     job + "--gpus 64,256,1024,4096,16384 --global-batch 512",
                     "podplan train --model Qwen/Qwen3-235B-A22B --system gb200-nvl72 --gpus 512 --global-batch 4096 "
                     "--precision fp8 --domain 8,16,32,64"},
-       .run = Train}};
+       .run = Train,
+       .featured = {"seq", "precision", "tokens", "price", "set"}}};
 }
 
 }  // namespace podplan::commands
