@@ -27,7 +27,7 @@ podplan_module(simulate USES fabric flow collective LIBRARIES TBB::tbb)
 podplan_module(serving USES collective)
 podplan_module(training USES collective)
 podplan_module(pool USES serving LIBRARIES lemon_library Threads::Threads)
-podplan_module(fit USES serving training LIBRARIES Eigen3::Eigen)
+podplan_module(fit USES serving training LIBRARIES Eigen3::Eigen TBB::tbb)
 podplan_module(plan USES serving training pool simulate LIBRARIES TBB::tbb)
 podplan_module(diagnose USES fabric fit plan LIBRARIES Eigen3::Eigen)
 podplan_module(io USES fabric diagnose pool

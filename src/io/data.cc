@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "io/calibration.h"
 #include "io/json.h"
 
 namespace podplan::io {
@@ -36,6 +37,8 @@ const evidence::Constants& Calibration(const std::string& family) {
     for (const auto& [name, constant] : file["constants"].members()) {
       entry->second.Set(name, constant["value"].number());
     }
+    const std::string evidence = "evidence/" + family + ".json";
+    if (const auto text = FindData(evidence)) entry->second.set_record(RecordFromTree(ParseJson(*text, evidence)));
   }
   return entry->second;
 }

@@ -19,7 +19,7 @@ std::optional<std::string_view> FindData(std::string_view path);
 // The paths below `folder`, without it and without their extension.
 std::vector<std::string> DataNames(std::string_view folder);
 
-// data/calibration/FAMILY.json, parsed once.
+// data/calibration/FAMILY.json with its record, data/evidence/FAMILY.json, parsed once.
 const evidence::Constants& Calibration(const std::string& family);
 
 }  // namespace podplan::io

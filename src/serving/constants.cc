@@ -1,28 +1,10 @@
 #include "serving/constants.h"
 
-#include <algorithm>
-#include <cmath>
-#include <string>
-
 namespace podplan::serving {
-namespace {
-
-// No measurement says how wide an extrapolated range should be. It is taken as twice that of all engines together, on a
-// logarithmic scale, and never narrower than the engine's own.
-Spreads ReadSpreads(const evidence::Constants& constants, Engine engine, const std::string& metric) {
-  const std::string low = metric + ".range_low";
-  const std::string high = metric + ".range_high";
-  const evidence::Spread own{constants.Get(kEngines[engine], low), constants.Get(kEngines[engine], high)};
-  return {own,
-          {std::min(own.low, std::pow(constants.Get(low), 2)), std::max(own.high, std::pow(constants.Get(high), 2))}};
-}
-
-}  // namespace
 
 ServingConstants ReadServingConstants(const evidence::Constants& constants, Engine engine,
                                       std::string_view generation) {
   const auto get = [&](std::string_view name) { return constants.Get(kEngines[engine], name); };
-  const bool measured = constants.Has(std::string(generation) + ".kernel_factor");
   return {.memory_share = get("memory_share"),
           .chunk_tokens = get("chunk_tokens"),
           .mixes_prefill = get("mixes_prefill") > 0,
@@ -64,10 +46,7 @@ ServingConstants ReadServingConstants(const evidence::Constants& constants, Engi
           .tokenise = Seconds(get("tokenise_s")),
           .pass_wait = get("pass_wait"),
           .prompt_wait = get("prompt_wait"),
-          .burst_share = get("burst_share"),
-          .basis = measured ? evidence::Basis::kCalibrated : evidence::Basis::kExtrapolated,
-          .tpot_spreads = ReadSpreads(constants, engine, "tpot"),
-          .ttft_spreads = ReadSpreads(constants, engine, "ttft")};
+          .burst_share = get("burst_share")};
 }
 
 }  // namespace podplan::serving

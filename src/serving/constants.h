@@ -6,20 +6,10 @@
 #include <string_view>
 
 #include "base/units.h"
-#include "evidence/basis.h"
 #include "evidence/constants.h"
 #include "serving/engines/engine.h"
 
 namespace podplan::serving {
-
-struct Spreads {
-  evidence::Spread calibrated;
-  evidence::Spread extrapolated;
-
-  evidence::Spread For(evidence::Basis basis) const {
-    return basis == evidence::Basis::kExtrapolated ? extrapolated : calibrated;
-  }
-};
 
 struct ServingConstants {
   // Engine settings that the estimates assume, for a launch command to repeat.
@@ -75,13 +65,9 @@ struct ServingConstants {
   double pass_wait = 0;
   double prompt_wait = 0;
   double burst_share = 0;
-
-  evidence::Basis basis = evidence::Basis::kIdeal;
-  Spreads tpot_spreads;
-  Spreads ttft_spreads;
 };
 
-// From data/calibration/serving.json. A GPU generation that it does not name gets an extrapolated basis.
+// From data/calibration/serving.json.
 ServingConstants ReadServingConstants(const evidence::Constants& constants, Engine engine, std::string_view generation);
 
 }  // namespace podplan::serving

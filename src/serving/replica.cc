@@ -184,31 +184,4 @@ int Replica::MostSequences(double tokens) const {
   return static_cast<int>(in_group) * split().attention_dp;
 }
 
-std::vector<std::string_view> Replica::Unmeasured() const {
-  const ServingSetup& job = setup();
-  if (job.constants.basis == evidence::Basis::kIdeal) return {};
-  std::vector<std::string_view> unmeasured;
-  if (std::max(job.constants.basis, job.system.basis) >= evidence::Basis::kExtrapolated) {
-    unmeasured.emplace_back("this hardware");
-  }
-  if (job.system.Nodes(split().gpus()) > 1) unmeasured.emplace_back("a replica across nodes");
-  if (split().pp > 1) unmeasured.emplace_back("pipeline stages");
-  if (split().cp > 1) unmeasured.emplace_back("decode CP");
-  if (job.model.has_sparse_attention()) unmeasured.emplace_back("sparse attention");
-  if (job.model.has_state()) unmeasured.emplace_back("linear attention");
-  const model::NumberFormat weights = model::MainFormat(job.model);
-  if (weights == model::NumberFormat::kInt4 || weights == model::NumberFormat::kInt8)
-    unmeasured.emplace_back("integer weights");
-  if (weights == model::NumberFormat::kNvfp4 && !job.system.gpu().fp4) unmeasured.emplace_back("NVFP4 on this GPU");
-  return unmeasured;
-}
-
-evidence::Basis Replica::basis() const {
-  return Unmeasured().empty() ? setup().constants.basis : evidence::Basis::kExtrapolated;
-}
-
-evidence::Spread Replica::tpot_spread() const { return setup().constants.tpot_spreads.For(basis()); }
-
-evidence::Spread Replica::ttft_spread() const { return setup().constants.ttft_spreads.For(basis()); }
-
 }  // namespace podplan::serving

@@ -11,7 +11,6 @@
 #include "collective/communicator.h"
 #include "collective/cost.h"
 #include "collective/op.h"
-#include "evidence/basis.h"
 #include "serving/operators.h"
 #include "serving/setup.h"
 #include "serving/split.h"
@@ -84,14 +83,6 @@ class Replica {
 
   // How many sequences of `tokens` the whole replica has room for; 0 if not even one.
   int MostSequences(double tokens) const;
-
-  // What it has that no serving measurement covers, such as "pipeline stages". Any of these makes it extrapolated.
-  std::vector<std::string_view> Unmeasured() const;
-  evidence::Basis basis() const;
-
-  // For time per output token and time to first token; wider where extrapolated.
-  evidence::Spread tpot_spread() const;
-  evidence::Spread ttft_spread() const;
 
  private:
   struct State;

@@ -11,7 +11,7 @@ ServingSetup MakeServingSetup(model::Model model, hardware::System system, Engin
   const hardware::Gpu& gpu = system.gpu();
   const ServingConstants constants =
       serving != nullptr ? ReadServingConstants(*serving, engine, gpu.generation) : ServingConstants();
-  return {std::move(model), std::move(system), engine, constants, collective};
+  return {std::move(model), std::move(system), engine, constants, collective, serving};
 }
 
 model::Model ServedModel(model::Model checkpoint, std::optional<model::NumberFormat> weights,

@@ -18,7 +18,8 @@ struct ServingSetup {
   hardware::System system;
   Engine engine = Engine::kVllm;
   ServingConstants constants;
-  const evidence::Constants* collective_constants = nullptr;  // Null in the ideal model.
+  const evidence::Constants* collective_constants = nullptr;  // Null in the ideal model, as is the next.
+  const evidence::Constants* calibration = nullptr;           // That `constants` were read from.
   EngineSettings settings;
 };
 

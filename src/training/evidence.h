@@ -1,18 +1,15 @@
 // How far measurements back an estimate.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "evidence/basis.h"
+#include "evidence/confidence.h"
 #include "training/step.h"
 
 namespace podplan::training {
 
-struct Evidence {
-  evidence::Basis basis = evidence::Basis::kIdeal;
-  evidence::Spread spread;              // Of the step time.
-  std::vector<std::string> unmeasured;  // What makes it extrapolated, as noun phrases.
+evidence::Situation SituationOf(const Setting& setting, const TrainingSplit& split, const StepTime& time);
+
+struct Evidence : evidence::Confidence {
+  evidence::Spread spread;  // Of the step time.
 };
 
 Evidence EvidenceFor(const Setting& setting, const TrainingSplit& split, const StepTime& time);

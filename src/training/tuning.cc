@@ -49,8 +49,4 @@ double SixteenBitSpeed(const hardware::Gpu& gpu, const TrainingJob& job, const e
   return job.narrow() ? 1 : constants.Get(gpu.name, "sixteen_bit_speed");
 }
 
-bool Measured(const hardware::Gpu& gpu, Framework framework, const evidence::Constants& constants) {
-  return constants.Has(gpu.generation + "." + std::string(kFrameworks[framework]) + ".measured");
-}
-
 }  // namespace podplan::training

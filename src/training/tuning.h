@@ -47,7 +47,4 @@ Tuning TuningFor(const hardware::Gpu& gpu, const TrainingJob& job, const evidenc
 // Below 1 where the 16-bit runs measured on this GPU were slow beside its FP8 runs.
 double SixteenBitSpeed(const hardware::Gpu& gpu, const TrainingJob& job, const evidence::Constants& constants);
 
-// Whether runs of this framework on this generation of GPU went into the constants.
-bool Measured(const hardware::Gpu& gpu, Framework framework, const evidence::Constants& constants);
-
 }  // namespace podplan::training

@@ -1,8 +1,9 @@
-#include "diagnose/nccl/calibration.h"
-
 #include <gtest/gtest.h>
 
 #include "collective/communicator.h"
+#include "diagnose/nccl/samples.h"
+#include "fit/levels.h"
+#include "io/calibration.h"
 #include "io/data.h"
 #include "io/system/system_file.h"
 #include "support/errors.h"
@@ -30,8 +31,9 @@ diagnose::Run RunOnSite(Op op, int nodes, Bytes first = Bytes(64), Bytes last = 
   return run;
 }
 
-Calibration Fit(const std::vector<diagnose::Run>& runs) {
-  return Calibrate(SamplesOf(runs, 8), io::PresetSystem("hgx-a100"), io::Calibration("collective"));
+fit::FittedLevels Fit(const std::vector<diagnose::Run>& runs) {
+  return FitLevels(SweepsOf(SamplesOf(runs, 8)), io::PresetSystem("hgx-a100"), io::LevelPriors(),
+                   io::Calibration("collective"));
 }
 
 TEST(Samples, PoolRepeatsByTheirMedianAndSetOutliersAside) {
@@ -63,7 +65,7 @@ TEST(Calibrate, RecoversANetworkDespiteSlowRowsAndPredictsALargerJob) {
   run.points[0].time *= 3;  // Cold.
   run.points[3].time *= 10;
   run.points[9].time *= 1.8;  // A poor choice of algorithm, though still faster than the next size.
-  const Calibration fit = Fit({run});
+  const fit::FittedLevels fit = Fit({run});
   EXPECT_NEAR(fit.system.levels[1].bandwidth / GBps(12.5), 1, 0.03);
   EXPECT_NEAR(fit.system.levels[1].latency / Microseconds(7.52), 1, 0.1);
   EXPECT_TRUE(fit.levels[1].bandwidth && fit.levels[1].latency);
@@ -79,20 +81,20 @@ TEST(Calibrate, RecoversANetworkDespiteSlowRowsAndPredictsALargerJob) {
 
 TEST(Calibrate, LeavesAloneWhatTheRunsDoNotShow) {
   const hardware::System start = io::PresetSystem("hgx-a100");
-  const Calibration large = Fit({RunOnSite(Op::kAllGather, 4, GiB(1))});
+  const fit::FittedLevels large = Fit({RunOnSite(Op::kAllGather, 4, GiB(1))});
   EXPECT_TRUE(large.levels[1].bandwidth);
   EXPECT_FALSE(large.levels[0].reached || large.levels[1].latency || large.launch);
   EXPECT_NEAR(large.system.levels[1].latency / start.levels[1].latency, 1, 1e-9);
   EXPECT_EQ(large.system.launch, std::nullopt);
 
-  const Calibration small = Fit({RunOnSite(Op::kAllGather, 1, Bytes(128), KiB(2))});
+  const fit::FittedLevels small = Fit({RunOnSite(Op::kAllGather, 1, Bytes(128), KiB(2))});
   EXPECT_TRUE(small.levels[0].latency);
   EXPECT_FALSE(small.levels[0].bandwidth || small.levels[1].reached);
   EXPECT_EQ(small.system.levels[1].bandwidth, start.levels[1].bandwidth);
 }
 
 TEST(Calibrate, DoesNotTrustTheBandwidthOfAnAllReduceOnTwoNodes) {
-  const Calibration fit = Fit({RunOnSite(Op::kAllReduce, 2, GiB(1))});
+  const fit::FittedLevels fit = Fit({RunOnSite(Op::kAllReduce, 2, GiB(1))});
   EXPECT_TRUE(fit.pairs_only);
   EXPECT_FALSE(fit.levels[1].bandwidth);
 }

@@ -11,6 +11,7 @@
 #include "serving/engines/traits.h"
 #include "serving/replica.h"
 #include "serving/setups.h"
+#include "serving/situation.h"
 #include "serving/stages.h"
 
 namespace podplan::serving {
@@ -176,14 +177,15 @@ TEST(Stages, EnginesPlaceTheRemainderDifferently) {
 
 TEST(ServingBasis, IsExtrapolatedAndWiderWhereNothingWasMeasured) {
   const ServingSetup setup = Calibrated("Qwen/Qwen3-32B");
-  const Replica node(setup, {.tp = 8});
-  const Replica wide(setup, {.tp = 16});
-  EXPECT_EQ(node.basis(), evidence::Basis::kCalibrated);
-  EXPECT_EQ(wide.basis(), evidence::Basis::kExtrapolated);
-  EXPECT_GT(wide.tpot_spread().high, node.tpot_spread().high);
-  EXPECT_LT(wide.ttft_spread().low, node.ttft_spread().low);
+  const evidence::Confidence node = ConfidenceIn(Replica(setup, {.tp = 8}), 4000);
+  const evidence::Confidence wide = ConfidenceIn(Replica(setup, {.tp = 8, .pp = 2}), 4000);
+  EXPECT_EQ(node.basis, evidence::Basis::kCalibrated);
+  EXPECT_EQ(ConfidenceIn(Replica(setup, {.tp = 8}), 131064).basis, evidence::Basis::kExtrapolated);
+  EXPECT_EQ(wide.basis, evidence::Basis::kExtrapolated);
+  EXPECT_GT(wide.Of("tpot_s").high, node.Of("tpot_s").high);
+  EXPECT_LT(wide.Of("ttft_s").low, node.Of("ttft_s").low);
   for (const ServingSetup& other : {Calibrated("Qwen/Qwen3-32B", "hgx-a100"), Calibrated("zai-org/GLM-5")}) {
-    EXPECT_EQ(Replica(other, {.tp = 8}).Unmeasured().size(), 1);
+    EXPECT_EQ(ConfidenceIn(Replica(other, {.tp = 8}), 4000).basis, evidence::Basis::kExtrapolated);
   }
 }
 

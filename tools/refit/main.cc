@@ -1,116 +1,122 @@
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/quantity.h"
-#include "io/field.h"
+#include "io/calibration.h"
 #include "io/files.h"
 #include "io/json.h"
+#include "refit/recipe.h"
 #include "refit/score.h"
 
 namespace podplan::refit {
 namespace {
 
-constexpr std::string_view kUsage = R"(Usage: podplan-refit FAMILY FOLDER [score | cases | fit [FOLDS] | without LABEL]
+constexpr std::string_view kUsage = R"(Usage: podplan-refit FAMILY FOLDER [ACTION]
 
-Run it from the project's root. FAMILY is collective, serving or training; FOLDER holds the measurements.
-  score    Prints the errors of the constants as they stand. This is the default.
-  cases    Prints every case with its prediction, separated by tabs.
-  fit      Refits data/calibration/FAMILY.json from its priors, rewrites it and prints the errors. It also refits without
-           each of FOLDS folds of groups (default 10) and stores the ranges; 0 skips that and keeps the old ranges.
-  without  Refits without each value of LABEL in turn, such as each model, and prints the errors. Writes nothing.
+Run it from the project's root. FAMILY is collective, serving or training; tools/refit/FAMILY.yaml says which of the
+measurements in FOLDER it is fitted to. The constants are read from data/calibration/FAMILY.json, as it is on disk.
+  score           Prints the errors of the constants as they stand. This is the default.
+  cases           Prints every figure with its prediction, separated by tabs.
+  fit [FOLDS]     Refits the constants from their present values, and rewrites the file. It then refits without each of
+                  FOLDS folds of groups (default 10), and writes the envelope and the ranges to data/evidence. With 0
+                  folds it skips that.
+  afresh [FOLDS]  The same, with every fit started from the priors. It takes about FOLDS times as long.
+  record [FOLDS]  As fit, but leaves the constants' file alone.
+  without LABEL   Refits without each value of LABEL in turn, such as each model, and prints the errors. Writes nothing.
 )";
+
+enum class Action { kScore, kCases, kFit, kAfresh, kRecord, kWithout };
+constexpr EnumNames<Action, 6> kActions{"action", {"score", "cases", "fit", "afresh", "record", "without"}};
 
 constexpr int kMostFolds = 1000;
 
-double Rounded(double value) { return std::stod(fmt::format("{:.4g}", value)); }
+struct Family {
+  std::string name;
+  Value file;
+  std::vector<fit::Parameter> parameters;
+  evidence::Constants constants;
+  std::vector<fit::MeasuredRun> runs;
 
-// A constant with a `prior` is fitted; the rest are facts, or ranges that this tool derives.
-std::vector<Parameter> ReadParameters(const io::Field& constants) {
-  std::vector<Parameter> parameters;
-  for (const std::string& name : constants.Keys()) {
-    const io::Field entry = constants[name];
-    entry.AllowOnly({"value", "prior", "spread", "least", "most", "note"});
-    if (!entry["prior"]) continue;
-    fit::Unknown unknown{entry["prior"].Number(1e-30, 1e30), entry["spread"].Number(1e-3, 10)};
-    if (entry["least"]) unknown.least = entry["least"].Number(1e-30, unknown.prior);
-    if (entry["most"]) unknown.most = entry["most"].Number(unknown.prior, 1e30);
-    parameters.push_back({name, unknown});
-  }
-  return parameters;
+  std::string path() const { return "data/calibration/" + name + ".json"; }
+};
+
+Family Load(const std::string& name, const std::string& folder) {
+  Family family{name};
+  family.file = io::ParseJson(io::DiskFiles().Read(family.path(), MiB(1)), family.path());
+  family.parameters = io::ParametersFromTree(io::Field(family.file, family.path())["constants"]);
+  for (const auto& [key, entry] : family.file["constants"].members())
+    family.constants.Set(key, entry["value"].number());
+  std::vector<std::string> notes;
+  family.runs = RunsOfRecipe("tools/refit/" + name + ".yaml", folder, notes);
+  for (const std::string& note : notes) fmt::print(stderr, "{}\n", note);
+  return family;
 }
 
-void StoreRanges(const Problem& problem, const LeftOut& left_out, Value& stored) {
-  for (const auto& [metric, range] : Ranges(problem, left_out)) {
-    const auto entry = [](double value, std::string_view percentile) {
-      const std::string note = fmt::format("{} percentile of measured / predicted, for cases left out", percentile);
-      return Value::Object({{"value", Rounded(value)}, {"note", note}});
-    };
-    stored.Set(metric + ".range_low", entry(range.low, "10th"));
-    stored.Set(metric + ".range_high", entry(range.high, "90th"));
-  }
-}
-
-void GroupBy(const std::string& label, Problem& problem) {
-  for (Case& one : problem.cases) {
-    if (!one.labels.contains(label)) {
+void GroupBy(const std::string& label, std::vector<fit::MeasuredRun>& runs) {
+  for (fit::MeasuredRun& run : runs) {
+    if (!run.labels.contains(label)) {
       std::vector<std::string> labels;
-      for (const auto& [name, value] : one.labels) labels.push_back(name);
-      throw InputError("LABEL", "not every case has it", Suggest(label, labels));
+      for (const auto& [name, value] : run.labels) labels.push_back(name);
+      throw InputError("LABEL", "is not one of the recipe's", Suggest(label, labels));
     }
-    one.group = one.labels[label];
+    run.group = run.labels[label];
   }
 }
 
-void PrintCases(const Problem& problem, const std::vector<double>& predicted) {
-  for (std::size_t i = 0; i < predicted.size(); ++i) {
-    const Case& one = problem.cases[i];
-    fmt::print("{}\t{:.6g}\t{:.6g}\t{}", one.metric, one.measured, predicted[i], one.group);
-    for (const auto& [label, value] : one.labels) fmt::print("\t{}", value);
-    fmt::print("\n");
+void Refit(Family& family, Action action, int folds) {
+  evidence::Constants start = family.constants;
+  for (const auto& [name, unknown] : family.parameters) {
+    start.Set(name,
+              action == Action::kAfresh ? unknown.prior : std::clamp(start.Get(name), unknown.least, unknown.most));
   }
+  const fit::ConstantsFit fit(family.runs, family.parameters, start);
+  fmt::print(stderr, "Stopped after {} predictions, at a loss of {:.5g}: {}.\n", fit.solution().predictions,
+             fit.solution().loss, fit::kStops[fit.solution().stop]);
+  std::set<std::string> paces;
+  for (const fit::MeasuredRun& run : family.runs) {
+    if (run.pace.spread == 0 || !paces.insert(run.pace.name).second) continue;
+    fmt::print(stderr, "The {} is {}.\n", run.pace.name, fit.constants().Get(run.pace.name));
+  }
+  if (action == Action::kFit || action == Action::kAfresh) {
+    for (const auto& [name, unknown] : family.parameters) {
+      family.file.Find("constants")->Find(name)->Set("value", fit.constants().Get(name));
+    }
+    io::DiskFiles().Write(family.path(), io::WriteJson(family.file) + "\n");
+    family.constants = fit.constants();
+  }
+  Validation validation;
+  if (folds > 0) {
+    using Effort = fit::ConstantsFit::Effort;
+    validation.left_out = fit.LeaveOut(folds, action == Action::kAfresh ? Effort::kAfresh : Effort::kQuick);
+    validation.checked = fit::RecordOf(family.runs, validation.left_out);
+  }
+  if (folds > 0 && action != Action::kWithout) {
+    io::DiskFiles().Write("data/evidence/" + family.name + ".json",
+                          io::WriteJson(io::RecordToTree(validation.checked.record)) + "\n");
+  }
+  fmt::print("{}", ErrorTable(family.runs, Predict(family.runs, family.constants), folds > 0 ? &validation : nullptr));
 }
 
 void Run(const std::vector<std::string>& words) {
-  const std::vector<std::string> families = {"collective", "serving", "training"};
-  const std::size_t family = IndexOfName(words[0], families, "FAMILY", "family");
-  const std::vector<std::string> actions = {"score", "fit", "cases", "without"};
-  const std::string& action = actions[words.size() > 2 ? IndexOfName(words[2], actions, "action", "action") : 0];
-  if (words.size() > 3 ? action == "score" || action == "cases" : action == "without") {
-    throw InputError(action, "has the wrong number of arguments", "Run podplan-refit alone to see its usage");
+  const Action action = words.size() > 2 ? kActions.Parse(words[2], "ACTION") : Action::kScore;
+  if (words.size() > 3 ? action <= Action::kCases : action == Action::kWithout) {
+    throw InputError(words[2], "has the wrong number of arguments", "Run podplan-refit alone to see its usage");
   }
-
-  const std::string path = "data/calibration/" + families[family] + ".json";
-  Value file = io::ParseJson(io::DiskFiles().Read(path, MiB(1)), path);
-  const std::vector<Parameter> parameters = ReadParameters(io::Field(file, path)["constants"]);
-  Value& stored = *file.Find("constants");
-  evidence::Constants constants;
-  for (const auto& [name, entry] : stored.members()) constants.Set(name, entry["value"].number());
-  Problem problem = std::array{CollectiveProblem, ServingProblem, TrainingProblem}[family](words[1]);
-  if (action == "cases") return PrintCases(problem, problem.predict(constants));
-
-  std::optional<LeftOut> left_out;
-  evidence::Constants priors = constants;
-  for (const Parameter& parameter : parameters) priors.Set(parameter.name, parameter.unknown.prior);
-  if (action == "without") {
-    GroupBy(words[3], problem);
-    left_out = PredictLeftOut(problem, parameters, priors, kMostFolds);
-  } else if (action == "fit") {
-    const auto folds = static_cast<int>(words.size() > 3 ? ParseInteger(words[3], "FOLDS", 0, kMostFolds) : 10);
-    if (folds > 0) {
-      left_out = PredictLeftOut(problem, parameters, priors, folds);
-      StoreRanges(problem, *left_out, stored);
-    }
-    constants = Fit(problem, parameters, Weights(problem), priors);
-    for (const Parameter& parameter : parameters) {
-      constants.Set(parameter.name, Rounded(constants.Get(parameter.name)));
-      stored.Find(parameter.name)->Set("value", constants.Get(parameter.name));
-    }
-    io::DiskFiles().Write(path, io::WriteJson(file) + "\n");
+  Family family = Load(words[0], words[1]);
+  if (action == Action::kScore) {
+    fmt::print("{}", ErrorTable(family.runs, Predict(family.runs, family.constants), nullptr));
+  } else if (action == Action::kCases) {
+    fmt::print("{}", CaseTable(family.runs, Predict(family.runs, family.constants)));
+  } else if (action == Action::kWithout) {
+    GroupBy(words[3], family.runs);
+    Refit(family, action, kMostFolds);
+  } else {
+    Refit(family, action, words.size() > 3 ? static_cast<int>(ParseInteger(words[3], "FOLDS", 0, kMostFolds)) : 10);
   }
-  fmt::print("{}", ErrorTable(problem, problem.predict(constants), left_out));
 }
 
 }  // namespace

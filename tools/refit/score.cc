@@ -4,79 +4,79 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <map>
+
+#include "base/statistics.h"
 
 namespace podplan::refit {
 namespace {
 
-using Indices = std::vector<std::size_t>;
+struct Place {
+  std::size_t run = 0;
+  std::size_t figure = 0;
+};
 
-double Percentile(std::vector<double> values, double share) {
-  std::ranges::sort(values);
-  return values[static_cast<std::size_t>(share * static_cast<double>(values.size()))];
-}
-
-std::string ErrorCells(const Problem& problem, const std::vector<double>& predicted, const Indices& chosen) {
+std::string ErrorCells(const std::vector<fit::MeasuredRun>& runs, const fit::Predictions& predicted,
+                       const std::vector<Place>& places) {
   std::vector<double> errors;
   std::vector<double> signed_errors;
-  for (const std::size_t i : chosen) {
-    signed_errors.push_back(100 * (predicted[i] / problem.cases[i].measured - 1));
+  for (const auto [run, figure] : places) {
+    signed_errors.push_back(100 * (predicted[run][figure] / runs[run].figures[figure].measured - 1));
     errors.push_back(std::abs(signed_errors.back()));
   }
-  const double mean = std::accumulate(errors.begin(), errors.end(), 0.0) / static_cast<double>(errors.size());
-  return fmt::format(" {:.1f}% | {:.1f}% | {:.1f}% | {:+.1f}% |", Percentile(errors, 0.5), mean,
-                     Percentile(errors, 0.9), Percentile(signed_errors, 0.5));
+  return fmt::format(" {:.1f}% | {:.1f}% | {:.1f}% | {:+.1f}% |", Median(errors), Mean(errors), Percentile(errors, 0.9),
+                     Median(signed_errors));
 }
 
-std::vector<bool> InsideRange(const Problem& problem, const LeftOut& left_out) {
-  std::map<int, std::map<std::string, evidence::Spread>> ranges;
-  std::vector<bool> inside;
-  for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    const int fold = left_out.fold[i];
-    if (!ranges.contains(fold)) ranges[fold] = Ranges(problem, left_out, fold);
-    const evidence::Spread range = ranges[fold][problem.cases[i].metric];
-    const double ratio = problem.cases[i].measured / left_out.predicted[i];
-    inside.push_back(ratio >= range.low && ratio <= range.high);
-  }
-  return inside;
+std::vector<std::string> RowsOfRun(const fit::MeasuredRun& run, const fit::Figure& figure) {
+  std::vector<std::string> rows = {""};
+  for (const auto& [label, value] : run.labels) rows.push_back(fmt::format("{} {}", label, value));
+  if (!run.situation.kind.empty()) rows.push_back("kind " + run.situation.kind);
+  if (!figure.part.empty()) rows.push_back(figure.part);
+  return rows;
 }
 
 }  // namespace
 
-std::map<std::string, evidence::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without) {
-  std::map<std::string, std::vector<double>> ratios;
-  for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    const Case& one = problem.cases[i];
-    if (left_out.fold[i] != without) ratios[one.metric].push_back(one.measured / left_out.predicted[i]);
+std::string ErrorTable(const std::vector<fit::MeasuredRun>& runs, const fit::Predictions& fitted,
+                       const Validation* validation) {
+  std::map<std::pair<std::string, std::string>, std::vector<Place>> rows;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (std::size_t index = 0; index < runs[run].figures.size(); ++index) {
+      const fit::Figure& figure = runs[run].figures[index];
+      std::vector<std::string> names = RowsOfRun(runs[run], figure);
+      if (validation && validation->checked.extrapolated[run]) names.emplace_back("extrapolated when left out");
+      for (const std::string& name : names) rows[{figure.name, name}].push_back({run, index});
+    }
   }
-  std::map<std::string, evidence::Spread> ranges;
-  for (const auto& [metric, all] : ratios) {
-    ranges[metric] = {std::min(1.0, Percentile(all, 0.1)), std::max(1.0, Percentile(all, 0.9))};
-  }
-  return ranges;
-}
-
-std::string ErrorTable(const Problem& problem, const std::vector<double>& fitted,
-                       const std::optional<LeftOut>& left_out) {
-  std::map<std::pair<std::string, std::string>, Indices> rows;
-  for (std::size_t i = 0; i < problem.cases.size(); ++i) {
-    const Case& one = problem.cases[i];
-    rows[{one.metric, ""}].push_back(i);
-    for (const auto& [label, value] : one.labels) rows[{one.metric, fmt::format("{} {}", label, value)}].push_back(i);
-  }
-  const std::vector<bool> inside = left_out ? InsideRange(problem, *left_out) : std::vector<bool>();
-  std::string table = fmt::format(
-      "| Metric | Of | Cases | Median | Mean | 90th | Bias |{}\n|---|---|--:|--:|--:|--:|--:|{}\n",
-      left_out ? " Left out: median | Mean | 90th | Bias | In range |" : "", left_out ? "--:|--:|--:|--:|--:|" : "");
-  for (const auto& [row, chosen] : rows) {
-    table += fmt::format("| {} | {} | {} |{}", row.first, row.second.empty() ? "all" : row.second, chosen.size(),
-                         ErrorCells(problem, fitted, chosen));
-    if (left_out) {
-      const auto held = std::ranges::count_if(chosen, [&](std::size_t i) { return inside[i]; });
-      table += fmt::format("{} {:.0f}% |", ErrorCells(problem, left_out->predicted, chosen),
-                           100.0 * static_cast<double>(held) / static_cast<double>(chosen.size()));
+  std::string table =
+      fmt::format("| Figure | Of | Cases | Median | Mean | 90th | Bias |{}\n|---|---|--:|--:|--:|--:|--:|{}\n",
+                  validation ? " Left out: median | Mean | 90th | Bias | In range |" : "",
+                  validation ? "--:|--:|--:|--:|--:|" : "");
+  for (const auto& [row, places] : rows) {
+    table += fmt::format("| {} | {} | {} |{}", row.first, row.second.empty() ? "all" : row.second, places.size(),
+                         ErrorCells(runs, fitted, places));
+    if (validation) {
+      const auto held =
+          std::ranges::count_if(places, [&](Place at) -> bool { return validation->checked.held[at.run][at.figure]; });
+      table += fmt::format("{} {:.0f}% |", ErrorCells(runs, validation->left_out.predicted, places),
+                           100.0 * static_cast<double>(held) / static_cast<double>(places.size()));
     }
     table += "\n";
+  }
+  return table;
+}
+
+std::string CaseTable(const std::vector<fit::MeasuredRun>& runs, const fit::Predictions& predicted) {
+  std::string table;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (std::size_t index = 0; index < runs[run].figures.size(); ++index) {
+      const fit::Figure& figure = runs[run].figures[index];
+      table +=
+          fmt::format("{}\t{:.6g}\t{:.6g}\t{}", figure.name, figure.measured, predicted[run][index], runs[run].where);
+      for (const auto& [label, value] : runs[run].labels) table += "\t" + value;
+      table += "\n";
+    }
   }
   return table;
 }

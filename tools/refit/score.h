@@ -1,22 +1,24 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "evidence/basis.h"
-#include "refit/fit.h"
+#include "fit/constants.h"
+#include "fit/record.h"
 
 namespace podplan::refit {
 
-// For each metric, the 10th and 90th percentiles of measured / predicted, widened if need be to include 1. Cases of
-// fold `without` are ignored.
-std::map<std::string, evidence::Spread> Ranges(const Problem& problem, const LeftOut& left_out, int without = -1);
+struct Validation {
+  fit::LeftOut left_out;
+  fit::CheckedRecord checked;
+};
 
-// A Markdown table of relative errors for each metric, whole and by each label. With `left_out`, it adds those errors
-// and how often a case fell inside the range taken from the other folds.
-std::string ErrorTable(const Problem& problem, const std::vector<double>& fitted,
-                       const std::optional<LeftOut>& left_out);
+// A Markdown table of relative errors for each figure, whole and by each label. With `validation`, it adds the errors
+// on runs left out, and how often their range held them.
+std::string ErrorTable(const std::vector<fit::MeasuredRun>& runs, const fit::Predictions& fitted,
+                       const Validation* validation);
+
+// Every figure with its prediction, separated by tabs.
+std::string CaseTable(const std::vector<fit::MeasuredRun>& runs, const fit::Predictions& predicted);
 
 }  // namespace podplan::refit

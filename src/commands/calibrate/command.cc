@@ -12,8 +12,10 @@
 #include "commands/families.h"
 #include "commands/inputs.h"
 #include "commands/nccl/runs.h"
-#include "diagnose/nccl/calibration.h"
 #include "diagnose/nccl/log_findings.h"
+#include "diagnose/nccl/samples.h"
+#include "fit/levels.h"
+#include "io/calibration.h"
 #include "io/data.h"
 #include "io/system/gpu_file.h"
 #include "io/system/system_file.h"
@@ -21,7 +23,6 @@
 namespace podplan::commands {
 namespace {
 
-using diagnose::Calibration;
 using diagnose::Sample;
 
 // A fit takes time in proportion to its curves and rows, after runs of the same shape are pooled. A sweep has about 30.
@@ -178,11 +179,11 @@ Value FitJson(const Sample& sample, const hardware::System& system, std::vector<
                         {"points", points}});
 }
 
-Value LevelsJson(const Calibration& calibration, const hardware::System& start) {
+Value LevelsJson(const fit::FittedLevels& calibration, const hardware::System& start) {
   Value levels = Value::Array();
   for (std::size_t index = 0; index < start.levels.size(); ++index) {
     const hardware::Level& level = calibration.system.levels[index];
-    const diagnose::LevelEvidence& evidence = calibration.levels[index];
+    const fit::LevelEvidence& evidence = calibration.levels[index];
     const auto basis = [](bool fitted) {
       return evidence::kBases[fitted ? evidence::Basis::kCalibrated : evidence::Basis::kExtrapolated];
     };
@@ -198,10 +199,10 @@ Value LevelsJson(const Calibration& calibration, const hardware::System& start) 
   return levels;
 }
 
-void AddLevelGaps(const Calibration& calibration, std::vector<std::string>& gaps) {
+void AddLevelGaps(const fit::FittedLevels& calibration, std::vector<std::string>& gaps) {
   const std::vector<hardware::Level>& levels = calibration.system.levels;
   for (std::size_t index = 0; index < levels.size(); ++index) {
-    const diagnose::LevelEvidence& evidence = calibration.levels[index];
+    const fit::LevelEvidence& evidence = calibration.levels[index];
     const std::string name = Quoted(levels[index].name);
     if (!evidence.reached && !(evidence.latency && evidence.bandwidth)) {
       const std::string size = index == 0 ? fmt::format("at most {}", levels[0].gpus.value_or(0))
@@ -226,7 +227,7 @@ void AddLevelGaps(const Calibration& calibration, std::vector<std::string>& gaps
 }
 
 // What the logs could not determine, each with the run that would.
-std::vector<std::string> Gaps(const Calibration& calibration, const std::vector<Sample>& samples) {
+std::vector<std::string> Gaps(const fit::FittedLevels& calibration, const std::vector<Sample>& samples) {
   using collective::Op;
   std::vector<std::string> gaps;
   AddLevelGaps(calibration, gaps);
@@ -238,7 +239,7 @@ std::vector<std::string> Gaps(const Calibration& calibration, const std::vector<
   }
   std::vector<std::string> missing;
   for (const Op op : {Op::kAllReduce, Op::kAllGather, Op::kAllToAll}) {
-    if (!ran([&](const Sample& sample) { return diagnose::Twin(sample.op) == op; })) {
+    if (!ran([&](const Sample& sample) { return fit::Twin(sample.op) == op; })) {
       missing.emplace_back(collective::kOps[op]);
     }
   }
@@ -272,7 +273,7 @@ Answer RunCalibrate(const Args& args, const Context& context) {
   const std::vector<Sample> samples = SamplesOf(runs, start.gpus_per_node);
   LimitFit(samples, context);
   WarnOfStrays(samples, warnings);
-  Calibration calibration = Calibrate(samples, start, io::Calibration("collective"));
+  fit::FittedLevels calibration = FitLevels(SweepsOf(samples), start, io::LevelPriors(), io::Calibration("collective"));
   calibration.system.name = path ? std::filesystem::path(*path).stem().string() : "calibrated";
 
   std::vector<double> errors;

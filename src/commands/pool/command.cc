@@ -10,6 +10,7 @@
 #include "commands/pool/inputs.h"
 #include "commands/pool/result.h"
 #include "pool/tiers.h"
+#include "serving/situation.h"
 
 namespace podplan::commands {
 namespace {
@@ -157,7 +158,9 @@ ParkedKv ParkKv(const Args& args, const Context& context, const hardware::System
   }
   const pool::Parking parking = pool::Park(replica, tokens, batch, pool, reading.window);
   for (const pool::ParkingPlace& place : parking.places) WarnOfMesh(pool.tiers[place.tier], answer.warnings);
-  return {setup.model.name, tp, tokens, batch, parking, replica.basis(), replica.ttft_spread(), replica.tpot_spread()};
+  const evidence::Confidence confidence = serving::ConfidenceIn(replica, tokens);
+  return {setup.model.name,       tp, tokens, batch, parking, confidence.basis, confidence.Of("ttft_s"),
+          confidence.Of("tpot_s")};
 }
 
 Answer RunPool(const Args& args, const Context& context) {

@@ -18,7 +18,7 @@ struct ScaleResult {
   std::optional<std::vector<plan::ScaleFlip>> flips;
 
   const plan::ScaleRow* best() const { return sweep.best ? &sweep.rows[*sweep.best] : nullptr; }
-  bool ideal() const { return question.setup.constants.basis == evidence::Basis::kIdeal; }
+  bool ideal() const { return question.setup.calibration == nullptr; }
   std::string_view bound() const { return plan::BoundByReads(levers) ? "reads" : "compute"; }
 };
 

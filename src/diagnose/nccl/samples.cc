@@ -68,8 +68,6 @@ Sample Pooled(const std::vector<const Run*>& runs, int gpus_per_node) {
 
 }  // namespace
 
-Op Twin(Op op) { return op == Op::kReduceScatter ? Op::kAllGather : op == Op::kReduce ? Op::kBroadcast : op; }
-
 std::optional<std::string> WhyUnfit(const Run& run) {
   if (auto why = WhyVoid(run)) return why;
   for (const Finding& finding : Failures(run)) {
@@ -81,7 +79,7 @@ std::optional<std::string> WhyUnfit(const Run& run) {
   if (!run.ranks) return "the log does not show how many ranks it had";
   if (run.candidates.empty() && !run.test.empty()) return "podplan does not model " + run.test;
   if (run.candidates.empty() ||
-      std::ranges::any_of(run.candidates, [&](Op op) { return Twin(op) != Twin(run.candidates.front()); })) {
+      std::ranges::any_of(run.candidates, [&](Op op) { return fit::Twin(op) != fit::Twin(run.candidates.front()); })) {
     return "the log does not show which collective it ran; add its command line to the top of the file";
   }
   return std::nullopt;
@@ -103,6 +101,15 @@ std::vector<Sample> SamplesOf(const std::vector<Run>& runs, int gpus_per_node) {
   samples.reserve(by_shape.size());
   for (const auto& [shape, alike] : by_shape) samples.push_back(Pooled(alike, gpus_per_node));
   return samples;
+}
+
+std::vector<fit::Sweep> SweepsOf(const std::vector<Sample>& samples) {
+  std::vector<fit::Sweep> sweeps;
+  for (const Sample& sample : samples) {
+    fit::Sweep& sweep = sweeps.emplace_back(fit::Sweep{sample.op, sample.group});
+    for (const Point& point : sample.curve) sweep.rows.push_back({point.size, point.time});
+  }
+  return sweeps;
 }
 
 }  // namespace podplan::diagnose

@@ -7,11 +7,9 @@
 
 #include "collective/cost.h"
 #include "diagnose/nccl/run.h"
+#include "fit/sweep.h"
 
 namespace podplan::diagnose {
-
-// The model prices reduce_scatter as all_gather, and reduce as broadcast. This gives the latter of each pair.
-collective::Op Twin(collective::Op op);
 
 // Why a calibration cannot use the run, as a clause; empty if it can.
 std::optional<std::string> WhyUnfit(const Run& run);
@@ -33,5 +31,8 @@ struct Sample {
 // `runs` are fit for use. Those that do not say how many nodes they had are taken to fill them. Throws InputError if
 // one has more than `gpus_per_node` on a node.
 std::vector<Sample> SamplesOf(const std::vector<Run>& runs, int gpus_per_node);
+
+// Without their outliers.
+std::vector<fit::Sweep> SweepsOf(const std::vector<Sample>& samples);
 
 }  // namespace podplan::diagnose

@@ -7,6 +7,7 @@
 #include "base/arithmetic.h"
 #include "plan/compare.h"
 #include "serving/engines/rules.h"
+#include "serving/situation.h"
 
 namespace podplan::plan {
 namespace {
@@ -41,9 +42,10 @@ ScaleRow RowAt(const ScaleQuestion& question, int tp) {
   row.nodes = setup.system.Nodes(tp);
   row.kv_copies = std::max(1, tp / setup.model.kv_heads());
   row.own_kernel = IsOwnKernel(row.reduction);
-  row.basis = replica.basis();
-  row.spread = replica.tpot_spread();
-  for (const std::string_view what : replica.Unmeasured()) row.unmeasured.emplace_back(what);
+  const evidence::Confidence confidence = serving::ConfidenceIn(replica, question.job.tokens);
+  row.basis = confidence.basis;
+  row.spread = confidence.Of("tpot_s");
+  row.unmeasured = confidence.unmeasured;
   return row;
 }
 

@@ -6,28 +6,23 @@
 #include "plan/serving/gates.h"
 #include "plan/serving/rivals.h"
 #include "plan/serving/search.h"
+#include "plan/serving/situation.h"
 #include "plan/serving/splits.h"
+#include "serving/situation.h"
 
 namespace podplan::plan {
 namespace {
 
 constexpr std::size_t kPlansListed = 8;
 
-Confidence ConfidenceIn(const ServingPlan& plan, const serving::ServingSetup& setup) {
-  const serving::Replica replica(setup, plan.pool.split);
-  std::vector<std::string_view> unmeasured = replica.Unmeasured();
-  if (plan.prefill && replica.basis() != evidence::Basis::kIdeal) {
-    unmeasured.emplace_back("separate prefill and decode pools");
-  }
-  const evidence::Basis basis = unmeasured.empty() ? replica.basis() : evidence::Basis::kExtrapolated;
-  return {basis,
-          setup.constants.tpot_spreads.For(basis),
-          setup.constants.ttft_spreads.For(basis),
-          {unmeasured.begin(), unmeasured.end()}};
+Confidence ConfidenceIn(const ServingPlan& plan, const ServingSearch& search) {
+  const evidence::Confidence confidence =
+      serving::ConfidenceIn(search.setup(), SituationOf(search.setup(), search.job().workload, plan));
+  return {confidence, confidence.Of("tpot_s"), confidence.Of("ttft_s")};
 }
 
 RatedPlan Rate(const ServingQuestion& question, const ServingSearch& search, const ServingPlan& plan) {
-  RatedPlan rated{plan, ConfidenceIn(plan, search.setup()), plan.requests_per_s * question.job.workload.output};
+  RatedPlan rated{plan, ConfidenceIn(plan, search), plan.requests_per_s * question.job.workload.output};
   const double millions_an_hour = rated.tokens_per_s * 3600 / 1e6;
   if (question.price) rated.cost_per_million_tokens = *question.price * plan.gpus() / millions_an_hour;
   return rated;
@@ -84,7 +79,7 @@ ServingAnswer Answer(const ServingQuestion& question) {
   const bool feasible = !plans.empty();
   if (const auto estimate = feasible ? std::nullopt : search.Estimate(aim)) plans = {*estimate};
   const std::optional<ServingPlan> best = plans.empty() ? std::nullopt : std::optional(plans.front());
-  const evidence::Spread spread = best ? ConfidenceIn(*best, search.setup()).tpot : evidence::Spread();
+  const evidence::Spread spread = best ? ConfidenceIn(*best, search).tpot : evidence::Spread();
 
   ServingAnswer answer{.setup = std::make_shared<serving::ServingSetup>(search.setup()),
                        .evaluated = std::max<std::int64_t>(search.evaluated(), std::ssize(search.splits())),

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "evidence/confidence.h"
 #include "plan/best_plan.h"
 #include "plan/gates.h"
 #include "plan/reasons.h"
@@ -23,10 +24,8 @@ struct ServingQuestion {
 };
 
 // What a plan's figures rest on, and the factors within which they should fall.
-struct Confidence {
-  evidence::Basis basis = evidence::Basis::kIdeal;
+struct Confidence : evidence::Confidence {
   evidence::Spread tpot, ttft;
-  std::vector<std::string> unmeasured;  // What makes it extrapolated: "pipeline stages".
 };
 
 // A plan with what it yields and how far to trust that.

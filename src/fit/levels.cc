@@ -1,6 +1,4 @@
-#include "diagnose/nccl/calibration.h"
-
-#include <fmt/core.h>
+#include "fit/levels.h"
 
 #include <algorithm>
 #include <array>
@@ -10,9 +8,9 @@
 #include "collective/communicator.h"
 #include "collective/ideal.h"
 #include "collective/methods.h"
-#include "fit/robust_fit.h"
+#include "fit/solver.h"
 
-namespace podplan::diagnose {
+namespace podplan::fit {
 namespace {
 
 using collective::Op;
@@ -26,7 +24,6 @@ constexpr double kRowWeight = 0.15;
 constexpr double kSlowRow = 1.15;
 constexpr double kSlowRowShare = 0.25;
 constexpr int kDiscountPasses = 2;
-constexpr double kWidestFactor = 1000;
 // A network that starts too fast hides behind the scale-up links, where no small step finds it.
 constexpr std::array kNetworkStarts = {1.0, 0.3, 0.1};
 constexpr double kClearlyBetter = 0.85;  // As a share of the loss.
@@ -34,40 +31,6 @@ constexpr double kClearlyBetter = 0.85;  // As a share of the loss.
 constexpr double kProbe = 1.25;
 constexpr double kSettlesLatency = 0.15;
 constexpr double kSettlesBandwidth = 0.4;
-
-// How far a site's software may be expected to move the terms of some schemes together, as natural logarithms.
-struct Freedom {
-  std::vector<Scheme> schemes;
-  double latency = 0;
-  double bandwidth = 0;
-  double ramp = 0;
-  double most_bandwidth = kWidestFactor;  // Schemes that already run near the line rate cannot go much faster.
-};
-
-std::vector<Freedom> Freedoms(bool inside) {
-  using enum Scheme;
-  if (inside) {
-    return {{{kRingLl, kTreeLl}, 0.1, 0.3, 0.5},
-            {{kRingLl128, kTreeLl128}, 0.25, 0.15, 0.7},
-            {{kRingSimple, kTreeSimple}, 0.25, 0.03, 1},
-            {{kNvls}, 0.2, 0.1, 0.7},
-            {{kDirect}, 0.25, 0.1, 1}};
-  }
-  return {{{kRingLl, kTreeLl}, 0, 0.8, 0},
-          {{kRingLl128, kTreeLl128}, 0.25, 0.8, 0},
-          {{kRingSimple, kTreeSimple, kNvls}, 0.25, 0, 0},
-          {{kRingLl, kRingLl128, kRingSimple}, 0.5, 0, 0},
-          {{kTreeLl, kTreeLl128, kTreeSimple, kNvls}, 0, 0, 0.5},
-          {{kRingLl}, 0.6, 0.4, 0},
-          {{kRingLl128}, 0.6, 0.4, 0.7},
-          {{kRingSimple}, 0.6, 0, 1},
-          {{kTreeLl}, 0.15, 0.4, 0.5},
-          {{kTreeLl128}, 0.15, 0.4, 0.5},
-          {{kTreeSimple}, 0.15, 0.03, 0.3, 1.2},
-          {{kTwoNodeTree}, 0.15, 0.3, 0.15, 1},
-          {{kNvls}, 0.3, 0.05, 0.5, 1.03},
-          {{kDirect}, 0.5, 0.2, 1, 1.1}};
-}
 
 // One factor that the fit may apply to the start.
 struct Knob {
@@ -79,54 +42,53 @@ struct Knob {
   double hardware::Correction::*term = nullptr;
 };
 
-double Rounded(double value) { return std::stod(fmt::format("{:.4g}", value)); }
-
-void Hold(fit::Unknown& unknown, double value) { unknown.least = unknown.most = value; }
+void Hold(Unknown& unknown, double value) { unknown.least = unknown.most = value; }
 
 bool Exercises(Op op, Scheme scheme) {
   if (op == Op::kAllToAll || op == Op::kSendRecv) return scheme == Scheme::kDirect;
   return op == Op::kAllReduce ? scheme != Scheme::kDirect : scheme <= Scheme::kRingSimple;
 }
 
-bool PairsOnly(const std::vector<Sample>& samples, const hardware::System& system) {
+bool PairsOnly(const std::vector<Sweep>& sweeps, const hardware::System& system) {
   bool crossed = false;
-  for (const Sample& sample : samples) {
-    const collective::Layout layout(system, sample.group, HopsOf(system, sample.group));
+  for (const Sweep& sweep : sweeps) {
+    const collective::Layout layout(system, sweep.group, HopsOf(system, sweep.group));
     if (layout.domains() == 1) continue;
-    if (layout.domains() > 2 || layout.ranks() == 2 || sample.op != Op::kAllReduce) return false;
+    if (layout.domains() > 2 || layout.ranks() == 2 || sweep.op != Op::kAllReduce) return false;
     crossed = true;
   }
   return crossed;
 }
 
-class Calibrator {
+class LevelFit {
  public:
-  Calibrator(const std::vector<Sample>& samples, hardware::System start, const evidence::Constants& constants)
-      : samples_(samples), start_(std::move(start)), constants_(constants), widest_(start_.levels.size()) {
+  LevelFit(const std::vector<Sweep>& sweeps, hardware::System start, const LevelPriors& priors,
+           const evidence::Constants& constants)
+      : sweeps_(sweeps), start_(std::move(start)), constants_(constants), widest_(start_.levels.size()) {
     start_.launch = collective::LaunchOverhead(start_, constants);
-    for (const Sample& sample : samples) {
-      const int span = collective::Span(start_, sample.group);
+    for (const Sweep& sweep : sweeps) {
+      const int span = collective::Span(start_, sweep.group);
       const int level = start_.LevelSpanning(span);
       widest_[level] = std::max(widest_[level], span);
-      for (const Point& point : sample.curve) problem_.measured.push_back(point.time.value());
+      for (const Sweep::Row& row : sweep.rows) problem_.measured.push_back(row.time.value());
       problem_.weights.resize(problem_.measured.size(), kRowWeight);
     }
     problem_.predict = [this](const std::vector<double>& factors) { return Predict(factors); };
-    AddKnobs();
+    AddKnobs(priors);
   }
-  Calibrator(const Calibrator&) = delete;
-  Calibrator& operator=(const Calibrator&) = delete;
+  LevelFit(const LevelFit&) = delete;
+  LevelFit& operator=(const LevelFit&) = delete;
 
-  Calibration Run() {
+  FittedLevels Run() {
     std::vector<double> factors = BestOfStarts();
-    Calibration calibration{.levels = std::vector<LevelEvidence>(start_.levels.size())};
+    FittedLevels fitted{.levels = std::vector<LevelEvidence>(start_.levels.size())};
     const std::vector<double> first = factors;
     for (std::size_t index = 0; index < knobs_.size(); ++index) {
       const Knob& knob = knobs_[index];
       if (knob.kind == Knob::Kind::kCorrection) continue;
-      LevelEvidence& evidence = calibration.levels[knob.level];
+      LevelEvidence& evidence = fitted.levels[knob.level];
       const bool is_bandwidth = knob.kind == Knob::Kind::kBandwidth;
-      bool& settled = knob.kind == Knob::Kind::kLaunch ? calibration.launch
+      bool& settled = knob.kind == Knob::Kind::kLaunch ? fitted.launch
                       : is_bandwidth                   ? evidence.bandwidth
                                                        : evidence.latency;
       settled = Settles(index, first);
@@ -137,11 +99,11 @@ class Calibrator {
     }
     for (int pass = 0; pass < kDiscountPasses; ++pass) {
       DiscountSlowRows(factors);
-      factors = fit::RobustFit(problem_, factors).values;
+      factors = Solve(problem_, factors).values;
     }
-    calibration.system = Finished(factors);
-    for (std::size_t level = 0; level < widest_.size(); ++level) calibration.levels[level].reached = widest_[level] > 0;
-    return calibration;
+    fitted.system = Finished(factors);
+    for (std::size_t level = 0; level < widest_.size(); ++level) fitted.levels[level].reached = widest_[level] > 0;
+    return fitted;
   }
 
  private:
@@ -164,31 +126,33 @@ class Calibrator {
     problem_.unknowns.push_back({1, spread, 1 / kWidestFactor, most});
   }
 
-  void AddKnobs() {
-    Add({Knob::Kind::kLaunch}, 0.7);
+  void AddKnobs(const LevelPriors& priors) {
+    Add({Knob::Kind::kLaunch}, priors.launch);
     for (std::size_t level = 0; level < widest_.size(); ++level) {
       const bool first = FirstOfKind(level);
       if (first ? !Crossed(level, false) : widest_[level] == 0) continue;
       const bool inside = start_.levels[level].scale_up();
       const bool in_view = Crossed(level, true);
-      Add({Knob::Kind::kLatency, level}, !in_view ? 0.05 : inside || !first ? 0.3 : 1);
-      Add({Knob::Kind::kBandwidth, level}, !in_view ? 0.1 : first ? 1 : 0.3);
-      if (first && in_view) AddCorrections(level, inside);
+      const LevelPriors::Link& first_of_kind = inside ? priors.first_scale_up : priors.first_network;
+      const LevelPriors::Link& link = !in_view ? priors.passed_through : first ? first_of_kind : priors.outer;
+      Add({Knob::Kind::kLatency, level}, link.latency);
+      Add({Knob::Kind::kBandwidth, level}, link.bandwidth);
+      if (first && in_view) AddCorrections(level, inside ? priors.scale_up : priors.network);
     }
   }
 
-  void AddCorrections(std::size_t level, bool inside) {
-    for (const Freedom& freedom : Freedoms(inside)) {
-      const auto exercised = [&](const Sample& sample) {
-        return std::ranges::any_of(freedom.schemes, [&](Scheme scheme) { return Exercises(sample.op, scheme); });
+  void AddCorrections(std::size_t level, const std::vector<LevelPriors::Correction>& priors) {
+    for (const LevelPriors::Correction& prior : priors) {
+      const auto exercised = [&](const Sweep& sweep) {
+        return std::ranges::any_of(prior.schemes, [&](Scheme scheme) { return Exercises(sweep.op, scheme); });
       };
-      if (std::ranges::none_of(samples_, exercised)) continue;
+      if (std::ranges::none_of(sweeps_, exercised)) continue;
       const auto knob = [&](double hardware::Correction::*term) {
-        return Knob{Knob::Kind::kCorrection, level, freedom.schemes, term};
+        return Knob{Knob::Kind::kCorrection, level, prior.schemes, term};
       };
-      Add(knob(&hardware::Correction::latency), freedom.latency);
-      Add(knob(&hardware::Correction::bandwidth), freedom.bandwidth, freedom.most_bandwidth);
-      Add(knob(&hardware::Correction::ramp), freedom.ramp);
+      Add(knob(&hardware::Correction::latency), prior.latency);
+      Add(knob(&hardware::Correction::bandwidth), prior.bandwidth, prior.most_bandwidth);
+      Add(knob(&hardware::Correction::ramp), prior.ramp);
     }
   }
 
@@ -211,22 +175,23 @@ class Calibrator {
     const hardware::System system = SystemAt(factors);
     std::vector<double> times;
     times.reserve(problem_.measured.size());
-    for (const Sample& sample : samples_) {
-      const collective::Communicator ranks(system, sample.group, collective::Library::kNccl, &constants_);
-      for (const Point& point : sample.curve) times.push_back(ranks.Price(sample.op, point.size).time().value());
+    for (const Sweep& sweep : sweeps_) {
+      const collective::Communicator ranks(system, sweep.group, collective::Library::kNccl, &constants_);
+      const std::vector<double> own = sweep.TimesOn(ranks);
+      times.insert(times.end(), own.begin(), own.end());
     }
     return times;
   }
 
   // First the levels' own figures, then everything.
-  fit::Fitted FitFrom(fit::FitProblem problem, const std::vector<double>& factors) const {
-    const std::vector<fit::Unknown> all = problem.unknowns;
+  Solution FitFrom(Problem problem, const std::vector<double>& factors) const {
+    const std::vector<Unknown> all = problem.unknowns;
     for (std::size_t index = 0; index < knobs_.size(); ++index) {
       if (knobs_[index].kind == Knob::Kind::kCorrection) Hold(problem.unknowns[index], 1);
     }
-    const std::vector<double> coarse = fit::RobustFit(problem, factors).values;
+    const std::vector<double> coarse = Solve(problem, factors).values;
     problem.unknowns = all;
-    return fit::RobustFit(problem, coarse);
+    return Solve(problem, coarse);
   }
 
   // A run that the scale-up links hold back fits a network of just that speed too, so the start's network stands
@@ -238,13 +203,13 @@ class Calibrator {
     });
     if (knob == knobs_.end()) return FitFrom(problem_, factors).values;
     const auto network = knob - knobs_.begin();
-    fit::FitProblem held = problem_;
+    Problem held = problem_;
     Hold(held.unknowns[network], 1);
-    fit::Fitted best = FitFrom(held, factors);
+    Solution best = FitFrom(held, factors);
     best.loss *= kClearlyBetter;
     for (const double share : kNetworkStarts) {
       factors[network] = share;
-      fit::Fitted fitted = FitFrom(problem_, factors);
+      Solution fitted = FitFrom(problem_, factors);
       if (fitted.loss < best.loss) best = std::move(fitted);
     }
     return best.values;
@@ -261,9 +226,9 @@ class Calibrator {
   std::vector<std::string> CollectivesOn(std::size_t level) const {
     std::vector<std::string> names = collective::kOps.All();
     std::erase_if(names, [&](const std::string& name) {
-      return std::ranges::none_of(samples_, [&](const Sample& sample) {
-        const std::size_t end = start_.LevelSpanning(collective::Span(start_, sample.group));
-        return end >= level && SameKind(level, end) && Twin(sample.op) == Twin(collective::kOps.Parse(name, name));
+      return std::ranges::none_of(sweeps_, [&](const Sweep& sweep) {
+        const std::size_t end = start_.LevelSpanning(collective::Span(start_, sweep.group));
+        return end >= level && SameKind(level, end) && Twin(sweep.op) == Twin(collective::kOps.Parse(name, name));
       });
     });
     return names;
@@ -278,11 +243,11 @@ class Calibrator {
     factors[index] *= is_bandwidth ? kProbe : 1 / kProbe;
     const std::vector<double> after = Predict(factors);
     std::size_t first = 0;
-    for (const Sample& sample : samples_) {
-      const std::size_t row = first + (is_bandwidth ? sample.curve.size() - 1 : 0);
+    for (const Sweep& sweep : sweeps_) {
+      const std::size_t row = first + (is_bandwidth ? sweep.rows.size() - 1 : 0);
       const double effect = std::log(before[row] / after[row]) / std::log(kProbe);
       if (effect >= (is_bandwidth ? kSettlesBandwidth : kSettlesLatency)) return true;
-      first += sample.curve.size();
+      first += sweep.rows.size();
     }
     return false;
   }
@@ -314,25 +279,25 @@ class Calibrator {
     return system;
   }
 
-  const std::vector<Sample>& samples_;
+  const std::vector<Sweep>& sweeps_;
   hardware::System start_;
   const evidence::Constants& constants_;
   std::vector<int> widest_;  // For each level, the GPUs spanned by the largest run that ends on it; 0 if none does.
   std::vector<Knob> knobs_;  // The launch overhead first.
-  fit::FitProblem problem_;
+  Problem problem_;
 };
 
 }  // namespace
 
-Calibration Calibrate(const std::vector<Sample>& samples, const hardware::System& start,
-                      const evidence::Constants& constants) {
-  Calibration calibration = Calibrator(samples, start, constants).Run();
-  if (!calibration.launch) calibration.system.launch = start.launch;
-  calibration.pairs_only = PairsOnly(samples, start);
+FittedLevels FitLevels(const std::vector<Sweep>& sweeps, const hardware::System& start, const LevelPriors& priors,
+                       const evidence::Constants& constants) {
+  FittedLevels fitted = LevelFit(sweeps, start, priors, constants).Run();
+  if (!fitted.launch) fitted.system.launch = start.launch;
+  fitted.pairs_only = PairsOnly(sweeps, start);
   for (std::size_t level = 0; level < start.levels.size(); ++level) {
-    if (calibration.pairs_only && !start.levels[level].scale_up()) calibration.levels[level].bandwidth = false;
+    if (fitted.pairs_only && !start.levels[level].scale_up()) fitted.levels[level].bandwidth = false;
   }
-  return calibration;
+  return fitted;
 }
 
-}  // namespace podplan::diagnose
+}  // namespace podplan::fit
