@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "model/size.h"
 #include "pool/reach.h"
 #include "serving/batching.h"
 
@@ -69,8 +70,14 @@ Parking Park(const serving::Replica& replica, double context, int batch, const P
   const int gpus = replica.split().gpus();
   const serving::Batch decode{.decodes = static_cast<double>(batch), .context = context};
   const serving::StepTime step = replica.Step(decode);
-  const Bytes shard = replica.Memory(1, context).kv;
-  Parking parking{.conversation = shard * gpus,
+  const model::Model& model = replica.setup().model;
+  const Bytes conversation = model::KvBytesPerSequence(model, model.kv, context);
+  const Bytes shard = conversation / gpus;
+  const Bytes held = replica.Memory(1, context).kv;
+  const hardware::System& system = replica.setup().system;
+  const Seconds copying = std::max(Bytes(), held - shard) / system.levels[system.LevelSpanning(gpus)].tapered();
+  Parking parking{.conversation = conversation,
+                  .copies = held / shard,
                   .local_conversations = replica.MostSequences(context),
                   .recompute = serving::ServePrefillOnly(replica, {.input = context, .output = 1}).latency,
                   .step = step.total()};
@@ -93,6 +100,7 @@ Parking Park(const serving::Replica& replica, double context, int batch, const P
                                                  .room = room,
                                                  .conversations = Conversations(pool, supply, room, shard),
                                                  .resume = SlowestRead(pool, supply, tier, shard, window)});
+    place.resume.time += copying;
     if (place.conversations < batch) continue;
     const Seconds live = SlowestRead(pool, supply, tier, replica.KvRead(decode), window).time;
     const Slowdown slowdown = SlowdownOf(parking.step, live, step[serving::StepPart::kAttention]);

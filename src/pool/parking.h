@@ -15,14 +15,15 @@ struct ParkingPlace {
   int tier = 0;
   Bytes room;
   double conversations = 0;  // That fit in the room.
-  SharedRead resume;         // Every GPU of the replica fetches its part of one conversation.
+  SharedRead resume;         // Every GPU fetches its part of one conversation, and passes on any copies.
   // A decode step that reads all its KV from there, prefetched and not. Empty if the batch does not fit.
   std::optional<Seconds> remote_step;
   std::optional<Seconds> blocking_step;
 };
 
 struct Parking {
-  Bytes conversation;  // Over all the replica's GPUs, with the copies that TP makes.
+  Bytes conversation;  // As it is parked: once,
+  double copies = 1;  // where the replica's GPUs hold this many copies of it between them.
   int local_conversations = 0;
   Seconds recompute;  // The conversation's prefill on an idle replica.
   Seconds step;       // With its KV local.

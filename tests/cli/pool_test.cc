@@ -75,13 +75,22 @@ TEST(Pool, ParksConversations) {
   EXPECT_GE(host["blocking_step_s"].number(), host["remote_step_s"].number());
 }
 
+TEST(Pool, ParksALatentCacheOnceThoughEveryGpuHoldsIt) {
+  const Value kv = Podplan().Json("pool --model DeepSeek-V3 --system hgx-h200 --tp 8 --context 32768 --ideal")["kv"];
+  const Bytes conversation = Bytes(61 * 576 * 2) * 32768;
+  EXPECT_EQ(kv["conversation_bytes"].bytes(), conversation);
+  EXPECT_DOUBLE_EQ(kv["copies"].number(), 8);
+  const Value& host = kv["places"][0];
+  EXPECT_DOUBLE_EQ(host["resume_s"].number(), (conversation / 8 / GBps(63) + conversation * 7 / 8 / GBps(450)).value());
+}
+
 TEST(Pool, ParksOnlyWhatEachGpuReachesAndCountsItOnce) {
   Podplan podplan;
   podplan.files.Write(
       "p.yaml", "nodes: [{count: 8}, {kind: host, capacity: 1000GiB}, {count: 8}, {kind: host, capacity: 80GiB}]");
-  const Value kv = podplan.Json("pool p.yaml --model Qwen/Qwen3-32B --system hgx-h100 --tp 16 --batch 11")["kv"];
+  const Value kv = podplan.Json("pool p.yaml --model Qwen/Qwen3-32B --system hgx-h100 --tp 16 --batch 21")["kv"];
   ASSERT_EQ(kv["places"].items().size(), 1);
-  EXPECT_EQ(kv["places"][0]["conversations"].number(), 10);  // 80 GiB, at 1 GiB for each of that host's 8 GPUs.
+  EXPECT_EQ(kv["places"][0]["conversations"].number(), 20);  // 80 GiB, at 0.5 GiB for each of that host's 8 GPUs.
   EXPECT_TRUE(kv["places"][0]["remote_step_s"].is_null());
 }
 

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "support/podplan.h"
@@ -14,13 +15,15 @@ std::string PairLog(int ranks = 16) {
     log += "#  Rank " + std::to_string(rank) + " Group  0 Pid 1 on node" + std::to_string(rank / 8) + " device  " +
            std::to_string(rank % 8) + " [0x1b] NVIDIA H100 80GB HBM3\n";
   }
-  return log + R"(#  size  count   type  redop  root   time  algbw  busbw #wrong   time  algbw  busbw #wrong
+  log += R"(#  size  count   type  redop  root   time  algbw  busbw #wrong   time  algbw  busbw #wrong
 #   (B) (elements)                     (us) (GB/s) (GB/s)          (us) (GB/s) (GB/s)
-   8192   2048  float    sum    -1  30.00   0.27   0.51      0  30.00   0.27   0.51      0
-  16384   4096  float    sum    -1  34.00   0.48   0.90      0  34.00   0.48   0.90      0
-# Out of bounds values : 0 OK
-# Avg bus bandwidth    : 0.705
 )";
+  for (const auto& [size, time] : {std::pair(8192, 30.0), {16384, 34.0}}) {
+    const double rate = size / time / 1e3;
+    const std::string result = fmt::format("{:.2f} {:.2f} {:.2f} 0", time, rate, rate * 2 * (ranks - 1) / ranks);
+    log += fmt::format("  {0} {1} float sum -1 {2} {2}\n", size, size / 4, result);
+  }
+  return log + "# Out of bounds values : 0 OK\n# Avg bus bandwidth    : 0.7\n";
 }
 
 TEST(Scale, TheIdealSweepIsTheHandDerivation) {
