@@ -23,7 +23,7 @@ struct ParkingPlace {
 
 struct Parking {
   Bytes conversation;  // As it is parked: once,
-  double copies = 1;  // where the replica's GPUs hold this many copies of it between them.
+  double copies = 1;   // where the replica's GPUs hold this many copies of it between them.
   int local_conversations = 0;
   Seconds recompute;  // The conversation's prefill on an idle replica.
   Seconds step;       // With its KV local.

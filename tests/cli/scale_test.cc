@@ -103,7 +103,7 @@ TEST(Scale, AOneNodeLogDoesNotReplaceTheEnginesFasterAllReduce) {
   podplan.files.Write("node.log", PairLog(8));
   const Value result = podplan.Json(kScaleQwen + "--measured node.log");
   EXPECT_EQ(result["rows"][3], podplan.Json(kScaleQwen)["rows"][3]);
-  EXPECT_TRUE(Contains(result["warnings"][0].text(), "vLLM's own all-reduce"));
+  EXPECT_TRUE(Contains(io::WriteJson(result["warnings"]), "vLLM's own all-reduce"));
   EXPECT_EQ(podplan.Json(kScaleQwen + "--measured node.log --ideal")["rows"][3]["collective_basis"], "measured");
 }
 

@@ -14,8 +14,6 @@ void ExpectParts(const std::string& text, std::initializer_list<const char*> par
   for (const char* part : parts) EXPECT_TRUE(Contains(text, part)) << part << " is not in:\n" << text;
 }
 
-std::string Launch(const std::string& line) { return Podplan().Json(line)["plans"][0]["launch"].text(); }
-
 double Sum(const Value& parts, const char* key) {
   double sum = 0;
   for (const Value& part : parts.items()) sum += part[key].number();
@@ -99,38 +97,6 @@ TEST(Serve, LongRequestsTakeKvRoomButNoTime) {
   const Value tail = Podplan().Json(line + "--input-p95 9500")["plans"][0];
   EXPECT_EQ(tail["tpot_s"], mean["tpot_s"]);
   EXPECT_EQ(tail["kv_room"].integer(), mean["kv_room"].integer() / 4);
-}
-
-TEST(ServeLaunch, EachEngineCountsAttentionDpItsOwnWay) {
-  const std::string wide =
-      kDeepSeek + "--system hgx-h200 --gpus 16 --pp 1 --ep 16 --replicas 1 --concurrency 64 --kv fp8 --engine ";
-  ExpectParts(
-      Launch(wide + "vllm --tp 2 --attention-dp 8"),
-      {"vllm serve deepseek-ai/DeepSeek-V3 --tensor-parallel-size 2", "--data-parallel-size 8",
-       "--data-parallel-size-local 4", "--enable-expert-parallel", "deepep_low_latency", "--kv-cache-dtype fp8"});
-  ExpectParts(Launch(wide + "sglang --tp 2 --attention-dp 8"),
-              {"--tp-size 16", "--dp-size 8 --enable-dp-attention", "--ep-size 16", "--nnodes 2",
-               "--chunked-prefill-size 65536"});
-  ExpectParts(Launch(wide + "trtllm --tp 1 --attention-dp 16"),
-              {"--nodes 2 --ntasks 16", "--tp_size 16", "--ep_size 16", "enable_attention_dp: true"});
-}
-
-TEST(ServeLaunch, SeparatePoolsComeWithARouter) {
-  const std::string pools = kServeQwen + "--tp 4 --pp 1 --replicas 1 --prefill-tp 2 --concurrency 16 --engine ";
-  ExpectParts(Launch(pools + "vllm"), {"kv_producer", "kv_consumer", "--prefiller-hosts"});
-  ExpectParts(Launch(pools + "sglang"), {"--disaggregation-mode prefill", "--pd-disaggregation"});
-  ExpectParts(Launch(pools + "trtllm"), {"cache_transceiver_config", "trtllm-serve disaggregated"});
-}
-
-TEST(ServeLaunch, NamesACheckpointOnlyWhereThereIsOne) {
-  ExpectParts(Launch(kServeQwen + "--gpus 1 --weights fp8"),
-              {"checkpoint of this model in fp8", "vllm serve \"$MODEL\""});
-  Podplan podplan;
-  podplan.files.Write("my $(model)/config.json",
-                      R"({"model_type": "llama", "num_hidden_layers": 2, "hidden_size": 512, "vocab_size": 1000,
-                          "num_attention_heads": 4, "intermediate_size": 1024})");
-  const Value result = podplan.Json("serve --model 'my $(model)' --system hgx-h100 --gpus 1");
-  ExpectParts(result["plans"][0]["launch"].text(), {"vllm serve 'my $(model)'"});
 }
 
 TEST(Serve, RefusesQuestionsThatContradictThemselves) {

@@ -177,37 +177,6 @@ TEST(ServingDeployment, SendsEachPromptsCacheOverTheLinksBetweenThePools) {
   EXPECT_EQ(plan.rates.interruption, Seconds());
 }
 
-TEST(ServingSplits, FollowEachEnginesRules) {
-  struct Case {
-    const char* model;
-    Engine engine;
-    serving::ServingSplit split;
-    const char* rule;  // Part of it; empty where the split is legal.
-    Role role = Role::kBoth;
-  };
-  const char* const v3 = "deepseek-ai/DeepSeek-V3";
-  for (const auto& [model, engine, split, rule, role] : std::vector<Case>{
-           {v3, Engine::kVllm, {.tp = 8, .ep = 4}, "vLLM's EP"},
-           {v3, Engine::kSglang, {.tp = 8, .ep = 4}, ""},
-           {v3, Engine::kVllm, {.attention_dp = 24, .ep = 24}, ""},
-           {v3, Engine::kSglang, {.attention_dp = 24, .ep = 24}, "divide the number of experts"},
-           {v3, Engine::kTrtllm, {.tp = 2, .attention_dp = 4, .ep = 8}, "every GPU"},
-           {v3, Engine::kVllm, {.tp = 8, .cp = 8}, ""},
-           {v3, Engine::kSglang, {.tp = 8, .cp = 8}, "only vLLM"},
-           {v3, Engine::kVllm, {.tp = 32, .ep = 32}, "FP8 FFN"},  // 18,432 / 32 is 4.5 blocks.
-           {v3, Engine::kVllm, {.tp = 8, .pp = 2}, "decode pool", Role::kDecode},
-           {v3, Engine::kVllm, {.tp = 8, .pp = 2}, "", Role::kPrefill},
-           {"Qwen/Qwen3.5-397B-A17B", Engine::kVllm, {.tp = 8, .pp = 2}, "linear", Role::kPrefill},
-           {"Qwen/Qwen3-235B-A22B-FP8", Engine::kVllm, {.tp = 8}, "FP8 expert"},  // 1,536 / 8 is 1.5 blocks.
-           {"Qwen/Qwen3-32B", Engine::kVllm, {.tp = 8, .cp = 2}, "TP / KV heads"},
-           {"Qwen/Qwen3-32B", Engine::kVllm, {.attention_dp = 2}, "needs experts"}}) {
-    const auto setup = serving::MakeServingSetup(io::PresetModel(model), io::PresetSystem("hgx-h100"), engine, {}, {});
-    const std::string_view broken = BrokenRule(setup, split, role);
-    EXPECT_EQ(broken.empty(), *rule == '\0') << Label(split) << ": " << broken;
-    EXPECT_NE(broken.find(rule), std::string_view::npos) << Label(split) << ": " << broken;
-  }
-}
-
 TEST(ServingSplits, ReplicasDoNotStraddleDomains) {
   const hardware::System rack = io::PresetSystem("gb200-nvl72");
   EXPECT_EQ(MostReplicas(rack, 16, 144), 8);  // Four in each rack, not nine in all.

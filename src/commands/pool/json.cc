@@ -64,7 +64,7 @@ Value ParkingJson(const pool::Pool& pool, const ParkedKv& kv) {
                               {"batch", kv.batch},
                               {"basis", evidence::kBases[kv.basis]},
                               {"conversation_bytes", parking.conversation},
-{"copies", parking.copies},
+                              {"copies", parking.copies},
                               {"local_conversations", parking.local_conversations}});
   SetTime(json, "recompute", parking.recompute, kv.recompute_spread);
   SetTime(json, "step", parking.step, kv.step_spread);

@@ -193,7 +193,7 @@ void AddParkedKv(const PoolResult& result, Document& document) {
   const bool alone = result.placed.nodes.empty();
   document.Add(Heading{fmt::format("KV of {} at TP {}", kv.model, kv.tp)});
   document.Add(Facts{{{"Conversations that fit locally", FormatNumber(parking.local_conversations)},
-{"Copies of each that TP keeps locally", FormatNumber(parking.copies)},
+                      {"Copies of each that TP keeps locally", FormatNumber(parking.copies)},
                       {"Recomputing one", WithRange(parking.recompute, kv.recompute_spread)},
                       {fmt::format("Decode step at batch {}, KV local", FormatNumber(kv.batch)),
                        WithRange(parking.step, kv.step_spread)}}});

@@ -1,16 +1,38 @@
-// The shell commands that start a serving plan. docs/serve.md names the engines' pages that the flags come from.
+// The options that say how a serving plan is to be started, which `serve` and `serve replay` share.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "plan/serving/plan.h"
-#include "serving/setup.h"
-#include "serving/split.h"
+#include "commands/args.h"
+#include "commands/command.h"
+#include "plan/launch/launch.h"
 
 namespace podplan::commands {
 
 // `requantised` says that the weights are served in another format than the checkpoint's.
 std::string LaunchScript(const serving::ServingSetup& setup, const serving::Workload& workload,
                          const plan::ServingPlan& plan, bool requantised);
+
+// --launcher, --image and --save.
+std::vector<Option> LaunchOptions();
+
+class LaunchWriter {
+ public:
+  // `served` is the model as it was planned for, after --weights.
+  LaunchWriter(const Args& args, const Context& context, const model::Model& served);
+
+  std::string Script(serving::Launch launch) const;
+
+  // Once the report is made, for the plan that it leads with. Writes --save; without that, a Slurm or Kubernetes script
+  // is the command's whole text output, to be piped on. Does neither for a negative answer.
+  void Deliver(const std::string& script, Answer& answer) const;
+
+ private:
+  const Args& args_;
+  const Context& context_;
+  std::optional<std::string> checkpoint_;
+};
 
 }  // namespace podplan::commands

@@ -9,14 +9,15 @@ Kernels KernelsOf(const ServingSetup& setup, const ServingSplit& split, Role rol
 }
 
 Bytes ExchangeBuffer(const ServingSetup& setup, const ServingSplit& split, ExpertKernel kernel, double tokens) {
-  const Bytes sent = Bytes(2) * setup.model.hidden * tokens / split.tp;  // By one GPU, at 16 bits.
+  const int sharers = TraitsOf(setup.engine).buffers_whole_pass ? 1 : split.tp;
+  const Bytes sent = model::kSixteenBits * setup.model.hidden * tokens / sharers;  // By one GPU.
   switch (kernel) {
     case ExpertKernel::kGather:
       return {};
     case ExpertKernel::kDeepEpLowLatency:
       // Room for all of a GPU's tokens at every expert, to send and to receive, and twice over so that layers
       // alternate.
-      return 4 * setup.model.experts() * sent;
+      return 4 * Candidate{setup}.expert_slots() * sent;
     case ExpertKernel::kDeepEpHighThroughput:
       return GiB(1);  // Tokens stream through queues of a fixed size.
     case ExpertKernel::kMoriLowLatency:

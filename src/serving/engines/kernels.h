@@ -5,7 +5,7 @@
 
 #include "base/names.h"
 #include "base/units.h"
-#include "serving/engines/rules.h"
+#include "serving/engines/candidate.h"
 
 namespace podplan::serving {
 
@@ -32,7 +32,9 @@ struct Kernels {
   double most_decode_tokens = std::numeric_limits<double>::infinity();
   double most_chunk_tokens = std::numeric_limits<double>::infinity();
 
-  static Kernels Only(ExpertKernel kernel) { return {.decode = kernel, .prefill = kernel}; }
+  static Kernels Only(ExpertKernel kernel, double most_tokens = std::numeric_limits<double>::infinity()) {
+    return {kernel, kernel, most_tokens, most_tokens};
+  }
   bool dispatches() const { return decode != ExpertKernel::kGather; }
 };
 

@@ -3,70 +3,82 @@
 #include <algorithm>
 
 #include "serving/engines/traits.h"
-#include "serving/replica.h"
 
 namespace podplan::serving {
 namespace {
 
-std::string_view BrokenAttentionRule(const model::Block& block, const ServingSplit& split) {
-  if (split.cp == 1) return "";
-  const auto partial = [](const model::Scan& scan) { return scan.window > 0 || scan.top_k > 0; };
-  if (block.recurrence || std::ranges::any_of(block.scans, partial)) {
-    return "decode CP needs full or latent attention in every layer";
-  }
-  return split.tp % (split.cp * block.heads->kv) != 0 ? "decode CP must divide TP / KV heads" : "";
+bool HasPartialAttention(const model::Model& model) {
+  return model.has_state() || model.has_windows() || model.has_sparse_attention();
 }
 
-// Two GPUs cannot share the scale of a block.
-bool CutsBlocks(const model::Block& block, model::Use use, int ranks) {
-  return std::ranges::any_of(block.matrices, [&](const model::Matrix& matrix) {
-    return matrix.use == use && matrix.format.block_scaled() &&
-           static_cast<int>(matrix.in) % matrix.format.group == 0 && matrix.cut == model::Cut::kInputs &&
-           matrix.SplitsGroup(ranks);
+bool CutsKvCopies(const Candidate& c) {
+  return c.model().AnyBlock(
+      [&](const model::Block& block) { return block.heads && c.split.tp % (c.split.cp * block.heads->kv) != 0; });
+}
+
+bool CutsExpertWidth(const Candidate& c) {
+  return c.model().AnyBlock([&](const model::Block& block) {
+    return block.routing && block.routing->expert_width % c.split.expert_tp() != 0;
   });
 }
 
-std::string_view BrokenFfnRule(const model::Block& block, const ServingSplit& split) {
-  if (static_cast<int>(block.inner_width) % split.tp != 0) return "TP must divide the FFN's width";
-  if (!block.routing) {
-    return CutsBlocks(block, model::Use::kDense, split.tp)
-               ? "each GPU's slice of an FP8 FFN must be whole blocks of 128"
-               : "";
-  }
-  if (split.ep > block.routing->experts) return "EP must not exceed the number of experts";
-  if (block.routing->expert_width % split.expert_tp() != 0)
-    return "the GPUs that share an expert must divide its width";
-  return CutsBlocks(block, model::Use::kExpert, split.expert_tp())
-             ? "each GPU's slice of an FP8 expert must be whole blocks of 128, or the experts need EP"
-             : "";
+// The engines pad each slice of an MXFP4 expert to whole groups as they load it.
+bool CutsExpertGroups(const Candidate& c) {
+  return c.model().AnyBlock([&](const model::Block& block) {
+    return std::ranges::any_of(block.matrices, [&](const model::Matrix& matrix) {
+      return matrix.use == model::Use::kExpert && matrix.format.number != model::NumberFormat::kMxfp4 &&
+             matrix.SplitsGroup(c.split.expert_tp());
+    });
+  });
+}
+
+bool CutsAttentionGroups(const Candidate& c) {
+  return c.model().AnyBlock([&](const model::Block& block) {
+    return block.heads && std::ranges::any_of(block.matrices, [&](const model::Matrix& matrix) {
+             return matrix.SplitsGroup(c.split.tp);
+           });
+  });
+}
+
+// Those of every engine.
+constexpr Rule kCommonRules[] = {
+    {"decode CP needs full or latent attention in every layer",
+     [](const Candidate& c) { return c.split.cp > 1 && HasPartialAttention(c.model()); }},
+    {"decode CP must divide TP / KV heads", [](const Candidate& c) { return c.split.cp > 1 && CutsKvCopies(c); }},
+    {"attention DP needs experts; use replicas",
+     [](const Candidate& c) { return c.split.attention_dp > 1 && !c.model().has_experts(); }},
+    {"each GPU's slice of the FFN must be whole columns and whole quantisation groups",
+     [](const Candidate& c) { return c.CutsDenseFfn(c.split.tp); }},
+    {"each GPU's slice of attention must be whole quantisation groups", CutsAttentionGroups},
+    {"each GPU's slice of the shared expert must be whole columns and whole quantisation groups",
+     [](const Candidate& c) { return c.CutsSharedExpert(c.split.tp); }},
+    {"EP must not exceed the number of experts",
+     [](const Candidate& c) { return c.split.ep > std::max(1, c.expert_slots()); }},
+    {"the GPUs that share an expert must divide its width", CutsExpertWidth},
+    {"each GPU's slice of an expert must be whole quantisation groups, or the experts need EP", CutsExpertGroups},
+    {"redundant experts need an EP that divides all the experts, copies included",
+     [](const Candidate& c) {
+       return c.setup.settings.redundant_experts > 0 && (c.split.ep == 1 || !c.has_even_experts());
+     }},
+    {"sparse attention has no kernels before Hopper",
+     [](const Candidate& c) { return c.gpu().Before(hardware::kHopper) && c.model().has_sparse_attention(); }},
+    {"latent attention has no FP8 cache before Ada",
+     [](const Candidate& c) {
+       return c.gpu().Before(hardware::kAda) && c.fp8_kv() && c.model().has_latent_attention();
+     }},
+};
+
+std::string_view FirstBroken(std::span<const Rule> rules, const Candidate& candidate) {
+  const auto broken = std::ranges::find_if(rules, [&](const Rule& rule) { return rule.broken(candidate); });
+  return broken == rules.end() ? "" : broken->text;
 }
 
 }  // namespace
 
-bool Candidate::has_recurrent_state() const { return setup.model.has_state(); }
-
-bool Candidate::has_uneven_experts() const { return setup.model.experts() % split.ep != 0; }
-
-bool Candidate::has_dispatch_library() const {
-  const hardware::System& system = setup.system;
-  return system.gpu().generation != "ampere" && system.levels.front().link != hardware::Link::kPcie &&
-         system.Nodes(split.stage_gpus()) > 1;
-}
-
 std::string_view BrokenRule(const ServingSetup& setup, const ServingSplit& split, Role role) {
-  const model::Model& model = setup.model;
-  if (const std::string_view rule = WhyNotTp(model, split.tp); !rule.empty()) return rule;
-  for (const model::LayerKind& layer : model.kinds) {
-    for (const model::Block& block : layer.blocks) {
-      const std::string_view rule = block.heads ? BrokenAttentionRule(block, split) : BrokenFfnRule(block, split);
-      if (!rule.empty()) return rule;
-    }
-  }
-  if (split.attention_dp > 1 && !model.has_experts()) return "attention DP needs experts; use replicas";
-  for (const Rule& rule : TraitsOf(setup.engine).rules) {
-    if (rule.broken({setup, split, role})) return rule.text;
-  }
-  return "";
+  std::string_view rule = WhyNotTp(setup.model, split.tp);
+  if (rule.empty()) rule = FirstBroken(kCommonRules, {setup, split, role});
+  return rule.empty() ? FirstBroken(TraitsOf(setup.engine).rules, {setup, split, role}) : rule;
 }
 
 std::string_view BrokenPairRule(const ServingSetup& setup, const ServingSplit& prefill, const ServingSplit& decode) {

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "serving/engines/rules.h"
+#include "serving/engines/candidate.h"
 #include "serving/replay/outcome.h"
 #include "serving/replay/prefix_cache.h"
 #include "serving/replay/trace.h"

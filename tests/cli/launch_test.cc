@@ -1,0 +1,85 @@
+#include <gtest/gtest.h>
+
+#include "support/podplan.h"
+
+namespace podplan::test {
+namespace {
+
+const std::string kLaunchQwen = "serve --model Qwen/Qwen3-32B --system hgx-h100 ";
+const std::string kLaunchDeepSeek = "serve --model deepseek-ai/DeepSeek-V3 ";
+
+std::string LaunchFor(const std::string& line) { return Podplan().Json(line)["plans"][0]["launch"].text(); }
+
+void ExpectInLaunch(const std::string& text, std::initializer_list<const char*> parts) {
+  for (const char* part : parts) EXPECT_TRUE(Contains(text, part)) << part << " is not in:\n" << text;
+}
+
+TEST(ServeLaunch, EachEngineCountsAttentionDpItsOwnWay) {
+  const std::string wide =
+      kLaunchDeepSeek + "--system hgx-h200 --gpus 16 --pp 1 --ep 16 --replicas 1 --concurrency 64 --kv fp8 --engine ";
+  ExpectInLaunch(
+      LaunchFor(wide + "vllm --tp 2 --attention-dp 8"),
+      {"vllm serve deepseek-ai/DeepSeek-V3 --tensor-parallel-size 2", "--data-parallel-size 8",
+       "--data-parallel-size-local 4", "--enable-expert-parallel", "deepep_low_latency", "--kv-cache-dtype fp8"});
+  ExpectInLaunch(LaunchFor(wide + "sglang --tp 2 --attention-dp 8"),
+                 {"--tp-size 16", "--dp-size 8 --enable-dp-attention", "--ep-size 16", "--nnodes 2",
+                  "--chunked-prefill-size 65536"});
+  ExpectInLaunch(LaunchFor(wide + "trtllm --tp 1 --attention-dp 16"),
+                 {"--nodes 2 --ntasks 16", "--tp_size 16", "--ep_size 16", "enable_attention_dp: true"});
+}
+
+TEST(ServeLaunch, SeparatePoolsComeWithARouter) {
+  const std::string pools = kLaunchQwen + "--tp 4 --pp 1 --replicas 1 --prefill-tp 2 --concurrency 16 --engine ";
+  ExpectInLaunch(LaunchFor(pools + "vllm"), {"kv_producer", "kv_consumer", "vllm-router --vllm-pd-disaggregation"});
+  ExpectInLaunch(LaunchFor(pools + "sglang"), {"--disaggregation-mode prefill", "--pd-disaggregation"});
+  ExpectInLaunch(LaunchFor(pools + "trtllm"), {"cache_transceiver_config", "trtllm-serve disaggregated"});
+}
+
+TEST(ServeLaunch, NamesACheckpointOnlyWhereThereIsOne) {
+  ExpectInLaunch(LaunchFor(kLaunchQwen + "--gpus 1 --weights fp8"),
+                 {"checkpoint of this model in fp8", "vllm serve \"$MODEL\""});
+  Podplan podplan;
+  podplan.files.Write("my $(model)/config.json",
+                      R"({"model_type": "llama", "num_hidden_layers": 2, "hidden_size": 512, "vocab_size": 1000,
+                          "num_attention_heads": 4, "intermediate_size": 1024})");
+  const Value result = podplan.Json("serve --model 'my $(model)' --system hgx-h100 --gpus 1");
+  ExpectInLaunch(result["plans"][0]["launch"].text(), {"vllm serve 'my $(model)'"});
+}
+
+TEST(ServeLaunch, SaysWhatItWasWrittenForAndListensWhereClientsCanReach) {
+  for (const std::string engine : {"vllm", "sglang", "trtllm"}) {
+    ExpectInLaunch(LaunchFor(kLaunchQwen + "--gpus 2 --tp 2 --engine " + engine),
+                   {"# Written for", "has not been run on a cluster", "--host 0.0.0.0 --port 8000"});
+    ExpectInLaunch(LaunchFor(kLaunchQwen + "--tp 2 --pp 1 --replicas 4 --engine " + engine),
+                   {"start 4", R"(--host "$HOST" --port "$PORT")", "--worker-urls"});
+  }
+}
+
+TEST(ServeLaunch, EmitsWhatMakesAPlanStart) {
+  const std::string wide = " --gpus 16 --tp 1 --pp 1 --attention-dp 16 --ep 16 --replicas 1 --concurrency 64 --engine ";
+  ExpectInLaunch(LaunchFor(kLaunchDeepSeek + "--system hgx-h200" + wide + "vllm"),
+                 {"NVSHMEM_QP_DEPTH=2048", "--max-num-batched-tokens 512"});
+  ExpectInLaunch(LaunchFor(kLaunchDeepSeek + "--system mi300x" + wide + "vllm"),
+                 {"VLLM_ROCM_USE_AITER=1", "mori_low_latency"});
+  ExpectInLaunch(LaunchFor(kLaunchDeepSeek + "--system mi300x" + wide + "sglang"),
+                 {"SGLANG_MORI_NUM_MAX_DISPATCH_TOKENS_PER_RANK=", "--moe-dense-tp-size 1", "--enable-dp-lm-head"});
+  ExpectInLaunch(LaunchFor("serve --model Qwen/Qwen3-235B-A22B --system hgx-h200" + wide + "sglang"),
+                 {"--moe-runner-backend deep_gemm"});
+  ExpectInLaunch(LaunchFor("serve --model nvidia/DeepSeek-V3.1-NVFP4 --system hgx-h200 --tp 8 --pp 1 --engine trtllm"),
+                 {"backend: MARLIN", "allowed_backends: [marlin]"});
+  ExpectInLaunch(LaunchFor("serve --model Qwen/Qwen3.5-397B-A17B --system hgx-h200 --gpus 16 --mode disaggregated"),
+                 {"VLLM_SSM_CONV_STATE_LAYOUT=DS"});
+  ExpectInLaunch(LaunchFor(kLaunchQwen + "--tp 8 --input 50000"), {"VLLM_ALLOW_LONG_MAX_MODEL_LEN=1"});
+}
+
+TEST(ServeLaunch, KvCrossesNvlinkWhereItWasPricedSo) {
+  const std::string pools =
+      "serve --model Qwen/Qwen3-32B --tp 4 --pp 1 --replicas 1 --prefill-tp 4 --prefill-pp 1 "
+      "--prefill-replicas 1 --concurrency 16 --system ";
+  ExpectInLaunch(LaunchFor(pools + "gb200-nvl72"), {"UCX_CUDA_IPC_ENABLE_MNNVL=y", "--enable-cumem-allocator"});
+  ExpectInLaunch(LaunchFor(pools + "gb200-nvl72 --engine sglang"), {"MEM_POOL=NVLINK", "MC_FORCE_MNNVL=True"});
+  ExpectInLaunch(LaunchFor(pools + "hgx-h100 --engine sglang"), {"MEM_POOL=INTRA_NODE_NVLINK"});
+}
+
+}  // namespace
+}  // namespace podplan::test
