@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <istream>
+#include <memory>
 #include <set>
 
 #include "base/error.h"
@@ -19,6 +21,7 @@
 #include "io/pool/pool_file.h"
 #include "io/system/system_file.h"
 #include "io/topology/topology_file.h"
+#include "io/traffic/traffic_file.h"
 #include "model/size.h"
 
 namespace podplan::server {
@@ -27,9 +30,14 @@ namespace {
 using commands::FileKind;
 
 constexpr Bytes kLargestFile = MiB(64);
+constexpr std::size_t kStartBytes = 1 << 18;
 
 std::string CountOf(std::size_t count, std::string_view noun, std::string_view plural = {}) {
   return Counted(static_cast<double>(count), noun, plural);
+}
+
+std::string LinesOf(const std::string& name, const io::Files& files) {
+  return CountOf(1 + std::ranges::count(Trim(files.Read(name, kLargestFile)), '\n'), "line");
 }
 
 // A config.json does not name its model, so it is known by a preset of its shape, if there is one.
@@ -84,8 +92,12 @@ Recognised ReadAsPool(const std::string& name, const io::Files& files) {
 
 // Not parsed, because its nodes may come from a pool file that has yet to be chosen.
 Recognised ReadAsPoolTrace(const std::string& name, const io::Files& files) {
-  const std::string text = files.Read(name, kLargestFile);
-  return {.summary = "A memory pool's trace of " + CountOf(Split(Trim(text), '\n').size(), "line")};
+  return {.summary = "A memory pool's trace, in " + LinesOf(name, files)};
+}
+
+// Not parsed, because it may need a flag, such as the unit of its times.
+Recognised ReadAsTraffic(const std::string& name, const io::Files& files) {
+  return {.summary = "A trace of requests, in " + LinesOf(name, files)};
 }
 
 Recognised ReadAsNcclLog(const std::string& name, const io::Files& files) {
@@ -109,10 +121,18 @@ Recognised ReadAsTopology(const std::string& name, const io::Files& files) {
   return {.summary = "A cluster's topology: " + CountOf(std::get<fabric::Cluster>(file.content).hosts.size(), "host")};
 }
 
+using Sign = std::function<bool(std::string_view start)>;
+
+Sign Matching(const char* pattern) {
+  return [compiled = std::make_shared<RE2>(pattern, RE2::Latin1)](std::string_view start) {
+    return RE2::PartialMatch(start, *compiled);
+  };
+}
+
 struct Reader {
   FileKind kind;
   // Found near the start of a file that is meant as this kind. It decides whose message a faulty file gets.
-  RE2 sign;
+  Sign sign;
   // Whether the reader knows its own files, and so is also tried without the sign.
   bool discerning;
   Recognised (*read)(const std::string& name, const io::Files& files);
@@ -121,21 +141,22 @@ struct Reader {
 // The first that reads a file wins.
 const auto& Readers() {
   static const Reader readers[] = {
-      {FileKind::kFabric, R"((?m)^hosts:)", false, ReadAsFabric},
-      {FileKind::kSystem, R"((?m)^(levels|extends|gpus_per_node):)", false, ReadAsSystem},
-      {FileKind::kParts, R"((?m)^(switches|cables|currency):)", false, ReadAsParts},
-      {FileKind::kPool, R"((?m)^nodes:)", false, ReadAsPool},
-      {FileKind::kModel, R"re((?m)^(hidden|vocab):|"(model_type|architectures|hidden_size|n_embd)"\s*:)re", false,
-       ReadAsModel},
-      {FileKind::kNcclLog, R"(busbw|bus_bw|nThread)", true, ReadAsNcclLog},
-      {FileKind::kTopology, R"((?i)<system\b|<graphs|(Switch|Block)Name=|switchguid=|GPU0\s+GPU1)", true,
+      {FileKind::kFabric, Matching(R"((?m)^hosts:)"), false, ReadAsFabric},
+      {FileKind::kSystem, Matching(R"((?m)^(levels|extends|gpus_per_node):)"), false, ReadAsSystem},
+      {FileKind::kParts, Matching(R"((?m)^(switches|cables|currency):)"), false, ReadAsParts},
+      {FileKind::kPool, Matching(R"((?m)^nodes:)"), false, ReadAsPool},
+      {FileKind::kModel, Matching(R"re((?m)^(hidden|vocab):|"(model_type|architectures|hidden_size|n_embd)"\s*:)re"),
+       false, ReadAsModel},
+      {FileKind::kTraffic, io::LooksLikeTraffic, false, ReadAsTraffic},
+      {FileKind::kNcclLog, Matching(R"(busbw|bus_bw|nThread)"), true, ReadAsNcclLog},
+      {FileKind::kTopology, Matching(R"((?i)<system\b|<graphs|(Switch|Block)Name=|switchguid=|GPU0\s+GPU1)"), true,
        ReadAsTopology},
-      {FileKind::kPoolTrace, R"((?mi)^[\d.]+\s*\w*[\s,;]+(arrive|expose)[\s,;])", false, ReadAsPoolTrace}};
+      {FileKind::kPoolTrace, Matching(R"((?mi)^[\d.]+\s*\w*[\s,;]+(arrive|expose)[\s,;])"), false, ReadAsPoolTrace}};
   return readers;
 }
 
 std::string StartOf(const std::string& name, const io::Files& files) {
-  std::string start(std::size_t{1} << 18, '\0');
+  std::string start(kStartBytes, '\0');
   start.resize(files.Open(name)->read(start.data(), std::ssize(start)).gcount());
   return start.starts_with("\xEF\xBB\xBF") ? start.substr(3) : start;
 }
@@ -155,7 +176,7 @@ Recognised Recognise(const std::string& name, RequestFiles& files) {
   const std::string start = StartOf(name, files);
   std::optional<Recognised> faulty;
   for (const Reader& reader : Readers()) {
-    const bool meant = RE2::PartialMatch(start, reader.sign);
+    const bool meant = reader.sign(start);
     if (!meant && !reader.discerning) continue;
     files.TakeOpened();
     try {

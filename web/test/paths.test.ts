@@ -94,6 +94,8 @@ test("a plan on one server asks for no more GPUs than it has", () =>
     await type(page, "gpus", "64");
     await drop(page, { "one.yaml": "format: 1\nextends: hgx-h100\nlevels: {leaf: null, spine: null}\n" });
     await answer(page, /--system one\.yaml.*--gpus 8 /);
+    await go(page, "train");
+    await answer(page, /--system one\.yaml.*--gpus 8 /);
   }));
 
 test("Compare takes 1,024 GPUs", () =>

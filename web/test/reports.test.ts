@@ -72,6 +72,15 @@ test("the replay's chart keeps a loan of five minutes in a day", () =>
     assert.ok(points.some(([, y]) => y === 30e9));
   }));
 
+test("a span of the pipeline's timeline has its tooltip", () =>
+  inView("train", async (page) => {
+    await page.evaluate(() => document.querySelectorAll("#report details").forEach((fold) => fold.toggleAttribute("open", true)));
+    const chart = page.locator("pod-chart[data-figure*='\"timeline\"'] > div:has(svg, canvas)").first();
+    const { width = 0 } = (await chart.boundingBox()) ?? {};
+    for (let x = width / 2; x < width && !(await page.locator(".tip").count()); x += 7) await chart.hover({ position: { x, y: 26 } });
+    assert.match(await page.locator(".tip").innerText(), /Starts[^]*Takes/);
+  }));
+
 test("details are folded on the page, and one that is opened stays open", () =>
   inView("scale", async (page) => {
     const assumptions = page.locator("#report details", { hasText: "Assumptions" }).locator("li").first();

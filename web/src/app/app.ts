@@ -93,7 +93,7 @@ export class App implements FormHost, PanelHost {
   remove(paths: string[]): void {
     this.attempt(async () => {
       const gone = [...paths, ...paths.flatMap((path) => this.workspace.at(path)).map(({ name }) => name)];
-      const wasRead = gone.some((name) => name in this.filesOf(this.question));
+      const wasRead = Object.keys(this.filesOf(this.question)).some((name) => gone.includes(name));
       await this.workspace.remove(paths);
       this.trail.forget(gone);
       const left = Object.entries(this.question.options).filter(([, values]) => itemsOf(values).some((value) => gone.includes(value)));

@@ -1,6 +1,6 @@
 // What follows from the commands' declarations.
 import type { Command, Kind, Option, Problem } from "./client";
-import { fromExample, type Options, type Question, withBorrowed } from "./question";
+import { fromExample, itemsOf, type Options, type Question, withBorrowed } from "./question";
 import { inOrder } from "./views";
 import type { Workspace } from "./workspace";
 
@@ -65,6 +65,19 @@ export class Catalogue {
   withSuggestions(question: Question, wanted: (option: Option) => boolean = () => true): Question {
     const open = this.command(question.command).options.filter((one) => one.suggested && !question.options[one.name] && wanted(one));
     return withBorrowed(question, Object.fromEntries(open.map(({ name, suggested }) => [name, [suggested]])));
+  }
+
+  /** With no more GPUs than its system and its fabric have. Fabrics that are compared set no such limit. */
+  withinHardware(question: Question): Question {
+    const hardware = this.command(question.command).options.filter((option) => readsFiles(option) && (!option.list || option.type === "system"));
+    const files = hardware.flatMap(({ name }) => itemsOf(question.options[name]));
+    const most = Math.min(...files.map((name) => this.workspace.get(name)?.most_gpus ?? Infinity));
+    for (const name of ["gpus", "ranks"]) {
+      const counts = itemsOf(question.options[name]).map(Number);
+      const fewer = new Set(counts.map((count) => Math.min(count, most)));
+      if (counts.some((count) => count > most)) question = withBorrowed(question, { [name]: [[...fewer].join(",")] });
+    }
+    return question;
   }
 
   /** The view that a kind of file opens: one that is about such files, or else the first that takes one. */

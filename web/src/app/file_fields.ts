@@ -9,6 +9,8 @@ import { labelOf } from "./views";
 import { summaryOf, topOf } from "./workspace";
 
 const MOST_FILES_LISTED = 6;
+// Past this many files in folders, a menu lists only the folders.
+const MOST_IN_FOLDERS = 40;
 const FROM_DISK: Record<string, "files" | "folder"> = { "\0files": "files", "\0folder": "folder" };
 
 function group(label: string, entries: HTMLElement[]): HTMLElement[] {
@@ -18,7 +20,8 @@ function group(label: string, entries: HTMLElement[]): HTMLElement[] {
 function fileEntries(option: Option, { workspace }: FieldHost, left: string[] = []): HTMLElement[] {
   const names = workspace.usable(kindsOf(option)).map(({ name }) => name);
   const folders = option.list && option.type === "input" ? names.map(topOf).filter((top) => !workspace.get(top)) : [];
-  const paths = [...new Set([...folders, ...names])].filter((path) => !left.includes(path));
+  const files = folders.length > MOST_IN_FOLDERS ? names.filter((name) => !name.includes("/")) : names;
+  const paths = [...new Set([...folders, ...files])].filter((path) => !left.includes(path));
   return group("Your files", paths.map((path) => element("option", { value: path }, `${path}: ${summaryOf(workspace.at(path))}`)));
 }
 

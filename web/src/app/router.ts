@@ -1,7 +1,7 @@
 // The questions that follow from a file, or from an answer.
 import { type Catalogue, kindsOf, optionFor, optionNamed, readsFiles, subjectOf } from "./catalogue";
 import type { Answer, Command, Kind, NextStep, Option } from "./client";
-import { isBorrowed, itemsOf, type Options, type Question, withBorrowed, withOptions, without, withSettings } from "./question";
+import { isBorrowed, itemsOf, type Options, type Question, withOptions, without, withSettings } from "./question";
 import type { Trail } from "./trail";
 import { labelOf, USES } from "./views";
 import type { Entry, Workspace } from "./workspace";
@@ -80,11 +80,8 @@ export class Router {
     // Settings name the levels of one system, and were chosen against its figures.
     const isOtherSystem = "system" in changes && system !== itemsOf(question.options.system)[0];
     const changed = withOptions(question, { ...(isOtherSystem && { set: [] }), ...changes });
-    const files = Object.entries(changes).flatMap(([name, values]) => (optionNamed(command, name)?.list && name !== "system" ? [] : values));
-    const most = Math.min(...files.map((name) => this.workspace.get(name)?.most_gpus ?? Infinity));
-    const counts = itemsOf(changed.options.gpus);
-    if (!counts.some((count) => Number(count) > most)) return changed;
-    return withBorrowed(changed, { gpus: [[...new Set(counts.map((count) => Math.min(Number(count), most)))].join(",")] });
+    const bringsFile = command.options.some((option) => readsFiles(option) && option.name in changes);
+    return bringsFile ? this.catalogue.withinHardware(changed) : changed;
   }
 
   offers(question: Question, answer: Answer): Offer[] {

@@ -61,7 +61,9 @@ export class Trail {
   }
 
   resume(command: Command): Question {
-    return this.memory.visited[command.name] ?? this.outputs.namedAfresh(this.withPicks(this.catalogue.start(command), this.memory.picked));
+    const { visited, picked } = this.memory;
+    const question = visited[command.name] ?? this.outputs.namedAfresh(this.withPicks(this.catalogue.start(command), picked));
+    return this.catalogue.withinHardware(question);
   }
 
   /** Makes a model or a system follow the user to the other views. */

@@ -18,6 +18,8 @@ export interface Theme {
 
 export interface Drawing {
   option: EChartsOption;
+  /** Added when the pointer first comes, for what only tooltips need. */
+  onHover?: EChartsOption;
   height: number;
   /** What the colours mean, by position in the theme's series. */
   legend?: string[];

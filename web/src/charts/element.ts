@@ -22,7 +22,7 @@ const COLOURS = 10;
 // SVG prints sharply and its text can be searched, but it is slow with more shapes than this.
 const MOST_SVG_SHAPES = 1500;
 
-// Longer than the gap between answers while a slider is dragged.
+// A chart that is out of sight is drawn once the answers have stopped changing for this long.
 const UNSEEN_DELAY_MS = 300;
 
 function draw(figure: Figure, width: number, theme: Theme): Drawing {
@@ -79,7 +79,7 @@ class PodChart extends HTMLElement {
     if (width === 0) return;
     const style = getComputedStyle(this);
     const theme = themeOf(style);
-    const { option, height, legend = [], shapes = 0 } = draw(JSON.parse(this.dataset.figure ?? "") as Figure, width, theme);
+    const { option, onHover, height, legend = [], shapes = 0 } = draw(JSON.parse(this.dataset.figure ?? "") as Figure, width, theme);
     const keys = legend.map((name, i) => element("span", { className: `key c${i % COLOURS}` }, name));
     const surface = element("div");
     surface.style.height = `${height}px`;
@@ -96,10 +96,14 @@ class PodChart extends HTMLElement {
         textStyle: { fontFamily: style.fontFamily },
         tooltip: { confine: true, backgroundColor: theme.paper, borderColor: theme.line, ...option.tooltip },
       });
+      if (onHover) surface.addEventListener("pointerenter", () => this.chart?.setOption(onHover), { once: true });
+    };
+    const paintWhenCalm = () => {
+      this.timer = window.setTimeout(() => (this.closest("[aria-busy=true]") ? paintWhenCalm() : paint()), UNSEEN_DELAY_MS);
     };
     const { top, bottom } = surface.getBoundingClientRect();
     if (top < innerHeight && bottom > 0) paint();
-    else this.timer = window.setTimeout(paint, UNSEEN_DELAY_MS);
+    else paintWhenCalm();
   }
 }
 
