@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "diagnose/nccl/fleet.h"
 #include "io/data.h"
+#include "io/nccl/knowledge.h"
 #include "io/nccl/log.h"
 #include "io/system/system_file.h"
 
@@ -23,7 +24,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const Reference themselves(runs, std::nullopt, nullptr);
   for (const Reference* reference : {&nothing, &system, &themselves}) {
     std::vector<diagnose::Diagnosis> diagnoses;
-    for (const diagnose::Run& run : runs) Summary(run, diagnoses.emplace_back(Diagnose(run, *reference)));
+    for (const diagnose::Run& run : runs)
+      Summary(run, diagnoses.emplace_back(Diagnose(run, *reference, io::NcclTroubleshooting())));
     JudgeFleets(runs, diagnoses);
   }
   return 0;

@@ -45,6 +45,12 @@ TEST(CollectiveCommand, TracesTheAlgorithmThatItPrices) {
   EXPECT_EQ(result["trace"][3]["value"].number(), 1111);
 }
 
+TEST(CollectiveCommand, StatesTheLinksOfAnIdealAnswerAndPricesAnAlgorithmOnce) {
+  const std::string line = "collective all_reduce --ranks 16 --system hgx-h100 --ideal --size 1M --algorithm ring,ring";
+  EXPECT_EQ(Podplan().Json(line)["rows"].items().size(), 1);
+  EXPECT_TRUE(Contains(Podplan().Run(line).out, "α = 822 ns a round and B = 450 GB/s"));
+}
+
 TEST(CollectiveCommand, RefusesWhatItCannotPrice) {
   const auto refusal = [](const std::string& flags) {
     return Podplan().Refusal("collective all_reduce --ranks 8 " + flags);

@@ -83,6 +83,14 @@ TEST_F(NcclCommand, RanksAFolderAndSkipsItsOtherFiles) {
   EXPECT_TRUE(Contains(Refusal("nccl fleet/notes.txt"), "holds no nccl-tests output"));
 }
 
+TEST_F(NcclCommand, AStrayFileAmongLogsIsSkippedButAMissingOneIsNot) {
+  files.Write("slurm-4411.out", "Ran a+b\n");
+  const Value result = Json("nccl good.log slurm-4411.out slow.log");
+  EXPECT_EQ(result["runs"].items().size(), 2);
+  EXPECT_TRUE(Contains(result["warnings"][0].text(), "Skipped slurm-4411.out"));
+  EXPECT_TRUE(Contains(Refusal("nccl good.log slwo.log"), "slwo.log"));
+}
+
 TEST_F(NcclCommand, NeverEchoesTheEnvironmentOfAJsonFile) {
   files.Write("run.json", R"({"args":["all_reduce_perf"],"env":["TOKEN=hunter2","NCCL_ALGO=hunter2"],"results":[]})");
   for (const std::string medium : {"", " --json", " --csv", " --html out.html"}) {

@@ -8,6 +8,7 @@
 #include "diagnose/nccl/fleet.h"
 #include "diagnose/nccl/substrings.h"
 #include "io/data.h"
+#include "io/nccl/knowledge.h"
 #include "io/system/system_file.h"
 #include "support/nccl_log.h"
 
@@ -33,7 +34,7 @@ const Reference& H100() {
 Reference Baseline(const NcclLog& log) { return {ReadRuns(log.Text()), std::nullopt, nullptr}; }
 
 Diagnosis Judge(const std::string& text, const Reference& reference = Nothing()) {
-  return Diagnose(ReadRuns(text).back(), reference);
+  return Diagnose(ReadRuns(text).back(), reference, io::NcclTroubleshooting());
 }
 
 // "degraded: low_bandwidth high_latency": the verdict, and the codes of the findings that bear on it.
@@ -118,7 +119,6 @@ TEST(Faults, EachHasEvidenceCausesAndACommand) {
        "not running"},
       {one.Header() + "a:1:2 [0] transport/nvls.cc:9 NCCL WARN Cuda failure 1 'invalid argument'\n" + kError,
        "failed: fabric_manager", "not running"},
-      {four.Header() + kError, "failed: test_error", "NIC"},
       {four.Header() + Warning("socketStartConnect: Connection refused") + Warning("Call to ibv_reg_mr failed") +
            kError,
        "failed: test_error", "locked memory"},
@@ -137,7 +137,7 @@ TEST(Faults, EachHasEvidenceCausesAndACommand) {
     const Finding& finding = diagnosis.findings.front();
     EXPECT_GT(finding.evidence.at(0).line, 0);
     EXPECT_TRUE(Has(finding.causes.at(0), each.first_cause)) << finding.causes[0];
-    EXPECT_FALSE(finding.command.empty());
+    EXPECT_FALSE(finding.advice.empty());
   }
 }
 
@@ -162,7 +162,8 @@ TEST(Faults, ACollapseIsOneButADipIsNot) {
 TEST(NoAlarm, SurprisesAreExplained) {
   const std::pair<NcclLog, std::string> cases[] = {
       {{.hosts = {"a", "b"}, .latency_us = 25, .busbw_gb = 470}, "two_nodes"},
-      {{.hosts = {"a", "b"}, .latency_us = 25, .busbw_gb = 345}, "below_expected"},
+      {{.hosts = {"a", "b"}, .latency_us = 25, .busbw_gb = 345, .debug = Info("a", "NCCL version 2.17.1")},
+       "below_expected"},
       {{.hosts = {"a"}, .latency_us = 15, .busbw_gb = 480}, "switch_reduction"},
       {{.hosts = {"a"}, .latency_us = 15, .busbw_gb = 370}, "nvls_off"},
       {{.test = "alltoall", .hosts = {"a", "b"}, .busbw_gb = 90}, "nic_bound"},
@@ -208,7 +209,7 @@ TEST(Verdict, ChangesOnceAsBandwidthFalls) {
   const Reference baseline = Baseline({});
   for (int percent = 110; percent > 0; percent -= 7) {
     const NcclLog log{.busbw_gb = 3.7 * percent};
-    EXPECT_EQ(Judge(log.Text(), baseline).verdict(), percent > 100 / 1.2 ? Verdict::kHealthy : Verdict::kDegraded);
+    EXPECT_EQ(Judge(log.Text(), baseline).verdict(), percent > 100 / 1.12 ? Verdict::kHealthy : Verdict::kDegraded);
     const Diagnosis modelled = Judge(log.Text(), H100());
     EXPECT_EQ(modelled.verdict() == Verdict::kDegraded,
               modelled.comparison->top.slowdown() >= modelled.comparison->margin);
@@ -222,6 +223,35 @@ TEST(Verdict, HoldsARunForcedOntoRingsToARingsSpeed) {
   const Diagnosis diagnosis = Judge(log.Text(), H100());
   EXPECT_NEAR(diagnosis.comparison->top.slowdown(), 1, 0.1);
   EXPECT_FALSE(Notes(diagnosis, "two_nodes"));
+}
+
+TEST(Verdict, AQuarterLostAgainstAPresetIsAFault) {
+  EXPECT_EQ(Outcome({.busbw_gb = 370}, H100()), "healthy:");
+  EXPECT_EQ(Outcome({.busbw_gb = 370 * 0.75}, H100()), "degraded: low_bandwidth");
+  // On two nodes that is also the speed of a ring, unless the log shows that NCCL could do better.
+  NcclLog pair{.hosts = {"a", "b"}, .latency_us = 25, .busbw_gb = 470 * 0.75};
+  EXPECT_EQ(Outcome(pair, H100()), "unknown: ambiguous_algorithm");
+  pair.debug = Info("a", "16 coll channels, 16 nvls channels, 16 p2p channels");
+  EXPECT_EQ(Outcome(pair, H100()), "degraded: low_bandwidth");
+}
+
+TEST(Verdict, HalfSpeedShowsOnAShortSweep) {
+  EXPECT_EQ(Outcome({.latency_us = 300, .last = 128 * kMiB}, H100()), "healthy:");
+  EXPECT_EQ(Outcome({.latency_us = 300, .busbw_gb = 150, .first = 32 * kMiB, .last = 256 * kMiB}, H100()),
+            "degraded: low_bandwidth");
+}
+
+TEST(Verdict, MissingNicsDoNotHideWhatElseIsSlow) {
+  const auto causes = [](double busbw_gb) {
+    return Join(Judge(NcclLog{.busbw_gb = busbw_gb, .debug = Devices("a", 1)}.Text(), H100()).findings[0].causes, " ");
+  };
+  EXPECT_TRUE(Has(causes(47), "only 1 of the 8") && !Has(causes(47), "ACS"));
+  EXPECT_TRUE(Has(causes(23), "only 1 of the 8") && Has(causes(23), "ACS"));
+}
+
+TEST(Verdict, RowsOfTwoRunsGetNone) {
+  const std::string rows = NcclLog{.last = kMiB}.Rows() + NcclLog{.hosts = {"a"}, .per_node = 2, .first = kGiB}.Rows();
+  EXPECT_EQ(Outcome(Judge(rows, H100())), "unknown: rows_disagree");
 }
 
 TEST(Verdict, TellsLatencyFromBandwidth) {
@@ -252,7 +282,7 @@ std::string Suspects(std::string_view members) {
   const std::vector<Run> runs = ReadRuns(text);
   std::vector<Diagnosis> diagnoses;
   diagnoses.reserve(runs.size());
-  for (const Run& run : runs) diagnoses.push_back(Diagnose(run, Nothing()));
+  for (const Run& run : runs) diagnoses.push_back(Diagnose(run, Nothing(), io::NcclTroubleshooting()));
   const std::vector<Fleet> fleets = JudgeFleets(runs, diagnoses);
   if (fleets.empty()) return "no fleet";
   std::vector<std::string> suspects;

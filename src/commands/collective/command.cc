@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/quantity.h"
 #include "commands/collective/view.h"
@@ -32,8 +34,10 @@ collective::Question ReadQuestion(const Args& args, const Context& context) {
       .system = SystemUnlessLink(args, context),
       .constants = ConstantsUnlessIdeal(args, "collective"),
       .sizes = args.List<Bytes>("size"),
-      .algorithms = args.List<std::string>("algorithm"),
       .trace = args.List<double>("trace")};
+  for (const std::string& name : args.List<std::string>("algorithm")) {
+    if (std::ranges::count(question.algorithms, name) == 0) question.algorithms.push_back(name);
+  }
   question.hops =
       question.system
           ? HopsOf(*question.system, question.group)
@@ -70,7 +74,8 @@ std::vector<Command> CollectiveCommands() {
             .type = Type::kBytes,
             .help = "Sizes, as in the size column of nccl-tests",
             .fallback = "1KiB,32KiB,1MiB,32MiB,1GiB",
-            .list = true},
+            .list = true,
+            .implied_unit = "iB"},
            SystemOption(false),
            SetOption(),
            {.name = "per-node", .type = Type::kInteger, .help = "GPUs used on each node; by default all", .most = 4096},

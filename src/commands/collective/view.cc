@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "commands/view.h"
 
 namespace podplan::commands {
@@ -66,7 +67,8 @@ std::string CollectiveHeadline(const Question& question, const Comparison& compa
 }
 
 Table CostTable(const Question& question, const Comparison& comparison, const std::vector<Priced>& rows) {
-  Table table;
+  constexpr int kMostCostsShown = 40;
+  Table table{.shown = kMostCostsShown};
   for (const Priced& row : rows) table.AddRow(CostEntries(question, comparison, row));
   if (comparison.library) {
     table.DropColumn("dominant");
@@ -124,7 +126,18 @@ Table TraceTable(const std::vector<collective::Arrival>& trace) {
 std::vector<std::string> CollectiveAssumptions(const Question& question, const Comparison& comparison) {
   std::vector<std::string> assumptions = {"Sent is what the busiest rank moves in each round, summed over the rounds."};
   if (!comparison.library) {
-    assumptions.emplace_back("Ideal: peak rates and no launch overhead. Real libraries are slower.");
+    std::vector<std::string> links;
+    for (const collective::Hop& hop : question.hops) {
+      const std::string where = question.system ? " on the " + question.system->levels[hop.level].name + " level" : "";
+      links.push_back(
+          fmt::format("α = {} a round and B = {} a rank{}", Format(hop.latency), Format(hop.bandwidth), where));
+    }
+    assumptions.push_back(
+        fmt::format("Ideal, with {}, and no launch overhead. A round waits for its slowest hop.", Join(links, "; ")));
+    if (question.hops.size() > 1) {
+      assumptions.emplace_back(
+          "A library may be faster than this: it runs many rings at once, and so uses every NIC of a node.");
+    }
     return assumptions;
   }
   assumptions.push_back(fmt::format(

@@ -9,9 +9,8 @@
 #include "commands/nccl/runs.h"
 #include "commands/nccl/view.h"
 #include "diagnose/nccl/log_findings.h"
-#include "diagnose/nccl/substrings.h"
 #include "io/data.h"
-#include "io/system/system_file.h"
+#include "io/nccl/knowledge.h"
 
 namespace podplan::commands {
 namespace {
@@ -35,34 +34,10 @@ std::vector<diagnose::Run> LoadBaselines(const Args& args, const Context& contex
   return baselines;
 }
 
-// "H100" of "NVIDIA H100 80GB HBM3": the first word with a digit.
-std::string ModelNumber(const std::string& gpu) {
-  const auto digit = gpu.find_first_of("0123456789");
-  if (digit == std::string::npos) return {};
-  const auto start = gpu.find_last_of(" -", digit) + 1;
-  return Lower(gpu.substr(start, gpu.find_first_of(" -", digit) - start));
-}
-
-// True also where either does not say. The PCIe cards of a model have no NVSwitch behind them.
-bool MayHaveGpu(const hardware::System& system, const std::string& gpu) {
-  const std::string expected = system.gpu_spec ? ModelNumber(system.gpu_spec->name) : "";
-  const std::string found = ModelNumber(gpu);
-  const auto card = [](const std::string& name) { return diagnose::HasAny(Lower(name), {"pcie", " nvl"}); };
-  return expected.empty() || found.empty() ||
-         (found == expected &&
-          (!card(gpu) || card(system.gpu_spec->name) || system.levels.front().link != hardware::Link::kSwitch));
-}
-
-std::vector<std::string> PresetsWithGpu(const std::string& gpu) {
-  if (ModelNumber(gpu).empty()) return {};
-  std::vector<std::string> presets = io::DataNames("systems");
-  std::erase_if(presets, [&](const std::string& name) { return !MayHaveGpu(io::PresetSystem(name), gpu); });
-  return presets;
-}
-
 void WarnOfOtherGpus(const std::vector<diagnose::Run>& runs, const hardware::System& system,
                      std::vector<std::string>& warnings) {
-  const auto other = std::ranges::find_if(runs, [&](const diagnose::Run& run) { return !MayHaveGpu(system, run.gpu); });
+  const auto other =
+      std::ranges::find_if(runs, [&](const diagnose::Run& run) { return !io::MayHaveGpu(system, run.gpu); });
   if (other == runs.end()) return;
   warnings.push_back(fmt::format("{} ran on {}, but {} has {}: check --system before you trust the verdict.",
                                  other->Where(), other->gpu, system.name, system.gpu_spec->name));
@@ -80,8 +55,8 @@ Answer RunNccl(const Args& args, const Context& context) {
                                       systems.empty() ? std::nullopt : std::optional(systems.front()),
                                       systems.empty() ? nullptr : &io::Calibration("collective"));
   const bool unreferenced = !args.Given("system") && !args.Given("baseline");
-  const std::vector<std::string> presets = PresetsWithGpu(unreferenced ? runs.front().gpu : "");
-  const diagnose::Review review = ReviewRuns(std::move(runs), reference);
+  const std::vector<std::string> presets = io::PresetsWithGpu(unreferenced ? runs.front().gpu : "");
+  const diagnose::Review review = ReviewRuns(std::move(runs), reference, io::NcclTroubleshooting());
   answer.result = NcclJson(review, presets);
   answer.report = NcclView(review, presets);
   answer.negative = review.verdict() >= diagnose::Verdict::kDegraded;
@@ -98,17 +73,20 @@ Command NcclCommand() {
                        "What nccl-tests or rccl-tests printed, or its -J file: files, folders, or - for standard input",
                    .list = true,
                    .required = true,
-                   .positional = true},
+                   .positional = true,
+                   .takes = {FileKind::kNcclLog}},
                   SystemOption(false),
                   SetOption(),
                   {.name = "baseline",
                    .type = Type::kInput,
                    .help = "A log or folder of runs known to be good; where one matches, it is used before --system",
-                   .list = true}},
+                   .list = true,
+                   .takes = {FileKind::kNcclLog}}},
       .examples = {"podplan nccl examples/nccl/half-the-nics.log --system hgx-h100",
                    "podplan nccl examples/nccl/half-the-nics.log --baseline examples/nccl/healthy.log",
                    "podplan nccl examples/nccl/pairs"},
-      .run = RunNccl};
+      .run = RunNccl,
+      .featured = {"system", "baseline"}};
 }
 
 }  // namespace

@@ -14,38 +14,10 @@
 namespace podplan::commands {
 namespace {
 
-void AppendRuns(const std::string& path, const Context& context, std::vector<diagnose::Run>& runs) {
-  std::ranges::move(io::ReadNcclLog(*context.files.Open(path), path == "-" ? "standard input" : path),
-                    std::back_inserter(runs));
-}
-
-void AppendFolder(const std::string& folder, const Context& context, std::vector<diagnose::Run>& runs,
-                  std::vector<std::string>& warnings) {
-  constexpr std::size_t kMostNamed = 5;
-  const std::vector<std::string> paths = context.files.List(folder);
-  std::vector<std::string> skipped;
-  for (const std::string& path : paths) {
-    if (context.progress) {
-      context.progress("Reading logs", static_cast<double>(&path - paths.data()) / static_cast<double>(paths.size()));
-    }
-    try {
-      AppendRuns(path, context, runs);
-    } catch (const InputError& error) {
-      skipped.emplace_back(error.what());
-    }
-  }
-  if (paths.empty()) throw InputError(folder, "is an empty folder");
-  if (skipped.size() == paths.size()) {
-    throw InputError(folder, "has no file with nccl-tests output in it", skipped.front());
-  }
-  for (std::size_t index = 0; index < std::min(skipped.size(), kMostNamed); ++index) {
-    warnings.push_back("Skipped " + skipped[index]);
-  }
-  if (skipped.size() > kMostNamed) {
-    warnings.push_back(fmt::format("Skipped {} in {}.",
-                                   Counted(static_cast<double>(skipped.size() - kMostNamed), "more file"), folder));
-  }
-}
+struct LogFile {
+  std::string path;
+  bool named = false;  // Otherwise found in a folder.
+};
 
 // A comma separates paths, unless it is part of a name that exists.
 std::vector<std::string> SplitPaths(const std::vector<std::string>& typed, const io::Files& files) {
@@ -63,19 +35,71 @@ std::vector<std::string> SplitPaths(const std::vector<std::string>& typed, const
   return paths;
 }
 
+std::vector<LogFile> FilesAt(const std::vector<std::string>& paths, const io::Files& files) {
+  std::vector<LogFile> found;
+  for (const std::string& path : SplitPaths(paths, files)) {
+    if (!files.IsFolder(path)) {
+      found.push_back({path, true});
+      continue;
+    }
+    std::vector<std::string> inside = files.List(path);
+    if (inside.empty()) throw InputError(path, "is an empty folder");
+    for (std::string& each : inside) found.push_back({std::move(each)});
+  }
+  return found;
+}
+
+// Calls read(stream, name) on each file. One that it refuses is skipped with a warning, unless it refuses them all.
+template <typename Read>
+void ReadEach(const std::vector<std::string>& paths, const Context& context, std::vector<std::string>& warnings,
+              Read read) {
+  constexpr std::size_t kMostNamed = 5;
+  const std::vector<LogFile> files = FilesAt(paths, context.files);
+  std::size_t skipped = 0;
+  std::vector<std::string> reasons;
+  for (const LogFile& file : files) {
+    if (context.progress) {
+      context.progress("Reading logs", static_cast<double>(&file - files.data()) / static_cast<double>(files.size()));
+    }
+    // A name that is mistyped is an error, however many others are right.
+    std::unique_ptr<std::istream> in = file.named ? context.files.Open(file.path) : nullptr;
+    try {
+      if (!in) in = context.files.Open(file.path);
+      read(*in, file.path == "-" ? "standard input" : file.path);
+    } catch (const InputError& error) {
+      if (file.named && files.size() == 1) throw;
+      if (++skipped <= kMostNamed) reasons.emplace_back(error.what());
+    }
+  }
+  if (skipped > 0 && skipped == files.size()) {
+    throw InputError(Join(paths, ", "), "has no file with nccl-tests output in it", reasons.front());
+  }
+  for (const std::string& reason : reasons) warnings.push_back("Skipped " + reason);
+  if (skipped > kMostNamed) {
+    warnings.push_back(fmt::format("Skipped {}.", Counted(static_cast<double>(skipped - kMostNamed), "more file")));
+  }
+}
+
 }  // namespace
 
 std::vector<diagnose::Run> LoadRuns(const std::vector<std::string>& paths, const Context& context,
                                     std::vector<std::string>& warnings) {
   std::vector<diagnose::Run> runs;
-  for (const std::string& path : SplitPaths(paths, context.files)) {
-    if (context.files.IsFolder(path)) {
-      AppendFolder(path, context, runs, warnings);
-    } else {
-      AppendRuns(path, context, runs);
-    }
-  }
+  ReadEach(paths, context, warnings, [&](std::istream& in, const std::string& name) {
+    std::ranges::move(io::ReadNcclLog(in, name), std::back_inserter(runs));
+  });
   return runs;
+}
+
+diagnose::LinkTests LoadLinkTests(const std::vector<std::string>& paths, const Context& context,
+                                  std::vector<std::string>& warnings) {
+  diagnose::LinkTests all;
+  ReadEach(paths, context, warnings, [&](std::istream& in, const std::string& name) {
+    diagnose::LinkTests tests = io::ReadLinkTests(in, name);
+    std::ranges::move(tests.runs, std::back_inserter(all.runs));
+    std::ranges::move(tests.probes, std::back_inserter(all.probes));
+  });
+  return all;
 }
 
 }  // namespace podplan::commands

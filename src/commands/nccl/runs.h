@@ -5,13 +5,17 @@
 #include <vector>
 
 #include "commands/command.h"
-#include "diagnose/nccl/run.h"
+#include "diagnose/fleet/probe.h"
 
 namespace podplan::commands {
 
-// The runs in files, in folders and their subfolders, and on standard input ("-"), in order; never none. A named file
-// or a whole folder without test output throws InputError. Such files in a folder are skipped with a warning.
+// The runs in files, in folders and their subfolders, and on standard input ("-"), in order. A file without test output
+// is skipped with a warning; if they all are, or a named one cannot be opened, it throws InputError.
 std::vector<diagnose::Run> LoadRuns(const std::vector<std::string>& paths, const Context& context,
                                     std::vector<std::string>& warnings);
+
+// The same with the tests of NICs and of copies.
+diagnose::LinkTests LoadLinkTests(const std::vector<std::string>& paths, const Context& context,
+                                  std::vector<std::string>& warnings);
 
 }  // namespace podplan::commands

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/format.h"
 #include "diagnose/nccl/profile.h"
@@ -15,32 +16,65 @@ using evidence::Basis;
 
 constexpr Bytes kSmall = KiB(256);
 constexpr Bytes kMedium = MiB(64);
+constexpr Bytes kLarge = MiB(256);
 constexpr Bytes kLeastTelling = MiB(4);
 
-// Slowdowns that count as a fault. Repeats on good hardware agree within a few percent at the plateau. A model must
-// also allow for NCCL's version and settings, which move the plateau by up to 1.3 (ring against NVLS), while the
-// mildest faults on record cost 1.55 (a routing collision) and 1.8 (PCIe ACS). Latency depends far more on software.
+// Slowdowns that count as a fault. Repeats on good hardware agree within a few percent at the plateau, and one NIC of
+// eight costs 1.14. Healthy public logs are at most 1.15 times slower there than their calibrated presets. Latency
+// depends far more on software.
 struct Margins {
   double plateau;
-  double ramp;  // For a sweep that ends before bandwidth dominates.
+  double ramp;  // On the part of a time that is not spent streaming at the full rate.
   double notable_latency;
   double latency;
 };
-constexpr Margins kAgainstRuns{1.2, 1.5, 1.5, 2};
-constexpr Margins kAgainstModel{1.45, 2, 3, 20};
-constexpr double kWidestPlateauMargin = 1.75;
+constexpr Margins kAgainstRuns{1.12, 1.5, 1.5, 2};
+constexpr Margins kAgainstModel{1.25, 2, 3, 20};
+// Where no measurement backs the model, a run between the usual margin and this one gets no verdict.
+constexpr double kExtrapolatedPlateau = 1.6;
+// A run counts as a ring if its time is within this factor of a ring's.
+constexpr double kRingLike = 1.12;
 
 const Margins& MarginsFor(const Expectation& expectation) {
   return expectation.system == nullptr ? kAgainstRuns : kAgainstModel;
 }
 
-double MarginAt(const Range& top, const Expectation& expectation) {
-  if (expectation.system == nullptr) return MarginAgainstRuns(top.to);
-  if (top.to < kLeastTelling) return kAgainstModel.latency;
-  if (top.to <= kMedium * 4) return std::max(kAgainstModel.ramp, expectation.spread.high);
-  // A site may run only rings, and be healthy at their speed.
-  const double as_ring = expectation.ring_time(top.measured.size) / top.expected * kAgainstRuns.plateau;
-  return std::clamp(std::max(expectation.spread.high, as_ring), kAgainstModel.plateau, kWidestPlateauMargin);
+// The slowdown from which a row of this size is slow, given the margin for its streaming part.
+double MarginAt(Bytes size, const Expectation& expectation, double plateau) {
+  if (expectation.system == nullptr) return MarginAgainstRuns(size);
+  if (size < kLeastTelling) return kAgainstModel.latency;
+  constexpr Bytes kEndless = GiB(1024);
+  const double streaming = std::min(1.0, *expectation.time(kEndless) * (size / kEndless) / *expectation.time(size));
+  return plateau * streaming + kAgainstModel.ramp * (1 - streaming);
+}
+
+// Whether most of the largest rows are slow, each by its own margin. `delay` is what a high latency floor adds to every
+// row, which is no lack of bandwidth.
+bool MostlySlow(const Comparison& comparison, Seconds delay, double plateau) {
+  const auto slow = std::ranges::count_if(comparison.top_rows, [&](const Point& row) {
+    const Expectation& expectation = comparison.expectation;
+    return row.time - delay >= *expectation.time(row.size) * MarginAt(row.size, expectation, plateau);
+  });
+  return 2 * slow > std::ssize(comparison.top_rows);
+}
+
+double FirmPlateauMargin(const Expectation& expectation) {
+  return expectation.basis == Basis::kExtrapolated ? kExtrapolatedPlateau : kAgainstModel.plateau;
+}
+
+// Whether the run has the speed of a ring, where the model expects something faster.
+bool RingLike(const Comparison& comparison) {
+  if (comparison.expectation.system == nullptr) return false;
+  const Range& top = comparison.top;
+  const Seconds ring = comparison.expectation.ring_time(top.measured.size);
+  return ring > top.expected * kRingLike && top.measured.time < ring * kRingLike &&
+         top.measured.time > ring / kRingLike;
+}
+
+// Whether the log says that NCCL could not reduce in the switches, which came to jobs of several nodes in 2.18.
+bool LacksNvls(const Run& run) {
+  return run.clues[Clue::kNvlsOff] || run.clues.IsSet("NCCL_NVLS_ENABLE=0") || run.clues.IsSet("NCCL_ALGO") ||
+         run.NcclBefore(VersionCode("2.18"));
 }
 
 // `points` is not empty, and the expectation covers it.
@@ -69,12 +103,8 @@ std::optional<Finding> Latency(const Run& run, const Comparison& comparison, con
       .summary = fmt::format("Messages from {} to {} take {:.1f} times as long as expected from {}.",
                              Format(range.from), Format(range.to), range.slowdown(), comparison.expectation.name),
       .evidence = {GapEvidence(run, range)},
-      .causes = {"NCCL_PROTO, NCCL_ALGO or the network plugin rules out the low-latency choices.",
-                 "Ranks are not bound to CPU cores near their GPUs, or share cores with other work.",
-                 "The nodes are far apart in the network, or it is congested."},
-      .advice = "See what NCCL picks at each size.",
-      .command = RerunCommand(run, "NCCL_DEBUG_SUBSYS=INIT,ENV,TUNING"),
-      .size = range.measured.size};
+      .size = range.measured.size,
+      .symptom = "latency"};
 }
 
 std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) {
@@ -82,26 +112,38 @@ std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) 
   const Expectation& expectation = comparison.expectation;
   const Range& top = comparison.top;
   if (top.to <= kSmall) return std::nullopt;
-  // What a high latency floor adds to every row is no lack of bandwidth.
   const Range& first = comparison.ranges.front();
   const Seconds delay = first.to <= kSmall ? std::max(Seconds(0), first.measured.time - first.expected) : Seconds(0);
-  const double slowdown = (top.measured.time - delay) / top.expected;
   const std::string gap =
       fmt::format("{} at {}, {} of the {} expected from {}", Format(run.Busbw(top.measured.size, top.measured.time)),
                   Format(top.measured.size), FormatPercent(1 / top.slowdown()),
                   Format(run.Busbw(top.measured.size, top.expected)), expectation.name);
   Finding finding{.evidence = {GapEvidence(run, top)}, .size = top.measured.size};
-  const bool lagging = top.to > kMedium && slowdown >= std::clamp(expectation.spread.high, 1.15, 1.25);
+  const bool lagging = top.to > kMedium && top.measured.time - delay >= top.expected * kAgainstRuns.plateau;
+  const bool slow = MostlySlow(comparison, delay, kAgainstModel.plateau);
+  const bool may_be_rings = RingLike(comparison) && (LacksNvls(run) || !run.clues[Clue::kNvlsOn]);
   // A gap too small to judge by is a fault all the same when the log shows its cause.
-  if (slowdown >= comparison.margin || (lagging && LacksNics(run, expectation.system))) {
+  if ((MostlySlow(comparison, delay, FirmPlateauMargin(expectation)) && !may_be_rings) ||
+      (lagging && LacksNics(run, expectation))) {
     finding.code = "low_bandwidth";
     finding.verdict = Verdict::kDegraded;
     finding.summary = fmt::format("Bandwidth is low: busbw is {}.", gap);
     ExplainShortfall(run, comparison, finding);
-  } else if (lagging) {
+  } else if (slow && may_be_rings && !LacksNvls(run) && CrossesNetwork(run, expectation.system)) {
+    finding.code = "ambiguous_algorithm";
+    finding.verdict = Verdict::kUnknown;
+    finding.summary = fmt::format("busbw is {}. That is right if NCCL ran a ring, and a fault if not.", gap);
+    finding.advice = "On a ring, any shortfall is the links' own. Give podplan what this command prints.";
+    finding.command = RerunCommand(run, "NCCL_ALGO=Ring");
+  } else if (slow && !may_be_rings) {
+    finding.code = "below_expected";
+    finding.verdict = Verdict::kUnknown;
+    finding.summary = fmt::format("busbw is {}. That suggests a fault, but no measurement backs the model here.", gap);
+    ExplainShortfall(run, comparison, finding);
+  } else if (lagging && top.slowdown() > expectation.spread.high) {
     finding.code = "below_expected";
     finding.summary = fmt::format("busbw is {}. Healthy systems differ by that much, but so would a mild fault.", gap);
-    ExplainLag(run, comparison, finding);
+    ExplainLag(run, comparison, RingLike(comparison), finding);
   } else if (top.to > kMedium && top.slowdown() < kImplausible) {
     finding.code = "above_expected";
     const bool firm = expectation.system != nullptr && expectation.basis <= Basis::kCalibrated;
@@ -129,9 +171,7 @@ std::optional<Finding> SwitchReduction(const Run& run, const Comparison& compari
                                           "sends about half of what busbw credits.",
                                           Format(link))};
   }
-  // A ring gets about 80% of the links' rate.
-  const bool ring_like = busbw > link * 0.7 && busbw < link * 0.87 && top.slowdown() > 1.15;
-  if (!ring_like && !(run.clues[Clue::kNvlsOff] && run.ranks > 4)) return std::nullopt;
+  if (!RingLike(comparison) && !(run.clues[Clue::kNvlsOff] && run.ranks > 4)) return std::nullopt;
   return Finding{
       .code = "nvls_off",
       .summary =
@@ -149,8 +189,9 @@ std::optional<Finding> SwitchReduction(const Run& run, const Comparison& compari
 Comparison Compare(const std::vector<Point>& curve, const Expectation& expectation) {
   std::vector<Point> covered = curve;
   std::erase_if(covered, [&](const Point& point) { return !expectation.time(point.size); });
-  Comparison comparison{expectation, {}, RangeOf("top", TopOf(covered), expectation)};
-  comparison.margin = MarginAt(comparison.top, expectation);
+  Comparison comparison{.expectation = expectation, .top_rows = TopOf(covered)};
+  comparison.top = RangeOf("top", comparison.top_rows, expectation);
+  comparison.margin = MarginAt(comparison.top.measured.size, expectation, FirmPlateauMargin(expectation));
   auto first = covered.begin();
   for (const auto& [name, limit] : {std::pair("small", kSmall), {"medium", kMedium}, {"large", covered.back().size}}) {
     const auto end = std::ranges::upper_bound(first, covered.end(), limit, {}, &Point::size);
@@ -161,7 +202,9 @@ Comparison Compare(const std::vector<Point>& curve, const Expectation& expectati
 }
 
 double MarginAgainstRuns(Bytes size) {
-  return size <= kSmall ? kAgainstRuns.latency : size <= kMedium ? kAgainstRuns.ramp : kAgainstRuns.plateau;
+  // It narrows steadily over the sizes at which bandwidth takes over from latency.
+  const double across = std::clamp(std::log(size / kLeastTelling) / std::log(kLarge / kLeastTelling), 0.0, 1.0);
+  return size <= kSmall ? kAgainstRuns.latency : std::lerp(kAgainstRuns.ramp, kAgainstRuns.plateau, across);
 }
 
 std::vector<Finding> ComparisonFindings(const Run& run, const Comparison& comparison) {
@@ -169,7 +212,7 @@ std::vector<Finding> ComparisonFindings(const Run& run, const Comparison& compar
   auto reduction = SwitchReduction(run, comparison);
   auto throughput = Throughput(run, comparison);
   const bool starved = throughput && throughput->fault();
-  if (throughput && (starved || !reduction)) findings.push_back(std::move(*throughput));
+  if (throughput && (!throughput->note() || !reduction)) findings.push_back(std::move(*throughput));
   if (reduction) findings.push_back(std::move(*reduction));
   if (comparison.expectation.system != nullptr && comparison.top.to < kLeastTelling) {
     findings.push_back(

@@ -24,14 +24,15 @@ struct Range {
 struct Comparison {
   Expectation expectation;
   std::vector<Range> ranges;
-  Range top;          // The largest sizes that were compared, which decide whether bandwidth is low.
-  double margin = 1;  // The slowdown there from which the run is degraded.
+  std::vector<Point> top_rows;  // The largest sizes that were compared, which decide whether bandwidth is low.
+  Range top;
+  double margin = 1;  // The slowdown of its typical row from which the run is degraded.
 };
 
 // `curve` is a SteadyCurve with at least one size that the expectation covers.
 Comparison Compare(const std::vector<Point>& curve, const Expectation& expectation);
 
-// The slowdown against other runs from which a sweep that ends at `size` counts as degraded.
+// The slowdown against other runs from which a row of `size` is slow.
 double MarginAgainstRuns(Bytes size);
 
 std::vector<Finding> ComparisonFindings(const Run& run, const Comparison& comparison);

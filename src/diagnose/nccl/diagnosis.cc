@@ -36,7 +36,7 @@ void CompareWithEach(const Run& run, const std::vector<Point>& curve, const std:
          .verdict = Verdict::kUnknown,
          .summary = fmt::format("The run is healthy if it is {} and degraded if it is {}, and the log does not say.",
                                 lenient.expectation.test, strict.expectation.test),
-         .advice = "Put the command line that ran it at the top of the log."}};
+         .advice = "Name it with --collective."}};
   }
   std::ranges::move(findings, std::back_inserter(diagnosis.findings));
 }
@@ -83,10 +83,12 @@ Verdict Diagnosis::verdict() const {
   return worst;
 }
 
-Diagnosis Diagnose(const Run& run, const Reference& reference) {
+Diagnosis Diagnose(const Run& run, const Reference& reference, const Troubleshooting& troubleshooting) {
   Diagnosis diagnosis{.findings = LogFindings(run)};
   if (WhyVoid(run)) {
-    if (!HasFault(diagnosis.findings)) diagnosis.findings.push_back(NotCompared("The log has no timed rows to judge."));
+    if (std::ranges::all_of(diagnosis.findings, &Finding::note)) {
+      diagnosis.findings.push_back(NotCompared("The log has no timed rows to judge."));
+    }
   } else {
     const std::vector<Point> curve = SteadyCurve(run);
     Reference::Match match = reference.For(run);
@@ -98,6 +100,7 @@ Diagnosis Diagnose(const Run& run, const Reference& reference) {
     }
     Describe(run, curve, diagnosis);
   }
+  for (Finding& finding : diagnosis.findings) Explain(run, troubleshooting, finding);
   SortWorstFirst(diagnosis.findings);
   return diagnosis;
 }

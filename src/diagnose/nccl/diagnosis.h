@@ -27,7 +27,7 @@ struct Judged {
 };
 
 // The result points into `reference`.
-Diagnosis Diagnose(const Run& run, const Reference& reference);
+Diagnosis Diagnose(const Run& run, const Reference& reference, const Troubleshooting& troubleshooting);
 
 // The reason for the verdict, in a sentence or two.
 std::string Summary(const Run& run, const Diagnosis& diagnosis);

@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "base/format.h"
-#include "base/text.h"
 #include "diagnose/nccl/log_findings.h"
-#include "diagnose/nccl/substrings.h"
 #include "diagnose/nccl/transcript.h"
 
 namespace podplan::diagnose {
@@ -15,17 +13,11 @@ std::optional<Finding> Corruption(const Run& run) {
   const auto wrong = [](const Point& point) { return point.wrong > 0; };
   const auto first = std::ranges::find_if(run.points, wrong);
   if (first == run.points.end() && !run.clues[Clue::kOutOfBounds]) return std::nullopt;
-  Finding finding{
-      .code = "corruption",
-      .verdict = Verdict::kFailed,
-      .summary = "The collective returned wrong results, so its timings are void.",
-      .evidence = Seen(run, {Clue::kOutOfBounds}),
-      .causes = {"A network plugin, or a version of NCCL, that does not match the rest of the stack.",
-                 "The LL128 protocol on a path that reorders writes.", "A faulty GPU, link or NIC."},
-      .advice =
-          "Keep jobs off these nodes. If this command is clean, the protocol is at fault; if not, try another plugin, "
-          "then halve the set of nodes until the faulty one is left.",
-      .command = RerunCommand(run, "NCCL_PROTO=Simple")};
+  Finding finding{.code = "corruption",
+                  .verdict = Verdict::kFailed,
+                  .summary = "The collective returned wrong results, so its timings are void.",
+                  .evidence = Seen(run, {Clue::kOutOfBounds}),
+                  .symptom = "corruption"};
   if (first != run.points.end()) {
     const auto rows = static_cast<double>(std::ranges::count_if(run.points, wrong));
     finding.evidence.insert(
@@ -36,60 +28,57 @@ std::optional<Finding> Corruption(const Run& run) {
   return finding;
 }
 
-void ExplainKnownError(const KnownError& error, Finding& finding) {
-  finding.summary = fmt::format("{} Its messages show that {}.", finding.summary, error.meaning);
-  finding.causes.clear();
-  for (const std::string_view cause : error.causes) {
-    if (!cause.empty()) finding.causes.emplace_back(cause);
+// The first of the most telling kind; null if none may have stopped the run.
+const Message* LeadingMessage(const Run& run) {
+  const auto rank = [](const Message& message) {
+    return message.error != nullptr ? std::pair(message.error->role, false) : std::pair(Role::kMayFollow, true);
+  };
+  const auto lead = std::ranges::min_element(run.clues.messages, {}, rank);
+  return lead == run.clues.messages.end() || rank(*lead).first >= Role::kAdvisory ? nullptr : &*lead;
+}
+
+void CallUnrecognised(const Run& run, const Evidence& message, Finding& finding) {
+  finding.summary += fmt::format(" Its message is unrecognised: \"{}\"", message.text);
+  finding.symptom = {};
+  finding.advice = run.clues.by_host.empty() ? "The first NCCL WARN line from this command will say more."
+                                             : "The debug lines just before it may say more.";
+  if (run.clues.by_host.empty()) finding.command = RerunCommand(run);
+}
+
+// Says what stopped the run, by its messages.
+Finding Stopped(const Run& run, Finding finding) {
+  finding.verdict = Verdict::kFailed;
+  finding.stopped_the_run = true;
+  const Message* lead = LeadingMessage(run);
+  if (lead == nullptr) {
+    if (const Sighting& failure = run.clues[Clue::kTestFailure]) CallUnrecognised(run, failure, finding);
+    return finding;
   }
-  finding.advice = error.advice;
-  finding.command = error.command;
+  std::erase_if(finding.evidence, [&](const Evidence& each) { return each.text == lead->text; });
+  finding.evidence.insert(finding.evidence.begin(), *lead);
+  finding.error = lead->error;
+  if (lead->error == nullptr) {
+    CallUnrecognised(run, *lead, finding);
+  } else {
+    finding.summary += fmt::format(" Its messages show that {}.", lead->error->meaning);
+    if (lead->error->code != KnownError().code) finding.code = lead->error->code;
+  }
+  return finding;
 }
 
 Finding TestError(const Run& run) {
-  Finding finding{.code = "test_error",
-                  .verdict = Verdict::kFailed,
-                  .summary = run.points.empty() ? "The test stopped with an error before it timed anything."
-                                                : fmt::format("The test stopped with an error after the row for {}.",
-                                                              Format(run.points.back().size))};
-  if (const KnownError* error = run.clues.known_error) {
-    finding.code = error->code;
-    finding.evidence = Seen(run, {Clue::kKnownError, Clue::kTestFailure});
-    ExplainKnownError(*error, finding);
-    return finding;
-  }
-  finding.evidence = Seen(run, {Clue::kWarning, Clue::kTestFailure});
-  if (HasAny(run.clues[Clue::kTestFailure].text, {"remote process", "timeout"})) {
-    finding.causes = {"Another rank died first; its own error is the cause.",
-                      "A link is down, or the hosts cannot reach each other on the NICs that NCCL chose."};
-  } else if (HasAny(run.clues[Clue::kTestFailure].text, {"CUDA", "Cuda", "cuda", "HIP"})) {
-    finding.causes = {"The driver does not suit the runtime or the library.",
-                      "A GPU is faulty or in use: look for Xid lines in dmesg."};
-  } else {
-    if (run.nodes != 1) {
-      finding.causes = {"A host cannot open or reach a NIC: the wrong interface, driver, or limit on locked memory."};
-    }
-    finding.causes.emplace_back("Too little shared memory in a container.");
-  }
-  finding.causes.emplace_back(
-      run.nodes == 1 ? "The IOMMU or PCIe ACS blocks transfers; the error then goes away with NCCL_P2P_DISABLE=1."
-                     : "PCIe ACS blocks GPUDirect RDMA; the error then goes away with NCCL_NET_GDR_LEVEL=LOC.");
-  finding.advice = run.clues[Clue::kWarning]
-                       ? "The log cannot tell these apart. The debug lines just before the first NCCL WARN may."
-                       : "The error alone cannot tell these apart. The first NCCL WARN line from this command will.";
-  finding.command = RerunCommand(run);
-  return finding;
+  return {.code = "test_error",
+          .summary = run.points.empty() ? "The test stopped with an error before it timed anything."
+                                        : fmt::format("The test stopped with an error after the row for {}.",
+                                                      Format(run.points.back().size)),
+          .evidence = Seen(run, {Clue::kTestFailure})};
 }
 
 Finding NotStarted(const Run& run) {
   Finding finding{.code = "not_started",
-                  .verdict = Verdict::kFailed,
                   .summary = "The job script launched the test, but it printed nothing.",
                   .evidence = Seen(run, {Clue::kLaunchError, Clue::kKilled}),
-                  .causes = {"A host is down, or cannot be reached.", "The program or a library is missing on a host.",
-                             "MPI cannot start between the hosts."},
-                  .advice = "Read the launcher's messages.",
-                  .command = "cat " + ShellWord(run.file)};
+                  .symptom = "not_started"};
   finding.evidence.insert(finding.evidence.begin(), {run.line, "The script's note of the launch"});
   return finding;
 }
@@ -103,37 +92,32 @@ std::optional<Finding> Stall(const Run& run) {
   if (started && std::ranges::any_of(run.points, reaches_end) && !(run.clues[Clue::kKilled] && !run.last_size)) {
     return std::nullopt;
   }
-  Finding finding{
-      .code = started ? "incomplete" : "hang",
-      .verdict = Verdict::kFailed,
-      .summary =
-          started ? fmt::format("The output stops at {}, before the end of its sweep.", Format(run.points.back().size))
-                  : "The output stops before the first row: the run hung or was killed.",
-      .evidence = Seen(run, {run.clues.known_error != nullptr ? Clue::kKnownError : Clue::kWarning, Clue::kKilled}),
-      .advice = "The log cannot tell these apart. See where the debug output stops.",
-      .command = RerunCommand(run)};
+  Finding finding{.code = started ? "incomplete" : "hang",
+                  .summary = started ? fmt::format("The output stops at {}, before the end of its sweep.",
+                                                   Format(run.points.back().size))
+                                     : "The output stops before the first row: the run hung or was killed.",
+                  .evidence = Seen(run, {Clue::kKilled})};
+  finding.symptom = finding.code;
   if (run.last_line > 0) {
     finding.evidence.insert(finding.evidence.begin(), {run.last_line, "The last line that the test printed"});
   }
-  if (run.clues.known_error != nullptr) {
-    if (run.clues.known_error->code == "fabric_manager") finding.code = run.clues.known_error->code;
-    ExplainKnownError(*run.clues.known_error, finding);
-    return finding;
-  }
-  if (started) {
-    finding.causes = {"A time limit or a signal ended the job.", "A link or a rank stalled under load."};
-  } else if (run.nodes == 1) {
-    finding.causes = {"The IOMMU or PCIe ACS blocks transfers between the GPUs."};
-    finding.advice = "If this command gets through, that is the cause: set iommu=pt, or turn ACS off.";
-    finding.command = RerunCommand(run, "NCCL_P2P_DISABLE=1");
-  } else {
-    finding.causes = {
-        "The hosts cannot reach each other on the NICs that NCCL chose (NCCL_SOCKET_IFNAME, NCCL_IB_HCA, "
-        "the RoCE GID index, a firewall).",
-        "The IOMMU or PCIe ACS blocks transfers on one of them."};
-  }
-  if (!run.clues[Clue::kKilled]) finding.causes.emplace_back("The run is still going, or the log was cut short.");
   return finding;
+}
+
+// The messages that did not lead, so that one cause does not hide another. `lead` is null for a run that went on.
+void AddOtherMessages(const Run& run, const Message* lead, std::vector<Finding>& findings) {
+  for (const Message& message : run.clues.messages) {
+    const Role role = message.error != nullptr ? message.error->role : Role::kAdvisory;
+    const bool set_off = lead != nullptr && (role == Role::kMayFollow || role == Role::kFollows);
+    if (&message == lead || set_off || role == Role::kHarmless) continue;
+    findings.push_back({.code = "warning",
+                        .verdict = lead != nullptr && role == Role::kRoot ? Verdict::kFailed : Verdict::kHealthy,
+                        .summary = message.error != nullptr
+                                       ? fmt::format("A message shows that {}.", message.error->meaning)
+                                       : fmt::format("A warning is unrecognised: \"{}\"", message.text),
+                        .evidence = {message},
+                        .error = message.error});
+  }
 }
 
 Finding NoMpi(const Run& run) {
@@ -166,13 +150,11 @@ Finding SingleRank(const Run& run) {
 std::vector<Finding> Failures(const Run& run) {
   std::vector<Finding> findings;
   if (auto corruption = Corruption(run)) findings.push_back(std::move(*corruption));
-  if (!run.started) {
-    findings.push_back(NotStarted(run));
-  } else if (run.clues[Clue::kTestFailure]) {
-    findings.push_back(TestError(run));
-  } else if (auto stall = Stall(run)) {
-    findings.push_back(std::move(*stall));
-  }
+  const std::optional<Finding> stop = !run.started                    ? NotStarted(run)
+                                      : run.clues[Clue::kTestFailure] ? TestError(run)
+                                                                      : Stall(run);
+  if (stop) findings.push_back(Stopped(run, *stop));
+  AddOtherMessages(run, stop ? LeadingMessage(run) : nullptr, findings);
   if (run.clues[Clue::kSecondCopy]) findings.push_back(NoMpi(run));
   if (run.ranks == 1) findings.push_back(SingleRank(run));
   return findings;

@@ -25,6 +25,11 @@ struct Finding {
   std::string command;
   std::optional<Bytes> size;  // Where on the curve it lies.
 
+  // What Explain() looks its causes up by.
+  const KnownError* error = nullptr;
+  std::string_view symptom;
+  bool stopped_the_run = false;
+
   bool note() const { return verdict == Verdict::kHealthy; }
   std::string_view severity() const { return note() ? "note" : kVerdicts[verdict]; }
   bool fault() const { return verdict >= Verdict::kDegraded; }

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/format.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 namespace podplan::diagnose {

@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "base/format.h"
-#include "diagnose/nccl/substrings.h"
 
 namespace podplan::diagnose {
 namespace {
@@ -49,15 +48,15 @@ std::optional<Finding> Dip(const Run& run, const std::vector<Point>& curve) {
                              Format(bottom->size),
                              after != end ? ", then recovers. Many healthy runs do that." : ", and does not recover."),
       .evidence = {RowEvidence(run, *before), RowEvidence(run, *bottom)},
-      .causes = {"NCCL changes algorithm or protocol at a size that does not suit this hardware.",
-                 "Congestion, or another job, while those rows ran."},
-      .advice = "If it matters and a second run repeats it, see what NCCL picks at each size.",
-      .command = RerunCommand(run, "NCCL_DEBUG_SUBSYS=INIT,TUNING"),
-      .size = bottom->size};
+      .size = bottom->size,
+      .symptom = "dip"};
   if (after != end) finding.evidence.push_back(RowEvidence(run, *after));
   // One bad row at the end may be a dip that had no room to recover.
   const auto collapsed = [&](const Point& point) { return AtBest(point) < AtWorst(*before) * kCollapseShare; };
-  if (end - before > 3 && std::all_of(end - 3, end, collapsed)) finding.verdict = Verdict::kDegraded;
+  if (end - before > 3 && std::all_of(end - 3, end, collapsed)) {
+    finding.verdict = Verdict::kDegraded;
+    finding.symptom = "collapse";
+  }
   return finding;
 }
 
@@ -113,6 +112,13 @@ std::vector<Finding> LogFindings(const Run& run) {
                                                Counted(static_cast<double>(unread.count), "row was", "rows were")),
                         .evidence = {unread}});
   }
+  if (run.clues[Clue::kRowsDisagree] && !run.clues[Clue::kSecondCopy]) {
+    findings.push_back({.code = "rows_disagree",
+                        .verdict = Verdict::kUnknown,
+                        .summary = "The rows contradict each other: they are not all from one run, or were edited.",
+                        .evidence = Seen(run, {Clue::kRowsDisagree}),
+                        .advice = "Give the log as the test printed it."});
+  }
   add(TransportFindings(run));
   if (!WhyVoid(run)) add(CurveFindings(run));
   SortWorstFirst(findings);
@@ -121,9 +127,8 @@ std::vector<Finding> LogFindings(const Run& run) {
 
 std::vector<Finding> Surprises(const Run& run, const Profile& profile, const hardware::System* system) {
   std::vector<Finding> findings;
-  const bool nvlink_between_nodes = system != nullptr
-                                        ? system->ScaleUpGpus() > system->gpus_per_node
-                                        : run.clues[Clue::kViaMultiNodeNvlink] || HasAny(run.gpu, {"GB200", "GB300"});
+  const bool nvlink_between_nodes = system != nullptr ? system->ScaleUpGpus() > system->gpus_per_node
+                                                      : run.clues[Clue::kViaMultiNodeNvlink] || run.family.linked_hosts;
   const bool shared_nodes = run.ranks > run.nodes && run.groups == 1 && !nvlink_between_nodes;
   if (run.op() == Op::kAllReduce && shared_nodes && !run.OnlyRings() &&
       (run.nodes ? run.nodes == 2 : run.ranks == 16)) {

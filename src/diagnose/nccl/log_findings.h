@@ -10,13 +10,13 @@
 
 namespace podplan::diagnose {
 
-// Why the run did not finish, or measured nothing that can be believed.
+// Why the run did not finish or measured nothing that can be believed, and its other warnings.
 std::vector<Finding> Failures(const Run& run);
 
 // Slow paths that NCCL reports having taken.
 std::vector<Finding> TransportFindings(const Run& run);
 
-// Those and what the shape of the curve shows, worst first.
+// Those and what the shape of the curve shows, worst first. Explain() adds their causes.
 std::vector<Finding> LogFindings(const Run& run);
 
 // What often puzzles people in a healthy table. `system` may be null.

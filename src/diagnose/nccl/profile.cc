@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.h"
+
 namespace podplan::diagnose {
 namespace {
 
@@ -77,11 +79,6 @@ std::vector<Point> SteadyCurve(const Run& run) {
 std::vector<Point> TopOf(const std::vector<Point>& curve) {
   if (curve.empty()) return {};
   return {std::ranges::lower_bound(curve, curve.back().size / 4.1, {}, &Point::size), curve.end()};
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
 Profile ProfileOf(const Run& run, const std::vector<Point>& curve) {

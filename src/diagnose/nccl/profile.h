@@ -18,9 +18,6 @@ std::vector<Point> SteadyCurve(const Run& run);
 // The points of a curve within a factor of four of its largest size: three rows of a doubling sweep.
 std::vector<Point> TopOf(const std::vector<Point>& curve);
 
-// Of at least one value.
-double Median(std::vector<double> values);
-
 struct Profile {
   std::optional<Seconds> floor;  // The time of messages too small for bandwidth to matter.
   Bandwidth plateau;             // busbw at the largest sizes.

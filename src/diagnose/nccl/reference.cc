@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "base/format.h"
-#include "collective/communicator.h"
+#include "base/statistics.h"
 #include "diagnose/nccl/log_findings.h"
 
 namespace podplan::diagnose {
@@ -32,6 +32,7 @@ Reference::Reference(const std::vector<Run>& baselines, std::optional<hardware::
     if (WhyVoid(run)) continue;
     for (const std::string& test : TestsOf(run)) {
       Baseline& baseline = baselines_[{test, run.ranks.value_or(0), run.nodes.value_or(0)}];
+      if (baseline.file.empty()) baseline.first = run;
       baseline.file = baseline.file.empty() || baseline.file == run.file ? run.file : "the baselines";
       for (const Finding& path : TransportFindings(run)) baseline.accepted.insert(path.code);
       for (const Point& point : SteadyCurve(run)) baseline.times[point.size].push_back(point.time.value());
@@ -72,14 +73,26 @@ std::optional<Expectation> Reference::FromBaseline(const Run& run, const std::st
   if (std::ranges::none_of(run.points, [&](const Point& point) { return time(point.size).has_value(); })) {
     return std::nullopt;
   }
-  return Expectation{
-      .name = baseline.file, .test = test, .spread = kRepeatSpread, .time = time, .accepted = baseline.accepted};
+  return Expectation{.name = baseline.file,
+                     .test = test,
+                     .spread = kRepeatSpread,
+                     .time = time,
+                     .accepted = baseline.accepted,
+                     .baseline = &baseline.first};
+}
+
+const collective::Communicator& Reference::CommunicatorFor(collective::Group group) const {
+  const std::tuple key(group.ranks, group.stride, group.per_node);
+  return communicators_.try_emplace(key, *system_, group, collective::Library::kNccl, constants_).first->second;
 }
 
 Reference::Match Reference::FromSystem(const Run& run) const {
   const hardware::System& system = *system_;
-  if (run.candidates.empty()) return {{}, "There is no model of this test; compare it with a --baseline."};
-  if (!run.ranks) return {{}, "The log does not show how many ranks there were."};
+  if (run.candidates.empty())
+    return {{},
+            run.test.empty() ? "The log does not show which collective it ran; name it with --collective."
+                             : "There is no model of this test; compare it with a --baseline."};
+  if (!run.ranks) return {{}, "The log does not show how many ranks there were; give --ranks."};
   const int per_node = run.nodes ? CeilDiv(*run.ranks, *run.nodes) : system.gpus_per_node;
   if (per_node > system.gpus_per_node) {
     return {{}, fmt::format("The run has {} GPUs a node, and {} has {}.", per_node, system.name, system.gpus_per_node)};
@@ -90,14 +103,15 @@ Reference::Match Reference::FromSystem(const Run& run) const {
   if (std::max(spanned, 1.0 * group.ranks * group.stride) > system.MostGpus()) {
     return {{}, fmt::format("The run is larger than the {} of {}.", Counted(system.MostGpus(), "GPU"), system.name)};
   }
-  const collective::Communicator communicator(system, group, collective::Library::kNccl, constants_);
+  const collective::Communicator& communicator = CommunicatorFor(group);
   Match match;
   for (const collective::Op op : run.candidates) {
-    const auto time = [=](Bytes size) { return std::optional(communicator.Price(op, size).time()); };
-    const auto ring_time = [=](Bytes size) {
+    const auto time = [&communicator, op](Bytes size) { return std::optional(communicator.Price(op, size).time()); };
+    const auto ring_time = [&communicator, op](Bytes size) {
       std::vector<collective::Cost> rings = communicator.Choices(op, size);
       std::erase_if(rings, [](const collective::Cost& cost) { return cost.algorithm != "ring"; });
-      return rings.empty() ? *time(size) : std::ranges::min(rings, {}, &collective::Cost::time).time();
+      return (rings.empty() ? communicator.Price(op, size) : std::ranges::min(rings, {}, &collective::Cost::time))
+          .time();
     };
     match.expectations.push_back({system.name, std::string(collective::kOps[op]), communicator.basis(op),
                                   communicator.spread(op), time, &system, ring_time});

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collective/communicator.h"
 #include "diagnose/nccl/run.h"
 #include "evidence/basis.h"
 #include "evidence/constants.h"
@@ -25,6 +26,7 @@ struct Expectation {
   const hardware::System* system = nullptr;           // Null for a baseline.
   std::function<Seconds(Bytes)> ring_time;            // Of a system, if NCCL could run only rings; otherwise `time`.
   std::set<std::string_view> accepted;                // Codes of the slow paths that the baseline took too.
+  const Run* baseline = nullptr;                      // One of its runs.
 };
 
 class Reference {
@@ -49,6 +51,7 @@ class Reference {
     std::string file;
     std::map<Bytes, std::vector<double>> times;
     std::set<std::string_view> accepted;
+    Run first;
     std::vector<Point> curve;  // The median of the runs at each size.
   };
   using Shape = std::tuple<std::string, int, int>;  // The test, and the ranks and nodes, which are 0 if unknown.
@@ -56,9 +59,13 @@ class Reference {
   std::optional<Expectation> FromBaseline(const Run& run, const std::string& test) const;
   Match FromSystem(const Run& run) const;
 
+  const collective::Communicator& CommunicatorFor(collective::Group group) const;
+
   std::map<Shape, Baseline> baselines_;
   std::optional<hardware::System> system_;
   const evidence::Constants* constants_;
+  // Most runs of a large pile have one of a few shapes.
+  mutable std::map<std::tuple<int, int, int>, collective::Communicator> communicators_;
 };
 
 }  // namespace podplan::diagnose

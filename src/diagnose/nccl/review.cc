@@ -39,10 +39,10 @@ std::vector<const Judged*> Review::WorstFirst() const {
   return sorted;
 }
 
-Review ReviewRuns(std::vector<Run> runs, const Reference& reference) {
+Review ReviewRuns(std::vector<Run> runs, const Reference& reference, const Troubleshooting& troubleshooting) {
   std::vector<Diagnosis> diagnoses;
   diagnoses.reserve(runs.size());
-  for (const Run& run : runs) diagnoses.push_back(Diagnose(run, reference));
+  for (const Run& run : runs) diagnoses.push_back(Diagnose(run, reference, troubleshooting));
   Review review{.fleets = JudgeFleets(runs, diagnoses)};
   for (std::size_t at = 0; at < runs.size(); ++at)
     review.runs.push_back({std::move(runs[at]), std::move(diagnoses[at])});

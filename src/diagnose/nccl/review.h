@@ -20,6 +20,6 @@ struct Review {
 
 // Throws InputError if `reference` fits none of the runs, since a health check must not pass for that. The result
 // points into `reference`.
-Review ReviewRuns(std::vector<Run> runs, const Reference& reference);
+Review ReviewRuns(std::vector<Run> runs, const Reference& reference, const Troubleshooting& troubleshooting);
 
 }  // namespace podplan::diagnose

@@ -1,20 +1,64 @@
 #include "diagnose/nccl/run.h"
 
 #include <algorithm>
+#include <charconv>
 #include <tuple>
 
 #include "base/text.h"
-#include "diagnose/nccl/substrings.h"
 
 namespace podplan::diagnose {
+namespace {
+
+// The first of those that list the fewest NICs, or any host if none lists one.
+auto PoorestHost(const Clues& clues) {
+  return std::ranges::min_element(clues.by_host, {}, [](const auto& entry) {
+    return std::pair(entry.second.nics.empty(), entry.second.nics.size());
+  });
+}
+
+}  // namespace
 
 std::string Run::Where() const { return line > 0 ? file + ":" + std::to_string(line) : file; }
 
-bool Run::OnAmd() const { return library.starts_with("RCCL") || HasAny(gpu, {"AMD", "Instinct", "Radeon"}); }
+bool Run::NcclBefore(int version_code) const {
+  constexpr std::string_view kName = "NCCL ";
+  const int own = library.starts_with(kName) ? VersionCode(std::string_view(library).substr(kName.size())) : 0;
+  return own > 0 && own < version_code;
+}
 
-bool Run::OnlyRings() const {
-  const auto setting = clues.settings.find("NCCL_ALGO");
-  return setting != clues.settings.end() && Lower(setting->second.text) == "nccl_algo=ring";
+int VersionCode(std::string_view version) {
+  std::vector<std::string_view> numbers = Split(version, '.');
+  numbers.resize(3, "0");
+  int code = 0;
+  for (const std::string_view digits : numbers) {
+    int number = 0;
+    const bool read = std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc();
+    if (!read || number < 0 || number > 99) return 0;
+    code = code * 100 + number;
+  }
+  return code;
+}
+
+int Clues::FewestNics() const {
+  const auto poorest = PoorestHost(*this);
+  return poorest == by_host.end() ? 0 : static_cast<int>(poorest->second.nics.size());
+}
+
+int Clues::MostNics() const {
+  std::size_t most = 0;
+  for (const auto& [host, clues] : by_host) most = std::max(most, clues.nics.size());
+  return static_cast<int>(most);
+}
+
+Evidence Clues::ShortestNicList() const {
+  const auto& [host, clues] = *PoorestHost(*this);
+  return {clues.nics_line, host + " lists " + Join(clues.nics, ", ")};
+}
+
+bool Clues::IsSet(std::string_view setting) const {
+  const auto equals = setting.find('=');
+  const auto found = settings.find(setting.substr(0, equals));
+  return found != settings.end() && (equals == std::string_view::npos || Lower(found->second.text) == Lower(setting));
 }
 
 std::optional<std::string> WhyVoid(const Run& run) {
@@ -22,6 +66,7 @@ std::optional<std::string> WhyVoid(const Run& run) {
   if (run.clues[Clue::kOutOfBounds] || std::ranges::any_of(run.points, wrong)) return "its results were corrupt";
   if (run.clues[Clue::kTestFailure]) return "it ended in an error";
   if (run.clues[Clue::kSecondCopy]) return "each process ran alone, without MPI";
+  if (run.clues[Clue::kRowsDisagree]) return "its rows contradict each other";
   if (run.ranks == 1) return "it had a single rank, so nothing was communicated";
   if (std::ranges::none_of(run.points, [](const Point& point) { return point.size > Bytes(0); })) {
     return "it has no timed rows";

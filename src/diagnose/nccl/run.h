@@ -1,4 +1,4 @@
-// One run of an nccl-tests or rccl-tests program, as a value.
+// One run of an nccl-tests, rccl-tests or hccl_test program, as a value.
 #pragma once
 
 #include <array>
@@ -6,11 +6,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/names.h"
 #include "base/units.h"
 #include "collective/op.h"
-#include "diagnose/nccl/known_errors.h"
+#include "diagnose/nccl/troubleshooting.h"
 
 namespace podplan::diagnose {
 
@@ -29,23 +31,26 @@ struct Point {
 enum class Clue {
   kTestFailure,   // The program reported an NCCL, CUDA or HIP error, or its own timeout.
   kKilled,        // The launcher or the shell reported a signal or a time limit.
-  kWarning,       // NCCL WARN.
-  kKnownError,    // The line that shows Clues::known_error.
   kLaunchError,   // The launcher or the shell could not start the program.
   kOutOfBounds,   // The footer's check of the results said FAILED.
   kBelowMinimum,  // The footer's check against NCCL_TESTS_MIN_BW said FAILED.
   kSecondCopy,    // Another process also took itself for rank 0.
   kRowsElided,    // Someone cut rows out and said so.
   kUnreadRow,     // A row whose time is missing, or disagrees with its size and algbw.
+  kRowsDisagree,  // A row whose busbw or algbw does not fit those of the others.
   kSocketChosen,  // Using network Socket, or a plugin's TCP provider.
   kNoRdmaDevice,  // The verbs library or its devices are missing.
   kGdrDisabled,   // GPU Direct RDMA Disabled.
-  kRdmaDevices,   // NET/IB : Using, on the host with the fewest.
+  kInfiniband,    // This and the next three: a device of that kind.
+  kRoce,
+  kEfa,
+  kSlingshot,
   kViaSocket,     // This and those below: a connection of that kind.
   kViaGdr,        // Received straight into GPU memory.
   kViaStagedNet,  // Received into host memory.
   kViaSharedMemory,
   kViaMultiNodeNvlink,
+  kNvlsOn,
   kNvlsOff,  // No multicast support, or no NVLS channels.
 };
 inline constexpr std::size_t kClueCount = static_cast<std::size_t>(Clue::kNvlsOff) + 1;
@@ -61,18 +66,56 @@ struct Sighting : Evidence {
   explicit operator bool() const { return count > 0; }
 };
 
+// A warning or an error, of NCCL, the test or its launcher.
+struct Message : Evidence {
+  const KnownError* error = nullptr;  // Null if it is not recognised.
+  std::string host;                   // May be empty.
+};
+
+// What the debug lines of one host say. Any of it may be missing.
+struct HostClues {
+  std::optional<bool> gpudirect;  // Whether any connection received straight into a GPU.
+  std::vector<std::string> nics;  // The RDMA devices that it lists.
+  Line nics_line = 0;
+  std::string library;
+  std::string network;
+};
+
 // What the lines outside the table say. Its size does not grow with their number.
 struct Clues {
   std::array<Sighting, kClueCount> sightings;
-  std::string network;   // "IB", "Socket", or a plugin's name.
-  int rdma_devices = 0;  // Fewest listed by a host; 0 if none listed any.
-  int most_rdma_devices = 0;
-  std::map<std::string, bool> gdr_by_host;   // Whether any connection received straight into a GPU there.
-  std::map<std::string, Evidence> settings;  // NCCL variables that limit speed; the text is "NAME=value".
-  const KnownError* known_error = nullptr;   // The most telling one.
+  std::string network;                                    // "IB", "Socket", or a plugin's name.
+  std::map<std::string, HostClues, std::less<>> by_host;  // Under "" where a row ran into the host's name.
+  std::map<std::string, Evidence, std::less<>> settings;  // NCCL's variables; the text is "NAME=value".
+  std::vector<Message> messages;  // In order: the first of each known error, and the first few of the others.
+
+  // Of the hosts that list any; 0 if none does.
+  int FewestNics() const;
+  int MostNics() const;
+  Evidence ShortestNicList() const;
+
+  // `setting` is "NAME", or "NAME=value" in any case.
+  bool IsSet(std::string_view setting) const;
 
   Sighting& operator[](Clue clue) { return sightings[static_cast<std::size_t>(clue)]; }
   const Sighting& operator[](Clue clue) const { return sightings[static_cast<std::size_t>(clue)]; }
+};
+
+enum class GpuDirect { kOptional, kUsual, kNever };
+inline constexpr EnumNames<GpuDirect, 3> kGpuDirects{"gpudirect", {"optional", "usual", "never"}};
+
+// What a GPU's name says; data/nccl/gpus.yaml explains the members.
+struct GpuFamily {
+  bool amd = false;
+  bool linked = false;
+  bool linked_hosts = false;
+  GpuDirect gpudirect = GpuDirect::kOptional;
+  int oldest_library = 0;
+};
+
+struct Seat {
+  int device = 0;
+  std::string bus;  // May be empty.
 };
 
 struct Run {
@@ -91,8 +134,10 @@ struct Run {
   int gpus_per_process = 0;  // 0 without a header.
   double bus_factor = 1;     // busbw / algbw.
 
-  std::vector<std::string> hosts;     // In rank order; empty unless the log names them all.
-  std::string gpu;                    // As the driver names it; may be empty.
+  std::vector<std::string> hosts;  // In rank order; empty unless the log names them all.
+  std::string gpu;                 // As the driver names it; may be empty.
+  GpuFamily family;
+  std::vector<Seat> seats;            // Where each of several hosts has one rank: its GPU there.
   std::string library;                // "NCCL 2.27.7", "RCCL"; may be empty.
   std::vector<std::string> inferred;  // Sentences: what the log omits, and how it was worked out.
 
@@ -108,11 +153,15 @@ struct Run {
   }
   // Where the log does not tell, more ranks than the usual node holds are taken to.
   bool SpansNodes() const { return nodes ? nodes > 1 : ranks > 8; }
-  bool OnAmd() const;
-  bool OnlyRings() const;  // NCCL_ALGO allowed nothing else.
+  bool OnAmd() const { return family.amd || library.starts_with("RCCL"); }
+  bool NcclBefore(int version_code) const;  // False where the log does not say.
+  bool OnlyRings() const { return clues.IsSet("NCCL_ALGO=Ring"); }
   Bandwidth Busbw(Bytes size, Seconds time) const { return size / time * bus_factor; }
   std::string Where() const;  // "pair.log:12"
 };
+
+// 22707 for "2.27.7"; 0 for anything else.
+int VersionCode(std::string_view version);
 
 // Why the run's timings must not be used, as a clause ("its results were corrupt"); empty if they may be.
 std::optional<std::string> WhyVoid(const Run& run);

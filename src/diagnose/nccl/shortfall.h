@@ -5,14 +5,16 @@
 
 namespace podplan::diagnose {
 
-// Whether a host lists fewer RDMA devices than the run could use on `system`, which may be null.
-bool LacksNics(const Run& run, const hardware::System* system);
+// `system` may be null.
+bool CrossesNetwork(const Run& run, const hardware::System* system);
 
-// Gives a finding of low bandwidth its likely causes and next step: those that the debug lines show, or else those that
-// fit the size of the gap.
+// Whether a host lists fewer RDMA devices than the run should have used.
+bool LacksNics(const Run& run, const Expectation& expectation);
+
+// Gives a finding of low bandwidth the causes that the log shows, and the symptom for whatever gap they leave.
 void ExplainShortfall(const Run& run, const Comparison& comparison, Finding& finding);
 
 // The same for a gap that may be no fault.
-void ExplainLag(const Run& run, const Comparison& comparison, Finding& finding);
+void ExplainLag(const Run& run, const Comparison& comparison, bool ring_like, Finding& finding);
 
 }  // namespace podplan::diagnose

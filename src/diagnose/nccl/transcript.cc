@@ -11,6 +11,7 @@
 #include "base/arithmetic.h"
 #include "base/format.h"
 #include "base/quantity.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 namespace podplan::diagnose {
@@ -61,6 +62,13 @@ struct Ratio {
   bool known() const { return high - low < 0.2; }
 };
 
+Ratio RatioOf(const PrintedHalf& half) {
+  const auto rounding = [](Bandwidth rate) { return rate < GBps(1000) ? GBps(0.0051) : rate * 1e-4; };
+  if (half.algbw <= rounding(half.algbw)) return {};
+  return {(half.busbw - rounding(half.busbw)) / (half.algbw + rounding(half.algbw)),
+          (half.busbw + rounding(half.busbw)) / (half.algbw - rounding(half.algbw))};
+}
+
 Ratio PrintedRatio(const std::vector<PrintedRow>& rows) {
   std::vector<const PrintedHalf*> halves;
   for (const PrintedRow& row : rows) {
@@ -69,15 +77,36 @@ Ratio PrintedRatio(const std::vector<PrintedRow>& rows) {
   }
   // The sharpest first, so that a row edited by hand is outvoted.
   std::ranges::stable_sort(halves, std::greater(), &PrintedHalf::algbw);
-  const auto rounding = [](Bandwidth rate) { return rate < GBps(1000) ? GBps(0.0051) : rate * 1e-4; };
   Ratio ratio;
   for (const PrintedHalf* half : halves) {
-    if (half->algbw <= rounding(half->algbw)) break;
-    const double low = (half->busbw - rounding(half->busbw)) / (half->algbw + rounding(half->algbw));
-    const double high = (half->busbw + rounding(half->busbw)) / (half->algbw - rounding(half->algbw));
+    const auto [low, high] = RatioOf(*half);
     if (low <= ratio.high && high >= ratio.low) ratio = {std::max(low, ratio.low), std::min(high, ratio.high)};
   }
   return ratio;
+}
+
+// A row that one run cannot have printed with the others. Its busbw / algbw gives another rank count, or its algbw and
+// time another size. A lone one among many is a slip of the paste, unless it is among those that decide the verdict.
+const PrintedRow* Dissenter(const Transcript& transcript, const Ratio& ratio) {
+  constexpr double kSlack = 1.1;  // For times printed with three digits, and for halves timed differently.
+  constexpr std::size_t kDecidingRows = 3;
+  std::vector<const PrintedRow*> telling;
+  for (const PrintedRow& row : transcript.rows) {
+    if (row.first.algbw >= GBps(0.1)) telling.push_back(&row);
+  }
+  if (telling.size() < 2 || transcript.cpu_time) return nullptr;
+  const auto share = [](const PrintedRow* row) { return row->first.algbw / (row->size / row->first.time); };
+  std::vector<double> shares(telling.size());
+  std::ranges::transform(telling, shares.begin(), share);
+  const double usual_share = Median(shares);
+  const auto dissents = [&](const PrintedRow* row) {
+    const Ratio own = RatioOf(row->first);
+    return own.low > ratio.high * kSlack || own.high * kSlack < ratio.low ||
+           std::max(share(row) / usual_share, usual_share / share(row)) > kSlack;
+  };
+  const auto last = std::find_if(telling.rbegin(), telling.rend(), dissents);
+  const bool many = 4 * std::ranges::count_if(telling, dissents) >= std::ssize(telling);
+  return last != telling.rend() && (many || last - telling.rbegin() < std::ptrdiff_t{kDecidingRows}) ? *last : nullptr;
 }
 
 // What the table alone shows.
@@ -242,6 +271,21 @@ std::optional<int> CountNodes(Transcript& transcript) {
   return *run.ranks / *per_node;
 }
 
+// A job script's note is the better witness of the hosts and the rail: a failed run may list neither.
+void Place(Transcript& transcript) {
+  Run& run = transcript.run;
+  const Launch& launch = transcript.launch;
+  if (!launch.hosts.empty()) {
+    run.hosts = launch.hosts;
+    run.nodes = static_cast<int>(run.hosts.size());
+  }
+  if (launch.rail) {
+    run.seats.assign(run.hosts.size(), {*launch.rail});
+  } else if (run.hosts.size() > 1 && run.hosts.size() == transcript.ranks.size() && run.groups == 1) {
+    for (const PrintedRank& rank : transcript.ranks) run.seats.push_back({rank.device, rank.bus});
+  }
+}
+
 // A little under the last size, since each rank's share of it is rounded down.
 std::optional<Bytes> NearEnd(const Sweep& sweep) {
   const auto& [first, limit, step, multiplies] = sweep;
@@ -286,6 +330,16 @@ std::string ProgramOf(std::string_view test) {
   return std::string((known == std::end(kTests) ? kTests : known)->program) + "_perf";
 }
 
+void Assume(Run& run, std::optional<Op> op, std::optional<int> ranks) {
+  const bool possible = run.candidates.empty() || std::ranges::count(run.candidates, op) > 0;
+  if (op && run.test.empty() && possible) {
+    run.candidates = {*op};
+    run.test = collective::kOps[*op];
+  }
+  if (!run.ranks) run.ranks = ranks;
+  if (run.op() && run.ranks) run.bus_factor = collective::BusFactor(*run.op(), *run.ranks);
+}
+
 std::string NcclVersion(int code) {
   const int major = code < 10'000 ? 1000 : 10'000;  // The minor number got a second digit in 2.9.
   return fmt::format("NCCL {}.{}.{}", code / major, code % major / 100, code % 100);
@@ -294,10 +348,17 @@ std::string NcclVersion(int code) {
 Run Identify(Transcript transcript) {
   Run& run = transcript.run;
   if (run.library.empty()) run.library = transcript.launch.library;
+  run.clues.settings.merge(transcript.launch.settings);
   if (transcript.cpu_time) TimeByAlgbw(transcript);
   run.last_size = NearEnd(transcript.sweep);
   const std::optional<int> listed = SortRanks(transcript);
   const Shape shape = ShapeOf(transcript.rows);
+  if (const PrintedRow* row = Dissenter(transcript, shape.ratio)) {
+    run.clues[Clue::kRowsDisagree] = {
+        {row->line, fmt::format("{} took {}, with algbw {} and busbw {}", Format(row->size), Format(row->first.time),
+                                Format(row->first.algbw), Format(row->first.busbw))},
+        1};
+  }
   const std::vector<const Test*> tests = Candidates(transcript, shape, listed, run.inferred);
   for (const Test* test : tests) {
     if (test->op) run.candidates.push_back(*test->op);
@@ -308,10 +369,7 @@ Run Identify(Transcript transcript) {
   const Test* test = !tests.empty() && alike ? tests[0] : nullptr;
   run.ranks = CountRanks(transcript, shape, test, listed, run.inferred);
   run.nodes = CountNodes(transcript);
-  if (!transcript.launch.hosts.empty()) {
-    run.hosts = transcript.launch.hosts;
-    run.nodes = static_cast<int>(run.hosts.size());
-  }
+  Place(transcript);
   if (transcript.launch.processes > 1 && run.groups == 1 && run.ranks == transcript.run.gpus_per_process &&
       !transcript.ranks_elided && !run.clues[Clue::kSecondCopy]) {
     run.clues[Clue::kSecondCopy] = {{run.line, "Several processes were launched, yet this run lists the GPUs of one"},

@@ -50,10 +50,12 @@ struct PrintedRank {
 // What the command lines before a run say. They may be stale, so the run's own output comes first.
 struct Launch {
   std::set<std::string> tests;
-  int processes = 0;               // That a launcher was asked for; 0 if unknown.
-  int gpus = 0;                    // The -g option; 0 if unknown.
-  std::vector<std::string> hosts;  // From a job script's note.
-  std::string library;             // That the test program said it had loaded.
+  int processes = 0;                                      // That a launcher was asked for; 0 if unknown.
+  int gpus = 0;                                           // The -g option; 0 if unknown.
+  std::vector<std::string> hosts;                         // From a job script's note.
+  std::optional<int> rail;                                // The same.
+  std::string library;                                    // That the test program said it had loaded.
+  std::map<std::string, Evidence, std::less<>> settings;  // As in Clues.
 };
 
 struct Transcript {
@@ -74,6 +76,9 @@ std::string TestNamedBy(std::string_view word);
 
 // The reverse: "all_reduce_perf" for "all_reduce", and for a test that is unknown.
 std::string ProgramOf(std::string_view test);
+
+// Gives the run what the user says of it, where its log does not say.
+void Assume(Run& run, std::optional<collective::Op> op, std::optional<int> ranks);
 
 // "NCCL 2.27.7" for 22707.
 std::string NcclVersion(int code);

@@ -31,6 +31,16 @@ void ReadErrorLine(std::string_view text, diagnose::Line line, diagnose::Clues& 
 bool ReportsKill(std::string_view text);
 bool ReportsLaunchError(std::string_view text);
 
+// Whether the line may be an error of MPI or of the GPU's runtime.
+bool ReportsOtherError(std::string_view text);
+
+// For a line that is not NCCL's own warning, and so counts only if it is recognised.
+void NoteIfKnownError(std::string_view text, diagnose::Line line, diagnose::Clues& clues);
+
+// Keeps the first value of each variable.
+void NoteSetting(std::map<std::string, diagnose::Evidence, std::less<>>& settings, std::string_view name,
+                 std::string_view value, diagnose::Line line);
+
 // Counts a line of that kind, and keeps the start of the first.
 void Note(diagnose::Clues& clues, diagnose::Clue clue, diagnose::Line line, std::string_view text);
 

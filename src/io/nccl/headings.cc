@@ -5,6 +5,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "io/nccl/clues.h"
 
 namespace podplan::io {
 namespace {
@@ -60,12 +61,17 @@ std::optional<RankLine> AsRankLine(WordSpan words) {
   return line;
 }
 
-void ReadCommandLine(WordSpan words, diagnose::Launch& launch) {
+void ReadCommandLine(WordSpan words, diagnose::Line line, diagnose::Launch& launch) {
   const auto name = [&](std::string_view word) {
     if (std::string test = diagnose::TestNamedBy(word); !test.empty()) launch.tests.insert(std::move(test));
   };
   std::ranges::for_each(words, name);
   name(std::string(WordAfter(words, "-t")) + "_perf");  // Wrapper scripts take the name without its suffix.
+  for (const std::string_view word : words) {
+    const auto equals = word.find('=');
+    if (!word.starts_with("NCCL_") || equals == std::string_view::npos) continue;
+    NoteSetting(launch.settings, word.substr(0, equals), word.substr(equals + 1), line);
+  }
   launch.gpus = std::min(IndexAfter(words, "-g").value_or(0), diagnose::kMostGpusInProcess);
   launch.processes = IndexAfter(words, "-np").value_or(IndexAfter(words, "--np").value_or(0));
 }

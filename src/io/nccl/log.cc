@@ -8,12 +8,16 @@
 #include <istream>
 #include <iterator>
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
 #include "io/lines.h"
+#include "io/nccl/hccl.h"
 #include "io/nccl/json.h"
+#include "io/nccl/knowledge.h"
+#include "io/nccl/probes.h"
 #include "io/nccl/text.h"
 
 namespace podplan::io {
@@ -21,7 +25,7 @@ namespace {
 
 constexpr Bytes kLargestJson = MiB(64);
 
-diagnose::Run ReadJson(LineReader& lines, const std::string& name) {
+std::string WholeJson(LineReader& lines, const std::string& name) {
   std::string text;
   for (diagnose::Line last = 1; const auto line = lines.Next(); last = lines.number()) {
     (text += lines.number() == last ? "" : "\n") += *line;
@@ -30,7 +34,11 @@ diagnose::Run ReadJson(LineReader& lines, const std::string& name) {
                        "Give what the run printed instead");
     }
   }
-  diagnose::Transcript transcript = ParseNcclJson(text, name);
+  return text;
+}
+
+diagnose::Run ReadJson(LineReader& lines, const std::string& name) {
+  diagnose::Transcript transcript = ParseNcclJson(WholeJson(lines, name), name);
   transcript.run.file = name;
   return Identify(std::move(transcript));
 }
@@ -72,24 +80,51 @@ class HostSorter {
   TextParser* current_;  // Lines without a label stay with it.
 };
 
-}  // namespace
-
-std::vector<diagnose::Run> ReadNcclLog(std::istream& in, const std::string& name) {
-  LineReader lines(in, name);
-  if (Trim(lines.ahead()).empty() && lines.ahead().size() < LineReader::kLongestLine) {
-    throw InputError(name, "is empty", "Check that the job ran, and where its output went");
-  }
-  if (IsNcclJson(lines.ahead())) return {ReadJson(lines, name)};
+std::vector<diagnose::Run> ReadNcclText(LogLines& lines, const std::string& name) {
+  lines.MendWrapping();
   HostSorter sorter(name);
-  while (const auto line = lines.Next()) {
-    // Web pages turn spaces into no-break spaces, whose first byte this is.
-    if (Has(*line, "\x1b") || Has(*line, "\xC2")) {
-      sorter.Read(Normalize(WithoutAnsiCodes(*line)), lines.number());
-    } else {
-      sorter.Read(*line, lines.number());
+  // A long list of ranks, whose lines are short, may be all that could be seen from the start.
+  constexpr int kLongList = 256;
+  for (int ranks = 0; const auto line = lines.Next();) {
+    sorter.Read(*line, lines.number());
+    if (Has(*line, " Rank ")) {
+      ++ranks;
+    } else if (std::exchange(ranks, 0) > kLongList) {
+      lines.MendWrapping();
     }
   }
   return sorter.Finish();
+}
+
+}  // namespace
+
+diagnose::LinkTests ReadLinkTests(std::istream& in, const std::string& name) {
+  LineReader reader(in, name);
+  const std::string_view start = reader.ahead();
+  if (Trim(start).empty() && start.size() < LineReader::kLongestLine) {
+    throw InputError(name, "is empty", "Check that the job ran, and where its output went");
+  }
+  LogLines lines(reader);
+  diagnose::LinkTests tests;
+  if (IsNcclJson(start)) {
+    tests.runs = {ReadJson(reader, name)};
+  } else if (IsNvbandwidthJson(start)) {
+    tests.probes = {ParseNvbandwidthJson(WholeJson(reader, name), name)};
+  } else if (IsProbeLog(start)) {
+    tests.probes = ReadProbeLog(lines, name);
+  } else {
+    tests.runs = IsHcclLog(start) ? ReadHcclLog(lines, name) : ReadNcclText(lines, name);
+    if (tests.runs.empty()) throw InputError(name, "holds no table of hccl_test");
+  }
+  for (diagnose::Run& run : tests.runs) run.family = FamilyOfGpu(run.gpu);
+  return tests;
+}
+
+std::vector<diagnose::Run> ReadNcclLog(std::istream& in, const std::string& name) {
+  diagnose::LinkTests tests = ReadLinkTests(in, name);
+  if (tests.runs.empty())
+    throw InputError(name, "is a test of a NIC or of copies, not of a collective", "Give it to podplan fleet");
+  return std::move(tests.runs);
 }
 
 }  // namespace podplan::io

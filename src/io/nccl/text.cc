@@ -9,6 +9,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "diagnose/nccl/job_script.h"
+#include "io/lines.h"
 
 namespace podplan::io {
 namespace {
@@ -25,7 +26,17 @@ bool EndsLikeRow(std::string_view text) {
   return text.ends_with("     0") || text.ends_with("    -1") || text.ends_with("  N/A");
 }
 
+void CountUpTo(std::size_t& count, std::size_t limit, std::string_view what, const std::string& name, Line line) {
+  if (++count <= limit) return;
+  throw InputError(fmt::format("{}:{}", name, line),
+                   fmt::format("has more than the limit of {} {}", FormatNumber(static_cast<double>(limit)), what),
+                   "Split the file");
+}
+
 }  // namespace
+
+void FileTally::CountRun(Line line) { CountUpTo(runs, kMostRuns, "runs", name, line); }
+void FileTally::CountEntry(Line line) { CountUpTo(entries, kMostEntries, "rows and ranks", name, line); }
 
 TextParser::TextParser(FileTally& tally) : tally_(tally), drafts_(1) {}
 
@@ -72,19 +83,12 @@ void TextParser::Reach(Stage stage, bool next_run) {
     table_ = {};
   }
   if (draft().stage == Stage::kNothing) {
-    Count(tally_.runs, kMostRuns, "runs");
+    tally_.CountRun(line_);
     run().line = line_;
     transcript().launch = std::exchange(launch_, {});
   }
   draft().stage = std::max(draft().stage, stage);
   run().last_line = line_;
-}
-
-void TextParser::Count(std::size_t& count, std::size_t limit, std::string_view what) const {
-  if (++count <= limit) return;
-  throw InputError(fmt::format("{}:{}", tally_.name, line_),
-                   fmt::format("has more than the limit of {} {}", FormatNumber(static_cast<double>(limit)), what),
-                   "Split the file");
 }
 
 // The table has moved on, so a row that still lacks its time will not get one.
@@ -97,7 +101,8 @@ void TextParser::NoteUntimedRow() {
 // Processes share one output, so the test's own text may stand before a debug line, or cut it short.
 void TextParser::ReadDebug(DebugLine debug) {
   debugged_ = true;
-  if (debug.before.size() > debug.host().size() + 1 && ReadRow(LineWords(debug.before).all())) debug.before = {};
+  if (!debug.warning && debug.before.size() > debug.host().size() + 1 && ReadRow(LineWords(debug.before).all()))
+    debug.before = {};
   const std::string_view message = Trim(debug.message);
   if (EndsLikeRow(message)) {
     if (ReadRow(LineWords(message.substr(message.size() - std::min(message.size(), kLongestPrintedRow))).all())) return;
@@ -130,7 +135,7 @@ bool TextParser::ReadRow(WordSpan words) {
     const bool next_paste = interrupted_ && run().gpus_per_process == 0 && !transcript().rows.empty() &&
                             *size < transcript().rows.back().size;
     Reach(Stage::kRows, next_paste || (draft().stage == Stage::kFooter && !run().clues[Clue::kSecondCopy]));
-    Count(tally_.entries, kMostEntries, "rows and ranks");
+    tally_.CountEntry(line_);
     interrupted_ = false;
   }
   return table_.Read(words, line_, transcript().rows);
@@ -161,7 +166,7 @@ bool TextParser::ReadHeading(std::string_view text, WordSpan words) {
 void TextParser::ReadRank(std::string_view text, RankLine line) {
   const bool next_paste = draft().stage == Stage::kRows && run().gpus_per_process == 0;
   Reach(Stage::kRanks, draft().stage == Stage::kFooter || next_paste);
-  Count(tally_.entries, kMostEntries, "rows and ranks");
+  tally_.CountEntry(line_);
   if (run().gpu.empty()) run().gpu = std::move(line.gpu);
   if (line.rank.rank == 0) {
     if (const int label = LauncherRank(text); label > 0 && label == draft().header_label) {
@@ -189,15 +194,18 @@ bool TextParser::ReadFooter(std::string_view text, WordSpan words) {
   return true;
 }
 
-// "PROGRAM on HOST,HOST" before a run, and "ended with status N" after one that did not succeed.
+// "PROGRAM on HOST,HOST [rail N] [NCCL_NAME=value...]" before a run, and "ended with status N" after one that did not
+// succeed.
 void TextParser::ReadJobNote(std::string_view text, WordSpan words) {
   if (Has(text, "ended with status")) return Note(run().clues, Clue::kKilled, line_, text);
   launch_ = {};
-  ReadCommandLine(words, launch_);
-  // Only fleets need the names, and their runs have at most two.
-  if (const auto hosts = Split(WordAfter(words, "on"), ','); hosts.size() <= 2 && !hosts.front().empty()) {
-    for (const std::string_view host : hosts)
-      launch_.hosts.push_back(Printable(host.substr(0, diagnose::kLongestName)));
+  ReadCommandLine(words, line_, launch_);
+  // A list of thousands of hosts may outrun a line, and is then left to the run's own list of ranks.
+  for (const std::string_view host : Split(text.size() < LineReader::kLongestLine ? WordAfter(words, "on") : "", ',')) {
+    if (!host.empty()) launch_.hosts.push_back(Printable(host.substr(0, diagnose::kLongestName)));
+  }
+  if (const auto rail = NumberIn(WordAfter(words, "rail")); rail && *rail < diagnose::kMostGpusInProcess) {
+    launch_.rail = static_cast<int>(*rail);
   }
   Reach(Stage::kLaunch, true);
 }
@@ -209,12 +217,15 @@ void TextParser::ReadOther(std::string_view text, WordSpan words) {
     Reach(Stage::kBanner, draft().stage == Stage::kFooter);
     return ReadErrorLine(text, line_, run().clues);
   }
-  if (ReportsKill(text)) Note(run().clues, Clue::kKilled, line_, text);
-  if (draft().stage <= Stage::kLaunch && ReportsLaunchError(text)) Note(run().clues, Clue::kLaunchError, line_, text);
+  const bool killed = ReportsKill(text);
+  const bool not_launched = draft().stage <= Stage::kLaunch && ReportsLaunchError(text);
+  if (killed) Note(run().clues, Clue::kKilled, line_, text);
+  if (not_launched) Note(run().clues, Clue::kLaunchError, line_, text);
+  if (killed || not_launched || ReportsOtherError(text)) NoteIfKnownError(text, line_, run().clues);
   if (Has(text, "Collective test concluded:")) {
     if (transcript().banner.empty()) transcript().banner = diagnose::TestNamedBy(WordAfter(words, "concluded:"));
   } else if (Has(text, "_perf") || Has(text, "nccl_test")) {
-    ReadCommandLine(words, launch_);
+    ReadCommandLine(words, line_, launch_);
   } else if (Has(text, "Reducing maxBytes")) {
     transcript().sweep.limit = NumberIn(WordAfter(words, "to")).value_or(0);
   } else if (std::string library = LibraryIn(text, words); !library.empty()) {

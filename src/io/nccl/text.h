@@ -18,6 +18,10 @@ struct FileTally {
   std::string name;
   std::size_t runs = 0;
   std::size_t entries = 0;  // Rows and rank lines.
+
+  // Each throws InputError past its limit.
+  void CountRun(diagnose::Line line);
+  void CountEntry(diagnose::Line line);
 };
 
 class TextParser {
@@ -49,7 +53,6 @@ class TextParser {
   diagnose::Run& run() { return transcript().run; }
 
   void Reach(Stage stage, bool next_run);
-  void Count(std::size_t& count, std::size_t limit, std::string_view what) const;
   void NoteUntimedRow();
 
   void ReadDebug(DebugLine debug);
