@@ -82,11 +82,16 @@ void WarnOfLongContext(const model::Model& model, double tokens, std::vector<std
 }
 
 std::vector<hardware::System> LoadSystems(const Args& args, const Context& context) {
-  if (args.Given("set") && !args.Given("system")) throw InputError("--set", "has no system to change", "Add --system");
+  for (const std::string change : {"set", "fabric"}) {
+    if (args.Declares(change) && args.Given(change) && !args.Given("system")) {
+      throw InputError("--" + change, "has no system to change", "Add --system");
+    }
+  }
   std::vector<hardware::System> systems;
   for (const std::string& name : args.List<std::string>("system")) {
     const auto settings = args.List<std::string>("set");
     hardware::System system = io::LoadSystem(name, settings, context.files);
+    if (args.Declares("fabric") && args.Given("fabric")) system.fabric = args.Get<std::string>("fabric");
     systems.push_back(system.fabric ? WithFabricRates(std::move(system), context, settings) : std::move(system));
   }
   return systems;

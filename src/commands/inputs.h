@@ -21,7 +21,8 @@ Option WeightsOption();
 Option KvOption();
 Option EngineOption();
 Option SystemOption(bool required = true, bool list = false);
-Option SetOption();  // Declare it wherever SystemOption is.
+Option SetOption();     // Declare it wherever SystemOption is.
+Option FabricOption();  // In place of any fabric that the system names.
 Option IdealOption();
 
 // --model as its checkpoint stores it. Adds the model's notes to `warnings`.

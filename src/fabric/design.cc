@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/quantity.h"
+#include "fabric/nics.h"
 #include "fabric/topologies.h"
 
 namespace podplan::fabric {
@@ -21,8 +22,25 @@ int MostTiers(Topology topology) {
   return topology == Topology::kSupernode ? 2 : 3;
 }
 
+bool HasOwnNics(const DesignRequest& request) {
+  return request.nics_per_node.value_or(request.gpus_per_node) == request.gpus_per_node;
+}
+
+// The same network for NICs in place of GPUs.
+DesignRequest ForNics(DesignRequest request) {
+  if (HasOwnNics(request)) return request;
+  const int nics = *request.nics_per_node;
+  request.gpus = CeilDiv(request.gpus, request.gpus_per_node) * nics;
+  if (request.scale_up) request.scale_up->gpus = std::max(1, request.scale_up->gpus * nics / request.gpus_per_node);
+  request.gpus_per_node = nics;
+  return request;
+}
+
 // The GPU count must be a multiple of this.
 int Unit(const DesignRequest& request, int tiers) {
+  if (!HasOwnNics(request)) {
+    return std::max(request.gpus_per_node, request.topology == Topology::kRailOnly ? request.domain() : 1);
+  }
   switch (request.topology) {
     case Topology::kRail:
     case Topology::kMultiPlane:
@@ -37,10 +55,12 @@ int Unit(const DesignRequest& request, int tiers) {
 }
 
 int MostGpus(const DesignRequest& request, int tiers) {
-  const std::int64_t most = request.topology == Topology::kTorus       ? kMostGpus
-                            : request.topology == Topology::kDragonfly ? MostInDragonfly(request)
-                            : request.topology == Topology::kSupernode ? MostInSupernode(request, tiers)
-                                                                       : MostInTrees(request, tiers);
+  const DesignRequest nics = ForNics(request);
+  const std::int64_t ports = request.topology == Topology::kTorus       ? kMostGpus
+                             : request.topology == Topology::kDragonfly ? MostInDragonfly(nics)
+                             : request.topology == Topology::kSupernode ? MostInSupernode(nics, tiers)
+                                                                        : MostInTrees(nics, tiers);
+  const std::int64_t most = ports * request.gpus_per_node / nics.gpus_per_node;
   const int unit = Unit(request, tiers);
   return static_cast<int>(std::min(most, kMostGpus)) / unit * unit;
 }
@@ -105,7 +125,7 @@ std::optional<Impossible> Obstacle(const DesignRequest& request) {
   if (const int most = MostTiers(request.topology); request.tiers > most) {
     return Impossible{fmt::format("it can have at most {}", Counted(most, "tier")), {{{"tiers", most}}}};
   }
-  if (auto planes = BadPlanes(request)) return planes;
+  if (auto planes = BadPlanes(ForNics(request))) return planes;
   if (!Fits(request)) return TooLarge(request);
   const int unit = Unit(request, TiersFor(request));
   const int over = request.gpus % unit;
@@ -142,12 +162,9 @@ std::optional<Impossible> WhyImpossible(const DesignRequest& request) {
 }
 
 Graph Hosts(const DesignRequest& request) {
-  Graph graph{.name = fmt::format("{}-{}", kTopologies[request.topology], request.gpus)};
-  if (request.topology == Topology::kSupernode || request.topology == Topology::kTorus) {
+  Graph graph;
+  if (request.topology == Topology::kSupernode || request.topology == Topology::kTorus)
     graph.link = hardware::Link::kSwitch;
-  } else if (request.domain() > 1) {
-    graph.scale_up = request.scale_up;
-  }
   while (graph.gpus() < request.gpus) {
     graph.AddHost(fmt::format("node{}", graph.hosts.size()),
                   std::min(request.gpus_per_node, request.gpus - graph.gpus()));
@@ -163,6 +180,26 @@ Bandwidth Tapered(const Design& design) {
     tightest = std::max(tightest, so_far *= design.tapers[tier]);
   }
   return design.bisection / tightest;
+}
+
+// Takes each endpoint for a GPU.
+Design Wire(const DesignRequest& request, int tiers) {
+  const int half = request.gpus / 2;
+  Design design{.graph = Hosts(request), .gpu_bandwidth = request.gpu_links * request.port};
+  design.bisection = half * design.gpu_bandwidth;
+  if (request.topology == Topology::kTorus) {
+    WireTorus(design, request);
+    return design;
+  }
+  if (request.topology == Topology::kDragonfly) {
+    WireDragonfly(design, request);
+  } else if (request.topology == Topology::kSupernode) {
+    WireSupernode(design, request, tiers);
+  } else {
+    WireTreeDesign(design, request, tiers);
+  }
+  design.bisection = Tapered(design);
+  return design;
 }
 
 }  // namespace
@@ -181,26 +218,26 @@ DesignRequest Changed(DesignRequest request, const Changes& changes) {
 std::variant<Design, Impossible> MakeDesign(const DesignRequest& request) {
   if (auto impossible = WhyImpossible(request)) return *std::move(impossible);
   const int tiers = TiersFor(request);
-  if (std::int64_t{request.gpus} * request.gpu_links * (tiers + 1) > kMostCables) {
+  const double nics_per_gpu = 1.0 * request.nics_per_node.value_or(request.gpus_per_node) / request.gpus_per_node;
+  const double links = request.topology == Topology::kTorus ? static_cast<double>(request.dims.size())
+                                                            : (tiers + 1.0) * request.gpu_links;
+  if (request.gpus * std::max(nics_per_gpu, 1.0) * links > kMostCables) {
     throw InputError("--gpus", "this fabric would pass the limit of " + Counted(kMostCables, "cable"));
   }
-  const int half = request.gpus / 2;
-  Design design{.graph = Hosts(request), .gpu_bandwidth = request.gpu_links * request.port};
-  design.bisection = half * design.gpu_bandwidth;
-  if (request.topology == Topology::kTorus) {
-    WireTorus(design, request);
-    return design;
+  Design design = Wire(ForNics(request), tiers);
+  if (!HasOwnNics(request)) {
+    design.graph = WithGpusBehindNics(design.graph, request.gpus_per_node);
+    design.gpu_bandwidth *= nics_per_gpu;
   }
-  if (request.topology == Topology::kDragonfly) {
-    WireDragonfly(design, request);
-  } else if (request.topology == Topology::kSupernode) {
-    WireSupernode(design, request, tiers);
-  } else {
-    WireTreeDesign(design, request, tiers);
-  }
-  design.bisection = Tapered(design);
-  design.largest_gpus = MostGpus(request, tiers);
+  design.graph.name = fmt::format("{}-{}", kTopologies[request.topology], request.gpus);
+  if (!design.graph.is_scale_up() && request.domain() > 1) design.graph.scale_up = request.scale_up;
+  if (request.topology != Topology::kTorus) design.largest_gpus = MostGpus(request, tiers);
   return design;
+}
+
+std::optional<PartTotals> CountTreeDesign(const DesignRequest& request) {
+  if (Obstacle(request)) return std::nullopt;
+  return PartsOfTrees(ForNics(request), TiersFor(request));
 }
 
 }  // namespace podplan::fabric

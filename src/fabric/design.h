@@ -9,6 +9,7 @@
 
 #include "base/names.h"
 #include "fabric/graph.h"
+#include "fabric/parts.h"
 
 namespace podplan::fabric {
 
@@ -31,8 +32,9 @@ struct DesignRequest {
   // Multi-plane: by default one for each link of a GPU or, with one link, for each GPU of a node. Supernode: the
   // first-level switches that a GPU's links spread over, by default the fewest.
   std::optional<int> planes;
-  std::vector<int> dims;            // Torus.
-  std::optional<ScaleUp> scale_up;  // Supernodes and tori are their own scale-up link, and ignore it.
+  std::vector<int> dims;             // Torus.
+  std::optional<ScaleUp> scale_up;   // Supernodes and tori are their own scale-up link, and ignore it.
+  std::optional<int> nics_per_node;  // Of a network, which cables those. By default one for each GPU.
 
   int domain() const { return scale_up ? scale_up->gpus : 1; }
 };
@@ -62,5 +64,8 @@ DesignRequest Changed(DesignRequest request, const Impossible::Changes& changes)
 
 // Throws InputError if the fabric would pass the limits of graph.h.
 std::variant<Design, Impossible> MakeDesign(const DesignRequest& request);
+
+// The parts of a fat-tree, rail, rail-only or multi-plane design, counted without wiring it; empty if it is impossible.
+std::optional<PartTotals> CountTreeDesign(const DesignRequest& request);
 
 }  // namespace podplan::fabric

@@ -82,4 +82,42 @@ Graph WithRandomFailures(Graph graph, int count, std::uint64_t seed, std::string
   return graph;
 }
 
+std::vector<int> FailedSwitches(const Graph& whole, const Graph& damaged) {
+  std::vector<bool> failed(whole.vertices());
+  for (const Link& link : whole.links) failed[link.a] = failed[link.b] = true;
+  for (const Link& link : damaged.links) failed[link.a] = failed[link.b] = false;
+  std::vector<int> switches;
+  for (int vertex = whole.gpus(); vertex < whole.vertices(); ++vertex) {
+    if (failed[vertex]) switches.push_back(vertex);
+  }
+  return switches;
+}
+
+std::vector<int> MostCriticalSwitches(const Graph& graph) {
+  const auto lower_first = [&](const Link& link) {
+    return graph.TierOf(link.a) < graph.TierOf(link.b) ? std::pair(link.a, link.b) : std::pair(link.b, link.a);
+  };
+  std::vector<Bandwidth> up(graph.vertices());
+  for (const Link& link : graph.links) up[lower_first(link).first] += link.cables * link.rate;
+  std::vector<std::pair<double, Bandwidth>> harm(graph.vertices());
+  for (const Link& link : graph.links) {
+    const auto [lower, upper] = lower_first(link);
+    harm[upper].first = std::max(harm[upper].first, link.cables * link.rate / up[lower]);
+    harm[upper].second += link.cables * link.rate;
+  }
+  std::vector<int> worst(graph.tiers.size(), -1);
+  for (int vertex = graph.gpus(); vertex < graph.vertices(); ++vertex) {
+    int& known = worst[graph.TierOf(vertex)];
+    if (known < 0 || harm[vertex] > harm[known]) known = vertex;
+  }
+  if (graph.has_nic_tier()) worst.front() = -1;
+  std::erase(worst, -1);
+  return worst;
+}
+
+Graph WithoutSwitch(Graph graph, int vertex) {
+  std::erase_if(graph.links, [&](const Link& link) { return link.a == vertex || link.b == vertex; });
+  return graph;
+}
+
 }  // namespace podplan::fabric

@@ -17,4 +17,13 @@ Graph WithFailures(Graph graph, const std::vector<std::string>& failures, std::s
 // Without `count` of the cables that join switches (or, where there are none, of any cables), drawn by `seed`.
 Graph WithRandomFailures(Graph graph, int count, std::uint64_t seed, std::string_view where);
 
+// The switches that have cables in `whole` and none in `damaged`, as vertices.
+std::vector<int> FailedSwitches(const Graph& whole, const Graph& damaged);
+
+// For each tier of switches, the one whose loss hurts most: it carries the largest share of the uplinks of something
+// below it and, among those, the most bandwidth. As vertices.
+std::vector<int> MostCriticalSwitches(const Graph& graph);
+
+Graph WithoutSwitch(Graph graph, int vertex);
+
 }  // namespace podplan::fabric

@@ -30,6 +30,8 @@ int Graph::AddSwitch(Switch added) {
   return vertices() - 1;
 }
 
+std::size_t Graph::shared_nics() const { return has_nic_tier() ? std::ranges::count(switches, 0, &Switch::tier) : 0; }
+
 const Host& Graph::HostOf(int gpu) const { return *(std::ranges::upper_bound(hosts, gpu, {}, &Host::first_gpu) - 1); }
 
 std::string Graph::NameOf(int vertex) const {

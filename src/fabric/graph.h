@@ -68,6 +68,8 @@ struct Graph {
   int gpus() const { return hosts.empty() ? 0 : hosts.back().first_gpu + hosts.back().gpus; }
   int vertices() const { return gpus() + static_cast<int>(switches.size()); }
   bool IsGpu(int vertex) const { return vertex < gpus(); }
+  bool has_nic_tier() const { return !tiers.empty() && tiers.front() == kNicTier; }
+  std::size_t shared_nics() const;
   bool is_scale_up() const { return link < hardware::Link::kInfiniband; }
 
   const Host& HostOf(int gpu) const;

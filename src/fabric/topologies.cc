@@ -20,6 +20,11 @@ TreeRules RulesOf(const DesignRequest& request) {
 // GPU g is cabled to the planes of share g % Shares().
 int Shares(const DesignRequest& request) { return PlanesOf(request) / request.gpu_links; }
 
+// Short rails share a switch. Planes never do: they are there to fail apart.
+int RailsOnASwitch(const DesignRequest& request, int tiers) {
+  return request.topology == Topology::kRailOnly && tiers == 1 ? request.radix / (request.gpus / Shares(request)) : 1;
+}
+
 // The first-level switches that a supernode's GPU spreads its links over, if each takes at most `most` of them.
 std::optional<int> SupernodePlanes(const DesignRequest& request, int most) {
   if (most < 1 || (request.planes && CeilDiv(request.gpu_links, *request.planes) > most)) return std::nullopt;
@@ -59,12 +64,19 @@ std::int64_t MostInTrees(const DesignRequest& request, int tiers) {
   return MostEndpoints(RulesOf(request), tiers) * Shares(request);
 }
 
+PartTotals PartsOfTrees(const DesignRequest& request, int tiers) {
+  const TreePlan plan = PlanTree(RulesOf(request), request.gpus / Shares(request), tiers);
+  const int trees = CeilDiv(PlanesOf(request), RailsOnASwitch(request, tiers));
+  return {.switches = trees * plan.switches(),
+          .gpu_cables = std::int64_t{request.gpus} * request.gpu_links,
+          .switch_cables = std::int64_t{trees} * (plan.leaves * plan.leaf.up + plan.spines * plan.spine.up)};
+}
+
 void WireTreeDesign(Design& design, const DesignRequest& request, int tiers) {
   const int shares = Shares(request);
   const int endpoints = request.gpus / shares;
   const TreePlan plan = PlanTree(RulesOf(request), endpoints, tiers);
-  // Short rails share a switch. Planes never do: they are there to fail apart.
-  const int packed = request.topology == Topology::kRailOnly && tiers == 1 ? request.radix / endpoints : 1;
+  const int packed = RailsOnASwitch(request, tiers);
   std::vector<std::vector<int>> planes(CeilDiv(PlanesOf(request), packed));
   for (int gpu = 0; gpu < request.gpus; ++gpu) {
     for (int link = 0; link < request.gpu_links; ++link) {

@@ -11,6 +11,7 @@ namespace podplan::fabric {
 // Fat trees: one over all GPUs, or several side by side as planes or rails.
 int PlanesOf(const DesignRequest& request);
 std::int64_t MostInTrees(const DesignRequest& request, int tiers);
+PartTotals PartsOfTrees(const DesignRequest& request, int tiers);
 void WireTreeDesign(Design& design, const DesignRequest& request, int tiers);
 
 // One level of switches over all GPUs, or switches in each node and a second level between nodes.

@@ -21,8 +21,8 @@ void CutBound::Add(std::span<const Flow> flows) {
     const std::vector<int>& part_of = partitions_[level].part_of;
     for (const Flow& flow : flows) {
       if (part_of[flow.from] == part_of[flow.to]) continue;
-      traffic_[level][part_of[flow.from]].flows_out += 1;
-      traffic_[level][part_of[flow.to]].flows_in += 1;
+      traffic_[level][part_of[flow.from]].flows_out += flow.amount;
+      traffic_[level][part_of[flow.to]].flows_in += flow.amount;
     }
   }
 }

@@ -21,7 +21,7 @@ class CutBound {
   // Counts flows towards the current round.
   void Add(std::span<const Flow> flows);
 
-  // The bound on that round, whose flows each carry `size`. It counts `rounds` times towards Total().
+  // The bound on that round, whose flows carry their amounts of `size`. It counts `rounds` times towards Total().
   Tightest EndRound(Bytes size, int rounds);
 
   // The bound on all the rounds so far, in whatever order they run.
@@ -29,8 +29,8 @@ class CutBound {
 
  private:
   struct Traffic {
-    int flows_out = 0;
-    int flows_in = 0;
+    double flows_out = 0;
+    double flows_in = 0;
     Bytes total_out, total_in;
   };
 

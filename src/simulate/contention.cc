@@ -22,9 +22,9 @@ std::vector<bool> ArcsThatMatter(const Network& network, Router& router, const s
   ArcLoads loads(network);
   std::uint64_t draws = 0;
   for (const Job& job : jobs) {
-    const collective::Schedule schedule = MakeSchedule(job.op, job.algorithm, job.shape());
-    for (const collective::Phase& phase : schedule.phases) {
-      ForEachBatch(job, schedule, phase, [&](std::vector<Flow>& flows) {
+    const Script script(job);
+    for (int phase = 0; phase < script.phases(); ++phase) {
+      script.ForEachBatch(phase, [&](std::vector<Flow>& flows) {
         for (Flow& flow : flows) flow.amount = static_cast<double>(Mix(0, draws++) | 1);
         router.Plan(flows);
         router.Carry(flows, loads);
@@ -39,9 +39,8 @@ std::vector<bool> ArcsThatMatter(const Network& network, Router& router, const s
 
 // Where one job has got to.
 struct Runner {
-  const Job& job;
   const std::vector<RoundTime>& times;
-  collective::Schedule schedule;
+  Script script;
   int phase = -1;
   int rounds_left = 0;  // In the phase, after those now running.
   int rounds_now = 0;
@@ -66,12 +65,12 @@ class Race {
     double flows_at_once = 0;
     for (std::size_t index = 0; index < jobs.size(); ++index) {
       const Job& job = jobs[index];
-      runners_.push_back({job, rounds[index], MakeSchedule(job.op, job.algorithm, job.shape())});
+      runners_.push_back({rounds[index], Script(job)});
       const auto own_phases = static_cast<double>(rounds[index].size());
       phases += own_phases;
       flows_at_once += CountFlows(job) / own_phases;
-      for (std::size_t phase = 0; phase < rounds[index].size(); ++phase) {
-        all_work_ += rounds[index][phase].size.value() * runners_.back().schedule.phases[phase].rounds;
+      for (int phase = 0; phase < std::ssize(rounds[index]); ++phase) {
+        all_work_ += rounds[index][phase].size.value() * runners_.back().script.Rounds(phase);
       }
     }
     slices_ = static_cast<int>(std::clamp(options.flow_budget / (phases * flows_at_once), kFewestSlices, 1e9));
@@ -92,7 +91,7 @@ class Race {
     uses_held_ -= runner.uses.size();
     runner.uses.clear();
     std::vector<std::size_t> ends;
-    ForEachBatch(runner.job, runner.schedule, runner.schedule.phases[runner.phase], [&](std::vector<Flow>& flows) {
+    runner.script.ForEachBatch(runner.phase, [&](std::vector<Flow>& flows) {
       router_.Plan(flows);
       for (const Flow& flow : flows) {
         router_.Carry({&flow, 1}, loads_);
@@ -121,10 +120,10 @@ class Race {
     if (runner.rounds_left == 0) {
       runner.done = ++runner.phase == std::ssize(runner.times);
       if (runner.done) return;
-      runner.rounds_left = runner.schedule.phases[runner.phase].rounds;
+      runner.rounds_left = runner.script.Rounds(runner.phase);
       RoutePhase(runner);
     }
-    runner.rounds_now = std::min(runner.rounds_left, CeilDiv(runner.schedule.phases[runner.phase].rounds, slices_));
+    runner.rounds_now = std::min(runner.rounds_left, CeilDiv(runner.script.Rounds(runner.phase), slices_));
     runner.rounds_left -= runner.rounds_now;
     runner.wakes += runner.rounds_now * runner.times[runner.phase].latency.value();
     result_.merged_rounds = std::max(result_.merged_rounds, runner.rounds_now);

@@ -2,18 +2,22 @@
 
 #include <algorithm>
 
-#include "base/arithmetic.h"
 #include "base/random.h"
+#include "fabric/torus.h"
 
 namespace podplan::simulate {
 namespace {
 
-using collective::Algorithm;
-using collective::Op;
-
-constexpr std::size_t kBatch = 1 << 19;
-
-bool IsRooted(Op op) { return op == Op::kBroadcast || op == Op::kReduce; }
+// The dimensions of the first `ranks` GPUs of a torus.
+std::vector<int> SlabOf(const std::vector<int>& torus, int ranks) {
+  std::vector<int> dims;
+  for (const int length : torus) {
+    if (ranks == 1) break;
+    dims.push_back(ranks % length == 0 ? length : ranks);
+    ranks /= dims.back();
+  }
+  return dims;
+}
 
 std::vector<int> GpusInOrder(const fabric::Graph& graph, Placement placement, std::uint64_t seed) {
   std::vector<std::pair<int, int>> units;  // First GPU and count.
@@ -48,45 +52,16 @@ std::vector<Job> PlaceJobs(const fabric::Graph& graph, const std::vector<int>& r
   return jobs;
 }
 
-Algorithm UsualAlgorithm(Op op, collective::Shape shape) {
-  if (op == Op::kAllToAll || op == Op::kSendRecv) return Algorithm::kDirect;
-  return !IsRooted(op) && Applies(op, Algorithm::kHierarchical, shape) ? Algorithm::kHierarchical : Algorithm::kRing;
-}
-
-double CountFlows(const Job& job) {
-  const auto ranks = static_cast<double>(job.gpus.size());
-  const double passes = job.op == Op::kAllReduce ? 2 : 1;
-  switch (job.algorithm) {
-    case Algorithm::kDirect:
-      return job.op == Op::kSendRecv || IsRooted(job.op) ? ranks : passes * ranks * (ranks - 1);
-    case Algorithm::kRing:
-      return job.op == Op::kAllToAll || IsRooted(job.op) ? ranks * (ranks - 1) : passes * ranks;
-    case Algorithm::kHalvingDoubling:
-      return passes * ranks * CeilLog2(std::ssize(job.gpus));
-    case Algorithm::kHierarchical:
-      return job.op == Op::kAllToAll ? ranks * (job.per_domain + ranks / job.per_domain) : 2 * passes * ranks;
-    default:
-      return passes * ranks;
+void ChooseAlgorithm(Job& job, const fabric::Graph& graph) {
+  using collective::Algorithm, collective::Op;
+  const bool layered = !job.rooted() && Applies(job.op, Algorithm::kHierarchical, job.shape());
+  job.algorithm = layered ? Algorithm::kHierarchical : Algorithm::kRing;
+  if (job.op == Op::kAllToAll || job.op == Op::kSendRecv) {
+    job.algorithm = Algorithm::kDirect;
+  } else if (graph.switches.empty() && !job.rooted()) {
+    job.torus = SlabOf(fabric::TorusDimensions(graph), job.shape().ranks);
+    job.algorithm = job.torus.empty() ? Algorithm::kDirect : Algorithm::kRing;
   }
-}
-
-Bytes ForEachBatch(const Job& job, const collective::Schedule& schedule, const collective::Phase& phase,
-                   const std::function<void(std::vector<Flow>&)>& visit) {
-  std::vector<Flow> flows;
-  int slots = 0;
-  // Where all send to all, the reversed flows are the same flows. They then come a destination at a time, which is how
-  // the router merges them.
-  const bool reverse = job.algorithm == Algorithm::kDirect && job.op != Op::kSendRecv && !IsRooted(job.op);
-  phase.transfers(0, [&](const collective::Transfer& transfer) {
-    slots = std::max(slots, transfer.source.count);
-    Flow& flow = flows.emplace_back(Flow{job.gpus[transfer.from], job.gpus[transfer.to]});
-    if (reverse) std::swap(flow.from, flow.to);
-    if (flows.size() < kBatch) return;
-    visit(flows);
-    flows.clear();
-  });
-  if (!flows.empty()) visit(flows);
-  return job.size * slots / schedule.chunks;
 }
 
 }  // namespace podplan::simulate

@@ -2,13 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "base/names.h"
 #include "collective/schedule.h"
 #include "fabric/graph.h"
-#include "simulate/router.h"
 
 namespace podplan::simulate {
 
@@ -16,9 +14,12 @@ struct Job {
   collective::Op op = collective::Op::kAllToAll;
   collective::Algorithm algorithm = collective::Algorithm::kDirect;
   Bytes size;
-  std::vector<int> gpus;  // Of each rank.
-  int per_domain = 1;     // Ranks in each scale-up domain, if they fill whole ones.
+  std::vector<int> gpus;   // Of each rank.
+  int per_domain = 1;      // Ranks in each scale-up domain, if they fill whole ones.
+  std::vector<int> torus;  // If set, its rings run both ways along each of these dimensions at once.
 
+  bool rooted() const { return op == collective::Op::kBroadcast || op == collective::Op::kReduce; }
+  std::string_view AlgorithmName() const { return torus.empty() ? collective::kAlgorithms[algorithm] : "torus_rings"; }
   collective::Shape shape() const { return {static_cast<int>(gpus.size()), per_domain}; }
   Bandwidth BusBandwidth(Seconds time) const { return size / time * BusFactor(op, shape().ranks); }
 };
@@ -31,15 +32,8 @@ inline constexpr EnumNames<Placement, 2> kPlacements{"placement", {"packed", "sc
 std::vector<Job> PlaceJobs(const fabric::Graph& graph, const std::vector<int>& ranks, Placement placement,
                            std::uint64_t seed);
 
-// The textbook algorithm whose traffic is most like NCCL's for large messages.
-collective::Algorithm UsualAlgorithm(collective::Op op, collective::Shape shape);
-
-// About how many flows must be routed, counting rounds that repeat once. Takes no time.
-double CountFlows(const Job& job);
-
-// Calls `visit` with the flows of one round of `phase`, not yet planned, a batch at a time. Returns the size of each:
-// in every schedule, the transfers of a round are equal.
-Bytes ForEachBatch(const Job& job, const collective::Schedule& schedule, const collective::Phase& phase,
-                   const std::function<void(std::vector<Flow>&)>& visit);
+// Gives the job the algorithm whose traffic is most like a library's for large messages: NCCL's through switches, rings
+// along every dimension of a torus, and a direct exchange on any other fabric that has no switches.
+void ChooseAlgorithm(Job& job, const fabric::Graph& graph);
 
 }  // namespace podplan::simulate

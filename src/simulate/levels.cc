@@ -7,101 +7,95 @@
 #include <functional>
 
 #include "base/error.h"
-#include "fabric/cuts.h"
 
 namespace podplan::simulate {
 namespace {
 
-// What crossing one tier joins and leaves.
-struct Reach {
-  std::string name;
-  int gpus = 0;
-  Bandwidth rate;  // For each GPU, when all send at once.
-};
+using hardware::Level;
 
-template <typename T>
-T Median(std::vector<T> values) {
-  const auto median = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), median, values.end());
-  return *median;
-}
+// The flows that one NIC has in flight under ECMP: a ring or a tree has two channels, and an exchange one for each of
+// its remote peers, of which this is a typical count.
+constexpr double kRingFlows = 2;
+constexpr double kExchangeFlows = 32;
 
-// The median over GPUs of what each gets of the cables out of its piece.
-Bandwidth ExitRate(const fabric::Graph& graph, const fabric::Partition& partition) {
-  std::vector<Bandwidth> rates;
-  for (int gpu = 0; gpu < graph.gpus(); ++gpu) {
-    const auto [gpus, exit] = partition.parts[partition.part_of[gpu]];
-    rates.push_back(exit / gpus);
+// Hashing leaves some uplinks fuller than others, and the fewer the flows the more so.
+void AddCollisions(Level& level, const fabric::Reach& reach) {
+  const double exchange = HashImbalance(kExchangeFlows * reach.nics, reach.uplinks);
+  const double ring = HashImbalance(kRingFlows * reach.nics, reach.uplinks);
+  level.oversubscription *= exchange;
+  for (std::size_t index = 0; index < hardware::kSchemes.names.size(); ++index) {
+    const auto scheme = static_cast<hardware::Scheme>(index);
+    const bool scales_others = scheme == hardware::Scheme::kTwoNodeTree;
+    if (scheme != hardware::Scheme::kDirect && !scales_others) level.corrections[scheme].bandwidth *= exchange / ring;
   }
-  return Median(std::move(rates));
-}
-
-// A host, or with `by_domain` a scale-up domain, counts whole towards the piece of its first GPU, so a rail's leaf
-// stands for every rail of the same hosts.
-int JoinedGpus(const fabric::Graph& graph, const fabric::Partition& partition, bool by_domain) {
-  const auto piece = [&](int gpu) {
-    return partition.part_of[by_domain ? gpu - gpu % graph.scale_up->gpus : graph.HostOf(gpu).first_gpu];
-  };
-  std::vector<int> counts(partition.parts.size());
-  for (int gpu = 0; gpu < graph.gpus(); ++gpu) ++counts[piece(gpu)];
-  std::vector<int> sizes(graph.gpus());
-  for (int gpu = 0; gpu < graph.gpus(); ++gpu) sizes[gpu] = counts[piece(gpu)];
-  return Median(std::move(sizes));
-}
-
-std::vector<Reach> Reaches(const fabric::Graph& graph, const std::vector<fabric::Partition>& partitions) {
-  // Rails that no switch joins meet only in the scale-up domains.
-  const bool by_domain = graph.scale_up && JoinedGpus(graph, partitions.back(), false) < graph.gpus();
-  std::vector<Reach> reaches;
-  Bandwidth rate = ExitRate(graph, partitions.front());
-  for (std::size_t index = 1; index < partitions.size() && rate > Bandwidth(); ++index) {
-    const fabric::Partition& partition = partitions[index];
-    const Bandwidth exit = ExitRate(graph, partition);
-    if (partition.name != fabric::kHalves) {
-      reaches.push_back({partition.name, JoinedGpus(graph, partition, by_domain), rate});
-    } else if (exit > Bandwidth()) {
-      // A torus has this level alone, and only half of what its GPUs send each other crosses the middle.
-      reaches.push_back({"fabric", graph.gpus(), std::min(rate, exit * (graph.switches.empty() ? 2 : 1))});
-    }
-    rate = std::min(rate, exit);
-  }
-  return reaches;
+  level.calibrated_up_to = 0;
 }
 
 // Like `patterns`, the levels they replace, in all that the graph does not say. `inner` GPUs are joined already.
-std::vector<hardware::Level> LevelsOf(const fabric::Graph& graph, const std::vector<hardware::Level>& patterns,
-                                      int inner) {
-  const std::vector<fabric::Partition> partitions = fabric::Partitions(graph, /*whole_nodes=*/false);
-  std::vector<Reach> reaches = Reaches(graph, partitions);
-  Bandwidth bandwidth = ExitRate(graph, partitions.front());
-  if (reaches.size() > 1 && reaches.front().name == fabric::kNicTier) {  // A GPU's share of a NIC is not a taper.
-    reaches.erase(reaches.begin());
-    bandwidth = reaches.front().rate;
-  }
-  std::vector<hardware::Level> levels;
+std::vector<Level> LevelsOf(const fabric::Graph& graph, const std::vector<fabric::Reach>& reaches,
+                            const std::vector<Level>& patterns, int inner, Routing routing) {
+  std::vector<Level> levels;
   for (std::size_t index = 0; index < reaches.size(); ++index) {
-    const Reach& reach = reaches[index];
+    const fabric::Reach& reach = reaches[index];
     const int gpus = reach.gpus == reaches.back().gpus ? reach.gpus : reach.gpus / inner * inner;
     if (gpus <= inner) continue;
-    hardware::Level level = patterns[std::min(index, patterns.size() - 1)];
+    Level level = patterns[std::min(index, patterns.size() - 1)];
     if (!level.calibrated_up_to && level.gpus && gpus > *level.gpus) level.calibrated_up_to = level.gpus;
-    if (std::abs(reach.rate / level.tapered() - 1) > 1e-6) level.calibrated_up_to = 0;
+    const Seconds latency = std::max(level.latency, patterns.front().latency + reach.hops * level.hop_latency);
+    if (std::abs(reach.rate / level.tapered() - 1) > 1e-6 || latency > level.latency * (1 + 1e-6)) {
+      level.calibrated_up_to = 0;
+    }
     level.name = reach.name;
     if (graph.link != hardware::Link::kNetwork) level.link = graph.link;
     if (graph.switches.empty()) level.switch_reduction = false;
     level.gpus = inner = gpus;
-    level.bandwidth = bandwidth;
-    level.oversubscription = bandwidth / reach.rate;
+    level.latency = latency;
+    level.bandwidth = graph.switches.empty() ? reach.port : reaches.front().rate;
+    level.oversubscription = level.bandwidth / reach.rate;
+    if (routing == Routing::kEcmp && index > 0) AddCollisions(level, reach);
     levels.push_back(level);
   }
   return levels;
 }
 
+// A scattered job takes blocks of `unit` GPUs from all over the fabric, so whatever leaves a block takes the longest
+// path. Of that traffic, a tier's taper meets the share that is bound for beyond the piece below it.
+void Scatter(std::vector<Level>& levels, int unit) {
+  const auto first = std::ranges::find_if(levels, [&](const Level& level) { return level.gpus > unit; });
+  if (levels.end() - first < 2) return;
+  Level& top = levels.back();
+  const double all = *top.gpus;
+  double taper = first->oversubscription;
+  for (auto level = first + 1; level != levels.end(); ++level) {
+    taper = std::max(taper, level->oversubscription * (all - *(level - 1)->gpus) / (all - unit));
+  }
+  top.oversubscription = taper;
+  top.calibrated_up_to = 0;
+  levels.erase(first, levels.end() - 1);
+}
+
 }  // namespace
 
-hardware::System WithFabric(hardware::System system, const fabric::Graph& graph, std::string_view where) {
-  const auto replaced = [&](const hardware::Level& level) { return level.scale_up() == graph.is_scale_up(); };
-  std::vector<hardware::Level> patterns = system.levels;
+// Each cable's count is close to Poisson, and the mean of their largest is the sum over k of the chance that it is
+// above k.
+double HashImbalance(double flows, int cables) {
+  if (cables < 2) return 1;
+  const double mean = flows / cables;
+  double at_most = 0;
+  double largest = 0;
+  double log_chance = -mean;  // Of a count of exactly k.
+  for (int k = 0; k < mean + 10 * std::sqrt(mean) + 20; ++k) {
+    at_most += std::exp(log_chance);
+    largest += 1 - std::pow(std::min(at_most, 1.0), cables);
+    log_chance += std::log(mean / (k + 1));
+  }
+  return largest / mean;
+}
+
+hardware::System OnFabric(hardware::System system, const fabric::Graph& graph, const fabric::FabricReach& reach,
+                          Conditions conditions, std::string_view where) {
+  const auto replaced = [&](const Level& level) { return level.scale_up() == graph.is_scale_up(); };
+  std::vector<Level> patterns = system.levels;
   std::erase_if(patterns, std::not_fn(replaced));
   if (patterns.empty()) {
     throw InputError(where,
@@ -110,15 +104,26 @@ hardware::System WithFabric(hardware::System system, const fabric::Graph& graph,
                      "Add one, to give the latency");
   }
   const int inner = graph.is_scale_up() ? 1 : system.ScaleUpGpus();
-  const std::vector<hardware::Level> levels = LevelsOf(graph, patterns, inner);
-  if (levels.empty()) {
+  std::vector<Level> levels = LevelsOf(graph, reach.tiers, patterns, inner, conditions.routing);
+  if (conditions.placement == Placement::kScattered) Scatter(levels, std::max(inner, system.gpus_per_node));
+  if (graph.is_scale_up() && !levels.empty()) {
+    system = hardware::WithScaleUpDomain(std::move(system), *levels.back().gpus);
+  }
+  std::erase_if(system.levels, replaced);
+  system.levels.insert(graph.is_scale_up() ? system.levels.begin() : system.levels.end(), levels.begin(), levels.end());
+  if (system.levels.empty()) system.levels.emplace_back(patterns.front()).gpus = 1;
+  return system;
+}
+
+hardware::System WithFabric(const hardware::System& system, const fabric::Graph& graph,
+                            const fabric::FabricReach& reach, std::string_view where) {
+  hardware::System joined = OnFabric(system, graph, reach, {}, where);
+  const int inner = graph.is_scale_up() ? 1 : system.ScaleUpGpus();
+  if (reach.tiers.empty() || reach.tiers.back().gpus <= inner) {
     throw InputError(
         where, fmt::format("this fabric joins no more GPUs than the {} that {} joins without it", inner, system.name));
   }
-  if (graph.is_scale_up()) system = hardware::WithScaleUpDomain(std::move(system), *levels.back().gpus);
-  std::erase_if(system.levels, replaced);
-  system.levels.insert(graph.is_scale_up() ? system.levels.begin() : system.levels.end(), levels.begin(), levels.end());
-  return system;
+  return joined;
 }
 
 }  // namespace podplan::simulate

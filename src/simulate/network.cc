@@ -1,5 +1,6 @@
 #include "simulate/network.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace podplan::simulate {
@@ -33,6 +34,12 @@ Network::Network(const fabric::Graph& graph, LinkModels models)
   if (graph.scale_up) {
     capacities_.resize(ScaleUpOut(gpus_), graph.scale_up->bandwidth.value() * models.scale_up.efficiency);
   }
+}
+
+Seconds Network::Latency(int cables) const {
+  if (cables == 0) return models_.scale_up.latency;
+  const int shortest = graph_.switches.empty() ? 1 : graph_.has_nic_tier() ? 4 : 2;
+  return models_.fabric.latency + std::max(0, cables - shortest) * models_.fabric.hop;
 }
 
 }  // namespace podplan::simulate

@@ -8,10 +8,11 @@
 
 namespace podplan::simulate {
 
-// The share of its line rate that a link delivers, and the latency of a round that uses it.
+// The share of its line rate that a link delivers, and the latency of a round that uses it through one switch.
 struct LinkModel {
   double efficiency = 1;
   Seconds latency;
+  Seconds hop;  // Added by each further switch.
 };
 
 struct LinkModels {
@@ -31,6 +32,9 @@ class Network {
   const fabric::Graph& graph() const { return graph_; }
   const LinkModels& models() const { return models_; }
   int gpus() const { return gpus_; }
+
+  // Of a round whose longest path has this many cables.
+  Seconds Latency(int cables) const;
 
   // For each arc, in bytes a second. Arc 2c runs from `a` to `b` of cable c, counting through the graph's links.
   const std::vector<double>& capacities() const { return capacities_; }

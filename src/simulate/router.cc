@@ -72,10 +72,14 @@ bool Router::ChooseEntry(Flow& flow) {
   const int domain = network_.domain();
   const int on_rail = flow.from - flow.from % domain + flow.exit % domain;
   flow.entry = on_rail < network_.gpus() && table.Distance(on_rail) < table.Distance(flow.from) ? on_rail : flow.from;
-  return table.Distance(flow.entry) != RouteTable::kUnreachable;
+  const int distance = table.Distance(flow.entry);
+  if (distance == RouteTable::kUnreachable) return false;
+  longest_path_ = std::max(longest_path_, distance);
+  return true;
 }
 
 std::optional<Flow> Router::Plan(std::vector<Flow>& flows) {
+  longest_path_ = 0;
   for (Flow& flow : flows) flow.exit = flow.to;
   SortByExit(flows);
   std::vector<Flow> stranded;

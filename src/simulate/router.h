@@ -38,6 +38,9 @@ class Router {
   // it exits through one of the destination's neighbours. Returns a flow that has no route at all, if there is one.
   std::optional<Flow> Plan(std::vector<Flow>& flows);
 
+  // The cables on the longest path of the flows last planned; 0 if none uses one.
+  int longest_path() const { return longest_path_; }
+
   // Adds planned flows to `loads`.
   void Carry(std::span<const Flow> flows, ArcLoads& loads);
 
@@ -59,6 +62,7 @@ class Router {
   std::size_t tables_left_;
   std::optional<RouteTable> spare_table_;  // For one GPU at a time, once memory for more is spent.
   int spare_gpu_ = -1;
+  int longest_path_ = 0;
   std::vector<double> waiting_;               // For each vertex, the amount still to be sprayed onward.
   std::vector<std::vector<int>> waiting_at_;  // Those vertices, by distance.
 };

@@ -9,9 +9,9 @@
 namespace podplan::simulate {
 namespace {
 
-// Times each job as if it were alone, which needs no solver. A round's flows are equal and start together. Max-min
-// sharing never gives a flow less than an even part of its most crowded arc, so all are done by the time the busiest
-// arc has carried its load; and no sharing could finish sooner.
+// Times each job as if it were alone, which needs no solver. A round's flows start together, and those on one arc
+// are equal. Max-min sharing never gives a flow less than an even part of its most crowded arc, so all are done by the
+// time the busiest arc has carried its load; and no sharing could finish sooner.
 class SoloRuns {
  public:
   SoloRuns(const Network& network, Router& router, Simulation& result, std::function<void(double flows)> progress)
@@ -26,19 +26,20 @@ class SoloRuns {
   }
 
   std::vector<RoundTime> Run(const Job& job) {
-    const collective::Schedule schedule = MakeSchedule(job.op, job.algorithm, job.shape());
+    const Script script(job);
     std::vector<RoundTime> rounds;
     JobTime time;
     CutBound::Tightest longest;
-    for (const collective::Phase& phase : schedule.phases) {
-      const RoundTime& round = rounds.emplace_back(TimeRound(job, schedule, phase));
+    for (int phase = 0; phase < script.phases(); ++phase) {
+      const int count = script.Rounds(phase);
+      const RoundTime& round = rounds.emplace_back(TimeRound(job, script, phase));
       if (result_.unreachable) return {};
-      CutBound::Tightest tightest = bound_.EndRound(round.size, phase.rounds);
-      tightest.time *= phase.rounds;
-      time.rounds += phase.rounds;
-      time.startup += phase.rounds * round.latency;
-      time.alone += phase.rounds * (round.latency + round.transfer);
-      time.lower_bound += phase.rounds * round.latency + tightest.time;
+      CutBound::Tightest tightest = bound_.EndRound(round.size, count);
+      tightest.time *= count;
+      time.rounds += count;
+      time.startup += count * round.latency;
+      time.alone += count * (round.latency + round.transfer);
+      time.lower_bound += count * round.latency + tightest.time;
       if (tightest.time > longest.time) longest = tightest;
     }
     time.time = time.alone;
@@ -49,25 +50,25 @@ class SoloRuns {
   }
 
  private:
-  RoundTime TimeRound(const Job& job, const collective::Schedule& schedule, const collective::Phase& phase) {
+  RoundTime TimeRound(const Job& job, const Script& script, int phase) {
     RoundTime round;
-    round.size = ForEachBatch(job, schedule, phase, [&](std::vector<Flow>& flows) {
+    int longest_path = 0;
+    round.size = script.ForEachBatch(phase, [&](std::vector<Flow>& flows) {
       if (!result_.unreachable) result_.unreachable = router_.Plan(flows);
       if (result_.unreachable) return;
+      longest_path = std::max(longest_path, router_.longest_path());
       router_.Carry(flows, loads_);
       bound_.Add(flows);
       result_.flows += std::ssize(flows);
       progress_(static_cast<double>(result_.flows));
     });
-    bool uses_cables = false;
     loads_.Drain([&](int arc, double flows) {
       round.transfer = std::max(round.transfer, flows * round.size / Bandwidth(network_.capacities()[arc]));
-      result_.carried[arc] += flows * round.size * phase.rounds;
-      uses_cables = uses_cables || arc < network_.cable_arcs();
+      result_.carried[arc] += flows * round.size * script.Rounds(phase);
       const Job* other = std::exchange(last_user_[arc], &job);
       if (other != nullptr && other != &job) result_.shared = true;
     });
-    round.latency = (uses_cables ? network_.models().fabric : network_.models().scale_up).latency;
+    round.latency = network_.Latency(longest_path);
     return round;
   }
 

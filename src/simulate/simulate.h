@@ -11,6 +11,7 @@
 #include "simulate/job.h"
 #include "simulate/network.h"
 #include "simulate/router.h"
+#include "simulate/script.h"
 
 namespace podplan::simulate {
 

@@ -43,9 +43,32 @@ TEST(FabricDesign, PricesOnlyWhatTheCatalogueDoes) {
   EXPECT_TRUE(Contains(podplan.Run(line + "--radix 16 --catalogue parts.yaml").out, "12,704 EUR"));
 }
 
-TEST(FabricDesign, WarnsWhereGpusShareNics) {
-  const Value design = test::Podplan().Json("fabric design --gpus 64 --system aws-p4d");
-  EXPECT_TRUE(Contains(design["warnings"][0].text(), "4 NICs for 8 GPUs"));
+// A p4d has 4 NICs of 100 Gb/s for its 8 GPUs, and a p5 has 32.
+TEST(FabricDesign, CablesTheNics) {
+  test::Podplan podplan;
+  const Value few = podplan.Json("fabric design --topology rail --gpus 256 --system aws-p4d -o f.yaml --slurm f.conf");
+  EXPECT_EQ(few["gpu_links"].integer(), 128);
+  EXPECT_EQ(few["switches"].integer(), 4 + 2);
+  EXPECT_EQ(few["port_bytes_per_s"].bandwidth(), GBps(12.5));
+  EXPECT_TRUE(Contains(podplan.files.all().at("f.conf"), "SwitchName=leaf0 Nodes=node[0-31]\n"));
+  const std::string ring = "collective all_reduce --ranks 256 --size 1GiB --system aws-p4d";
+  EXPECT_EQ(podplan.Json(ring + " --fabric f.yaml")["rows"][0]["time_s"], podplan.Json(ring)["rows"][0]["time_s"]);
+  EXPECT_EQ(podplan.Json("fabric design --gpus 64 --system aws-p5")["gpu_links"].integer(), 8 * 32);
+}
+
+TEST(FabricDesign, TakesScaleUpLinksFromTheSystem) {
+  test::Podplan podplan;
+  for (const std::string topology : {"supernode", "torus"}) {
+    EXPECT_EQ(podplan.Json("fabric design --gpus 64 --topology " + topology)["gpu_bytes_per_s"].bandwidth(), GBps(450));
+  }
+}
+
+TEST(FabricDesign, ListsOpticsThatAreQuotedApart) {
+  test::Podplan podplan;
+  podplan.files.Write("parts.yaml", std::string(kPrices) + "optics:\n  osfp: {port: 400G, use: switch, price: 100}\n");
+  const Value design = podplan.Json("fabric design --gpus 64 --switch ours --catalogue parts.yaml");
+  EXPECT_EQ(design["cost"].number(), 12 * 1000 + 64 * 1 + 64 * 10 + 128 * 100);
+  EXPECT_EQ(design["power_watts"].number(), 12 * 100 + 64 * 17);
 }
 
 TEST(FabricDesign, ExportsForOtherTools) {
@@ -94,12 +117,20 @@ const std::string kSimulate = "fabric simulate --fabric site/f.yaml --size 32GB 
 TEST(FabricSimulate, ReportsTheTimeTheBoundAndTheHottestLinks) {
   test::Podplan podplan = WithTapered();
   const Value run = podplan.Json(kSimulate + "--collective all_to_all --fail leaf1:spine0");
-  EXPECT_NEAR(run["intact_s"].number(), 192 / 100.0 + 3.76e-6, 1e-9);
-  EXPECT_NEAR(run["time_s"].number(), 192 / 50.0 + 3.76e-6, 1e-9);
+  EXPECT_NEAR(run["intact_s"].number(), 192 / 100.0 + 4.66e-6, 1e-9);
+  EXPECT_NEAR(run["time_s"].number(), 192 / 50.0 + 4.66e-6, 1e-9);
   EXPECT_NEAR(run["lower_bound_s"].number(), run["time_s"].number(), 1e-9);
   EXPECT_EQ(run["hottest_links"][0]["from"].text() + " " + run["hottest_links"][0]["to"].text(), "spine0 leaf1");
   EXPECT_EQ(run["failed_links"].integer(), 1);
   EXPECT_TRUE(podplan.Run(kSimulate + "--collective all_to_all").out.starts_with("all_to_all of 32 GB on 32 ranks"));
+}
+
+TEST(FabricSimulate, NamesAndMarksFailedSwitches) {
+  test::Podplan podplan;
+  podplan.Run("fabric design --gpus 256 -o f.yaml");
+  const Value run = podplan.Json("fabric simulate --fabric f.yaml --fail spine1");
+  EXPECT_EQ(run["failed_switches"], Value(std::vector<std::string>{"spine1"}));
+  for (const Value& node : run["drawing"]["nodes"].items()) EXPECT_EQ(node["failed"].flag(), node["name"] == "spine1");
 }
 
 TEST(FabricSimulate, RunsSeveralJobsAtOnce) {
@@ -142,6 +173,20 @@ TEST(FabricInASystem, PricesEveryCommand) {
                        "at most 32 GPUs"));
   EXPECT_TRUE(
       Contains(podplan.Refusal("system site/ours.yaml --set spine.oversubscription=2"), "is set by the fabric"));
+}
+
+TEST(FabricInASystem, ADegradedNodeShowsInThePlan) {
+  test::Podplan podplan;
+  const std::string fabric =
+      "format: 1\nhosts: [{names: 'n[0-3]', gpus: 8}]\ntiers: [leaf]\nswitches: [{names: s, tier: leaf}]\n"
+      "links:\n- {from: s, to: 'n[0-2]/[0-7]', rate: 400G}\n- {from: s, to: 'n3/[0-7]', rate: ";
+  podplan.files.Write("sound.yaml", fabric + "400G}");
+  podplan.files.Write("weak.yaml", fabric + "100G}");
+  const std::string scale =
+      "scale --model Qwen/Qwen3-32B --context 1000 --batch 256 --tp 32 --system hgx-h100 --fabric ";
+  const Value weak = podplan.Json(scale + "weak.yaml");
+  EXPECT_GT(weak["rows"][0]["step_s"].number(), podplan.Json(scale + "sound.yaml")["rows"][0]["step_s"].number());
+  EXPECT_TRUE(Contains(podplan.Run(scale + "weak.yaml").out, "n3 has 12.5 GB/s a GPU"));
 }
 
 const std::string kCompare = "fabric compare --gpus 32 --radix 16 --oversubscription 1,7 ";
@@ -188,11 +233,40 @@ TEST(FabricCompare, ServingInsideNodesNeedsNoUplinks) {
   EXPECT_EQ(answer["cheapest"].text(), "fat-tree 5:1");
 }
 
+// Each replica fits under one group of leaves, but only while it is packed there.
+TEST(FabricCompare, ATaperMustHoldUpWhenScatteredAndShortOfASwitch) {
+  test::Podplan podplan;
+  const std::string line =
+      "fabric compare --system hgx-b200 --topology rail --gpus 1024 --oversubscription 1,15 --model DeepSeek-V3 "
+      "--engine sglang "
+      "--mode aggregated --tp 1 --pp 1 --attention-dp 64 --ep 64 --tpot 100ms";
+  EXPECT_EQ(podplan.Json(line + " --placement packed")["cheapest"].text(), "rail 15:1");
+  const Value answer = podplan.Json(line);
+  EXPECT_EQ(answer["cheapest"].text(), "rail 1:1");
+  const Value& cases = answer["designs"][1]["cases"];
+  EXPECT_EQ(cases[1]["name"].text(), "scattered");
+  EXPECT_LT(cases[1]["tokens_per_s"].number(), 0.9 * cases[0]["tokens_per_s"].number());
+  EXPECT_FALSE(cases[2]["failed_switch"].is_null());
+  EXPECT_TRUE(podplan.Run(line).out.starts_with("For serving "));
+}
+
+// A leaf of a fat tree takes its node off the network, where the node goes on serving but cannot train.
+TEST(FabricCompare, AFailedLeafCostsTrainingItsNodes) {
+  test::Podplan podplan;
+  const Value served =
+      podplan.Json(kCompare + "--model Llama-3.1-8B --mode aggregated --tp 2 --pp 1")["designs"][0]["cases"];
+  EXPECT_NEAR(served[2]["tokens_per_s"].number() / served[0]["tokens_per_s"].number(), 1, 1e-6);
+  const Value trained = podplan.Json(kCompare + "--model Llama-3.1-8B --global-batch 96")["designs"][0]["cases"];
+  EXPECT_EQ(trained[2]["failed_switch"].text(), "leaf0");
+  EXPECT_NEAR(trained[2]["tokens_per_s"].number() / trained[0]["tokens_per_s"].number(), 24.0 / 32, 0.05);
+}
+
 TEST(FabricCompare, RefusesTheOptionsOfAnotherWorkload) {
   test::Podplan podplan;
   EXPECT_TRUE(Contains(podplan.Refusal(kCompare + "--tpot 30ms"), "--tpot: needs a model"));
-  EXPECT_TRUE(Contains(podplan.Refusal(kCompare + "--model Qwen3-8B --routing ecmp"), "applies to collectives"));
+  EXPECT_TRUE(Contains(podplan.Refusal(kCompare + "--model Qwen3-8B --jobs 2"), "applies to collectives"));
   EXPECT_TRUE(Contains(podplan.Refusal(kCompare + "--model Qwen3-8B --seq 2048"), "Add --global-batch"));
+  EXPECT_TRUE(Contains(podplan.Refusal(kCompare + "--max-slowdown 10"), "10%"));
 }
 
 }  // namespace

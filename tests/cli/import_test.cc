@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "io/fabric/fabric_file.h"
@@ -103,6 +104,60 @@ TEST_F(Import, TellsAMeshFromSwitchesAndBridges) {
   EXPECT_EQ(pairs.levels[0].gpus, 2);
   EXPECT_EQ(pairs.levels[0].bandwidth, GBps(56));
   EXPECT_EQ(pairs.levels[1].link, hardware::Link::kPcie);
+}
+
+// Two quads. A GPU has four links in its own, and two to the other.
+TEST_F(Import, APartialMeshIsNotSavedAsAFullOne) {
+  const hardware::System cube = System(
+      "GPU0 X NV1 NV1 NV2 NV2 SYS SYS SYS\nGPU1 NV1 X NV2 NV1 SYS NV2 SYS SYS\n"
+      "GPU2 NV1 NV2 X NV1 SYS SYS NV2 SYS\nGPU3 NV2 NV1 NV1 X SYS SYS SYS NV2\n"
+      "GPU4 NV2 SYS SYS SYS X NV1 NV1 NV2\nGPU5 SYS NV2 SYS SYS NV1 X NV2 NV1\n"
+      "GPU6 SYS SYS NV2 SYS NV1 NV2 X NV1\nGPU7 SYS SYS SYS NV2 NV2 NV1 NV1 X\n",
+      "--system hgx-a100");
+  ASSERT_EQ(cube.levels.size(), 2);
+  EXPECT_EQ(cube.levels[0].gpus, 4);
+  EXPECT_EQ(cube.levels[0].bandwidth, GBps(4 * 25));
+  EXPECT_EQ(cube.levels[1].tapered(), GBps(2 * 25));
+  const hardware::System chain = System("GPU0 X NV2 SYS\nGPU1 NV2 X NV2\nGPU2 SYS NV2 X\n", "--system hgx-a100");
+  EXPECT_EQ(chain.levels[0].oversubscription, 2);
+}
+
+TEST_F(Import, RefusesASystemWithOtherGpus) {
+  const std::string flags = " --port 400G -o x";
+  EXPECT_TRUE(Contains(Refusal(Example("nvidia-smi.txt"), "--system mi300x" + flags), "the file's are nvidia"));
+  EXPECT_TRUE(Contains(Refusal(Example("nvidia-smi.txt"), "--system hgx-a100" + flags), "has 12 NVLink links"));
+  const std::string amd = R"(<system><cpu><pci class="0x120000" vendor="0x1002"/></cpu></system>)";
+  EXPECT_TRUE(Contains(Refusal(amd, "--system hgx-h100 -o x"), "the file's are amd"));
+}
+
+TEST_F(Import, AContainersBridgesAreNotNics) {
+  const Value result = Read(R"(<system><cpu><pci class="0x030200"/>
+      <nic><net name="br-0a1b2c3d4e5f"/><net name="veth11aa22b"/><net name="docker0"/></nic>
+      <nic><net name="bond0" speed="200000"/><net name="lo"/></nic></cpu></system>)");
+  EXPECT_EQ(result["nics"], Value(1));
+  EXPECT_EQ(result["nic_devices"][0]["name"], Value("bond0"));
+  EXPECT_TRUE(Contains(result["warnings"][0].text(), "docker0"));
+}
+
+TEST_F(Import, DropsNoLineInSilence) {
+  const auto warning = [&](const std::string& text) { return Read(text)["warnings"][0].text(); };
+  EXPECT_TRUE(Contains(warning("SwitchName=a Nodes=n1\nSwitchName b Nodes n2\n"), "line 2, 'SwitchName b Nodes n2'"));
+  EXPECT_TRUE(Read("[me@login ~]$ cat x\n```\nSwitchName=a Nodes=n1\n```\nme@login:~$ ")["warnings"].items().empty());
+  EXPECT_TRUE(Contains(warning("ibwarn: [7] mad_rpc failed\n" + Example("ibnetdiscover.txt")), "line 1, 'ibwarn"));
+  EXPECT_TRUE(Contains(Refusal("BlockName=a Nodes=n1\nBlockSizes=1 Nodes=n2"), "in:2: lists nodes under no"));
+  EXPECT_TRUE(
+      Contains(Refusal("GPU0 X NV4\nGPU1 NV4 X\nGPU2 SYS SYS X\n"), "in:3: the matrix has no column for 'GPU2'"));
+  EXPECT_TRUE(
+      Contains(Refusal("<system><cpu><pci><gpu/></pci></cpu>\n<pci><gpu/></pci></system>"), "in:2: has a <gpu>"));
+}
+
+TEST_F(Import, ALoginNodeDoesNotSetThePace) {
+  std::string ports = "CA 9 1 0x99 4x NDR - SW 1 9 0xa ( 'login mlx5_0' - 'one' )\n";
+  for (int nic = 0; nic < 8; ++nic) {
+    ports += fmt::format("CA 2 1 0x1{0} 4x NDR - SW 1 1{0} 0xa ( 'n{1} mlx5_{0}' - 'one' )\n", nic, nic / 4);
+  }
+  EXPECT_EQ(Fabric(ports, "--system hgx-h100").hosts.size(), 2);
+  EXPECT_EQ(Fabric(ports, "--system hgx-h100 --nodes login,n[0-1]").hosts.size(), 3);
 }
 
 TEST_F(Import, AGpuWithFewerLinksSetsThePace) {
@@ -223,7 +278,7 @@ TEST_F(Import, AsksForWhatSlurmDoesNotSay) {
   EXPECT_TRUE(Read(tree)["leaves"][0]["oversubscription"].is_null());
   EXPECT_TRUE(Contains(Refusal(tree, "--system hgx-h100 -o out.yaml"), "--port 400Gb/s --oversubscription 1"));
   EXPECT_FALSE(podplan_.files.IsFile("out.yaml"));
-  EXPECT_TRUE(Contains(Refusal(tree, "--port 400Gb/s"), "Add -o FILE"));
+  EXPECT_TRUE(Read(tree, "--port 400G")["saved"].is_null());
 
   const fabric::Graph graph = Fabric(tree, "--system hgx-h100 --port 400Gb/s --oversubscription 3");
   EXPECT_EQ(graph.gpus(), 64 * 8);

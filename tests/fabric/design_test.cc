@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "fabric/cuts.h"
 #include "fabric/designs.h"
 #include "fabric/parts.h"
+#include "fabric/torus.h"
 #include "fabric/tree.h"
 
 namespace podplan::fabric {
@@ -237,6 +239,31 @@ TEST(Design, TheNearestRequestsCanBeBuilt) {
     }
   }
   EXPECT_GT(impossible, 50);
+}
+
+TEST(Design, CountsATreeWithoutWiringIt) {
+  std::mt19937 random(5);
+  for (int draw = 0; draw < 400; ++draw) {
+    DesignRequest request = test::RandomRequest(random, 96);
+    if (request.topology >= Topology::kSupernode) continue;
+    if (draw % 2 == 0 && request.gpu_links == 1) request.nics_per_node = test::Between(random, 1, 6);
+    const auto outcome = MakeDesign(request);
+    const auto* design = std::get_if<Design>(&outcome);
+    const std::optional<PartTotals> wired =
+        design ? std::optional<PartTotals>(CountParts(design->graph)) : std::nullopt;
+    EXPECT_EQ(CountTreeDesign(request), wired) << draw;
+  }
+}
+
+TEST(Design, ATorusIsKnownByItsLinks) {
+  for (const std::vector<int>& dims :
+       std::vector<std::vector<int>>{{2}, {5}, {2, 2, 2}, {2, 3}, {3, 3, 4}, {4, 4, 8}}) {
+    const int gpus = std::reduce(dims.begin(), dims.end(), 1, std::multiplies());
+    Graph graph = Built({.topology = Topology::kTorus, .gpus = gpus, .dims = dims}).graph;
+    EXPECT_EQ(TorusDimensions(graph), dims);
+    std::erase_if(graph.links, [](const Link& link) { return link.a + link.b == 1; });
+    EXPECT_TRUE(TorusDimensions(graph).empty());
+  }
 }
 
 }  // namespace

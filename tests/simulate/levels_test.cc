@@ -5,6 +5,7 @@
 
 #include "collective/communicator.h"
 #include "fabric/designs.h"
+#include "fabric/failures.h"
 #include "io/fabric/fabric_file.h"
 #include "io/system/system_file.h"
 #include "simulate/runs.h"
@@ -16,8 +17,23 @@ namespace {
 using fabric::DesignRequest;
 using fabric::Topology;
 
+hardware::System With(const std::string& preset, const fabric::Graph& graph) {
+  return WithFabric(io::PresetSystem(preset), graph, ReachOf(graph), "f.yaml");
+}
+
 hardware::System With(const std::string& preset, const DesignRequest& request) {
-  return WithFabric(io::PresetSystem(preset), test::Built(request).graph, "f.yaml");
+  return With(preset, test::Built(request).graph);
+}
+
+// 16 nodes on 8 rails. A leaf has 8 nodes and 2 uplinks, one to each spine.
+fabric::Graph TaperedRails() {
+  return test::Built({.topology = Topology::kRail,
+                      .gpus = 128,
+                      .gpus_per_node = 8,
+                      .radix = 16,
+                      .leaf_taper = 4,
+                      .scale_up = test::kNvlink})
+      .graph;
 }
 
 // Each level as NAME GPUS GB/S TAPER.
@@ -58,7 +74,7 @@ links:
   - {from: top, to: "nic[0-1]", rate: 40 GB/s}
 )",
                                               "f.yaml");
-  EXPECT_EQ(Levels(WithFabric(io::PresetSystem("hgx-h100"), graph, "f.yaml")), "node 8 450 1; leaf 16 5 1; ");
+  EXPECT_EQ(Levels(With("hgx-h100", graph)), "node 8 450 1; leaf 16 5 1; ");
 }
 
 TEST(Levels, ASupernodeReplacesTheScaleUpLevels) {
@@ -91,6 +107,61 @@ TEST(Levels, PriceAnAllToAllAsTheSimulatorDoes) {
     EXPECT_NEAR(all.Price(jobs[0].op, jobs[0].size).time() / Simulate(Network(graph, {}), jobs, {}).time, 1, 0.01)
         << graph.name;
   }
+}
+
+TEST(Levels, EachTierAddsTwoHops) {
+  const hardware::System tree = With("hgx-h100", {.gpus = 4096, .gpus_per_node = 8, .radix = 64});
+  EXPECT_NEAR(tree.levels[1].latency / Microseconds(1), 3.76, 1e-9);
+  EXPECT_NEAR(tree.levels[2].latency / Microseconds(1), 3.76 + 2 * 0.45, 1e-9);
+  EXPECT_NEAR(tree.levels[3].latency / Microseconds(1), 3.76 + 4 * 0.45, 1e-9);
+  const hardware::System grown = hardware::WithScaleUpDomain(io::PresetSystem("gb200-nvl72"), 288);
+  EXPECT_TRUE(Levels(grown).starts_with("rack 72 900 1; rack_tier2 288 900 1; leaf "));
+  EXPECT_NEAR(grown.levels[1].latency / Microseconds(1), 0.822 + 2 * 0.375, 1e-9);
+}
+
+TEST(Levels, TheWeakestNodeOrLeafSetsThePace) {
+  const auto without = [](const std::string& failure) { return WithFailures(TaperedRails(), {failure}, "--fail"); };
+  EXPECT_EQ(Levels(With("hgx-h100", TaperedRails())), "node 8 450 1; leaf 64 50 1; spine 128 50 4; ");
+  EXPECT_TRUE(ReachOf(TaperedRails()).weak_spots.empty());
+  // Seven NICs of eight carry the node's traffic.
+  EXPECT_EQ(Levels(With("hgx-h100", without("node3/0"))), "node 8 450 1; leaf 64 43.75 1; spine 128 43.75 4; ");
+  EXPECT_EQ(ReachOf(without("node3/0")).weak_spots.at(0).name, "node3");
+  EXPECT_EQ(Levels(With("hgx-h100", without("leaf9:spine0"))), "node 8 450 1; leaf 64 50 1; spine 128 50 8; ");
+  EXPECT_EQ(ReachOf(without("leaf9:spine0")).weak_spots.at(0).name, "leaf9");
+  EXPECT_EQ(With("hgx-h100", without("node3/[0-7]")).MostGpus(), 120);
+  EXPECT_EQ(ReachOf(without("node3/[0-7]")).stranded, std::vector{3});
+
+  fabric::Graph slow = TaperedRails();
+  slow.links.front().rate /= 2;
+  EXPECT_EQ(Levels(With("hgx-h100", slow)), "node 8 450 1; leaf 64 25 1; spine 128 25 2; ");
+}
+
+// Of the 120 GPUs outside a node, 64 are beyond its leaves.
+TEST(Levels, AScatteredJobMeetsTheTaperAsSoonAsItLeavesANode) {
+  const fabric::Graph graph = TaperedRails();
+  const hardware::System system =
+      OnFabric(io::PresetSystem("hgx-h100"), graph, ReachOf(graph), {Placement::kScattered}, "f.yaml");
+  ASSERT_EQ(system.levels.size(), 2);
+  EXPECT_NEAR(system.levels[1].oversubscription, 4.0 * 64 / 120, 1e-9);
+}
+
+TEST(Levels, PriceScatteredAndHashedExchangesNearTheSimulator) {
+  const fabric::Graph graph =
+      test::Built({.gpus = 256, .gpus_per_node = 8, .radix = 32, .leaf_taper = 3, .scale_up = test::kNvlink}).graph;
+  const auto jobs =
+      test::Jobs(graph, collective::Op::kAllToAll, collective::Algorithm::kDirect, GiB(8), 8, Placement::kScattered);
+  for (const Routing routing : {Routing::kSpray, Routing::kEcmp}) {
+    const hardware::System system =
+        OnFabric(io::PresetSystem("hgx-h100"), graph, ReachOf(graph), {Placement::kScattered, routing}, "f.yaml");
+    const Seconds priced = collective::Communicator(system, {32}, {}, nullptr).Price(jobs[0].op, jobs[0].size).time();
+    EXPECT_NEAR(priced / Simulate(Network(graph, {}), jobs, {routing}).time, 1, 0.1);
+  }
+}
+
+// The mean of the larger of two Poisson counts of mean 1 is 1 + e^-2 (I0(2) + I1(2)).
+TEST(Levels, HashingFillsCablesUnevenly) {
+  EXPECT_NEAR(HashImbalance(2, 2), 1.52378, 1e-5);
+  EXPECT_NEAR(HashImbalance(1e5, 2), 1, 0.01);
 }
 
 TEST(Levels, RefuseAFabricThatAddsNothing) {

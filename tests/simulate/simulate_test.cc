@@ -222,5 +222,26 @@ TEST(Simulate, ItsApproximationsStayNearTheExactRun) {
   }
 }
 
+TEST(Simulate, ARoundPaysForEachSwitchOnItsLongestPath) {
+  const Graph graph = Tapered();
+  const LinkModels models{.fabric = {1, Microseconds(3), Microseconds(0.5)}};
+  const auto startup = [&](int jobs) {
+    return Timed(graph, Jobs(graph, Op::kAllToAll, Algorithm::kDirect, GB(1), jobs), {}, models).jobs[0].startup;
+  };
+  EXPECT_DOUBLE_EQ(startup(4) / Microseconds(1), 3);
+  EXPECT_DOUBLE_EQ(startup(1) / Microseconds(1), 3 + 2 * 0.5);
+}
+
+// Each GPU sends 2 x 63/64 GB, over all six of its links at once.
+TEST(Simulate, ATorusReducesAlongEveryDimensionBothWays) {
+  const Graph graph = Built({.topology = Topology::kTorus, .gpus = 64, .dims = {4, 4, 4}}).graph;
+  std::vector<Job> jobs = Jobs(graph, Op::kAllReduce, Algorithm::kRing, GB(1));
+  ChooseAlgorithm(jobs[0], graph);
+  const Simulation run = Timed(graph, jobs);
+  EXPECT_NEAR(Ms(run.time), 2 * 63.0 / 64 * 20 / 6, 1e-9);
+  EXPECT_EQ(run.jobs[0].rounds, 2 * 3 * 3);
+  EXPECT_NEAR(run.lower_bound / run.time, 1, 1e-9);
+}
+
 }  // namespace
 }  // namespace podplan::simulate

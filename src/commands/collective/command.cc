@@ -78,6 +78,7 @@ std::vector<Command> CollectiveCommands() {
             .implied_unit = "iB"},
            SystemOption(false),
            SetOption(),
+           FabricOption(),
            {.name = "per-node", .type = Type::kInteger, .help = "GPUs used on each node; by default all", .most = 4096},
            {.name = "library",
             .type = Type::kChoice,

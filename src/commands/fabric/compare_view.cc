@@ -1,103 +1,164 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "base/format.h"
 #include "commands/fabric/views.h"
-#include "commands/json_views.h"
+#include "fabric/survey/finding.h"
 
 namespace podplan::commands {
 namespace {
 
-constexpr double kSameTime = 5e-4;
+using plan::FabricEntry;
 
-// The columns that the workload adds, with the collectives' times spread into them.
-std::vector<JsonColumn> WorkloadColumns(const Value& workload, Value& rows) {
-  if (workload["kind"] == "serve") {
-    return {{"Split", "split"}, {"Tokens/s", "tokens_per_s", Style::kPlain}, {"TPOT", "tpot_s"}, {"TTFT", "ttft_s"}};
-  }
-  if (workload["kind"] == "train") return {{"Split", "split"}, {"Step", "step_s"}, {"MFU", "mfu", Style::kPercent}};
-  std::vector<JsonColumn> columns;
-  for (const Value& entry : workload["collectives"].items()) {
-    const std::string name = entry["collective"].text();
-    const bool repeated = std::ranges::count(columns, name + "_s", &JsonColumn::key) > 0;
-    columns.push_back({name + " " + ShowAt(entry, "size_bytes"),
-                       repeated ? fmt::format("{}_{}_s", name, columns.size() + 1) : name + "_s"});
-  }
-  rows = Value::Array(rows.items(), [&](Value row) {
-    for (std::size_t index = 0; index < columns.size(); ++index) row.Add(columns[index].key, row["times_s"][index]);
-    return row;
-  });
-  return columns;
+bool Trains(const FabricComparison& result) { return result.job && !IsServing(*result.job); }
+
+// The figure that a trial is judged by: tokens a second for serving, and otherwise a time.
+Cell Judged(const FabricComparison& result, const plan::JobFigures& figures) {
+  if (!figures.works()) return {};
+  if (!result.job) return Seconds(1 / figures.score);
+  return Trains(result) ? Cell(figures.step) : Cell(figures.tokens_per_s);
 }
 
-std::string CompareHeadline(const Value& result) {
-  const Value* cheapest = nullptr;
-  const Value* fastest = nullptr;
-  for (const Value& row : result["designs"].items()) {
-    if (!row["feasible"].flag()) continue;
-    if (row["cheapest"].flag()) cheapest = &row;
-    if (fastest == nullptr || row["slowdown"].number() < (*fastest)["slowdown"].number() - 1e-9) fastest = &row;
+// The names of the trials, from the fabric that has the most.
+std::vector<std::string> TrialNames(const plan::FabricChoice& choice) {
+  std::vector<std::string> names;
+  for (const FabricEntry& entry : choice.fabrics) {
+    while (names.size() < entry.trials.size()) names.push_back(entry.trials[names.size()].name);
   }
-  const std::string allowed = ShowAt(result, "max_slowdown", Style::kPercent);
-  if (fastest == nullptr) return "None of these fabrics can run the workload.";
-  if (cheapest == nullptr) return fmt::format("No fabric is within {} of the fastest at every collective.", allowed);
-  const bool priced = result["ranked_by"] == "cost";
-  const auto price = [&](const Value& row) {
-    return priced ? Money(row["cost"].number(), result["currency"].is_null() ? "" : result["currency"].text())
-                  : Counted(row["switches"].number(), "switch", "switches");
+  return names;
+}
+
+plan::JobFigures TrialAt(const FabricEntry& entry, std::size_t index) {
+  return index < entry.trials.size() ? entry.trials[index].figures : plan::JobFigures{{.obstacle = "not tried"}};
+}
+
+std::string WorkloadPhrase(const FabricComparison& result) {
+  std::vector<std::string> collectives;
+  for (const Traffic& entry : result.traffic) collectives.push_back(entry.Name());
+  return fmt::format("{} on {}", result.job ? Describe(*result.job) : fabric::Some(collectives),
+                     Counted(result.gpus, "GPU"));
+}
+
+std::string CasesPhrase(const FabricComparison& result) {
+  if (!result.job) return "";
+  if (result.cases.only) return fmt::format(" when {}", simulate::kPlacements[*result.cases.only]);
+  const std::size_t counted = TrialNames(result.choice).size() - result.choice.hopeless.size();
+  return counted == 3   ? " when packed, scattered or short of a switch"
+         : counted == 2 ? " when packed or scattered"
+                        : "";
+}
+
+std::string CompareHeadline(const FabricComparison& result) {
+  const plan::FabricChoice& choice = result.choice;
+  if (!choice.fastest) return fmt::format("None of these fabrics can run the workload, {}.", WorkloadPhrase(result));
+  const FabricEntry& fastest = choice.fabrics[*choice.fastest];
+  const std::string within =
+      fmt::format("within {} of the fastest{}", FormatPercent(result.most_slowdown), CasesPhrase(result));
+  if (!choice.cheapest) {
+    return fmt::format("For {}, no fabric is always {}. The nearest is {}, up to {} slower.", WorkloadPhrase(result),
+                       within, fastest.name, FormatPercent(fastest.slowdown.value_or(0)));
+  }
+  const FabricEntry& cheapest = choice.fabrics[*choice.cheapest];
+  const auto price = [&](const FabricEntry& entry) {
+    return choice.priced ? Money(entry.bill.cost.value_or(0), result.currency)
+                         : Counted(entry.parts.switches, "switch", "switches");
   };
-  const std::string lead = fmt::format("{} is the {} fabric within {} of the fastest", ShowAt(*cheapest, "name"),
-                                       priced ? "cheapest" : "smallest", allowed);
-  if (cheapest == fastest) return fmt::format("{}, at {}.", lead, price(*cheapest));
-  const double slowdown = (*cheapest)["slowdown"].number();
-  return fmt::format("{}: {} against {} for {}, and {}.", lead, price(*cheapest), price(*fastest),
-                     ShowAt(*fastest, "name"),
-                     slowdown < kSameTime ? "no slower" : FormatPercent(slowdown) + " slower");
+  const std::string lead = fmt::format("For {}, {} is the {} fabric {}", WorkloadPhrase(result), cheapest.name,
+                                       choice.priced ? "cheapest" : "smallest", within);
+  if (&cheapest == &fastest) return fmt::format("{}, at {}.", lead, price(cheapest));
+  const double slowdown = cheapest.slowdown.value_or(0);
+  return fmt::format("{}: {} against {} for {}, and {}.", lead, price(cheapest), price(fastest), fastest.name,
+                     slowdown < kNoSlowdown ? "no slower" : "at worst " + FormatPercent(slowdown) + " slower");
 }
 
-Chart Bars(const std::string& title, const Axis& axis, const Value& rows, const std::vector<JsonColumn>& columns) {
-  BarChart chart{.y = axis};
-  for (const JsonColumn& column : columns) chart.series.push_back({column.title});
-  for (const Value& row : rows.items()) {
-    if (!row["feasible"].flag()) continue;
-    chart.categories.push_back(row["name"].text());
-    for (std::size_t i = 0; i < columns.size(); ++i) chart.series[i].values.push_back(row[columns[i].key].number());
+// For a model, the figures are those of the first case.
+Table FabricTable(const FabricComparison& result) {
+  std::vector<std::string> titles, keys;
+  for (const Traffic& entry : result.traffic) {
+    const std::string key = fmt::format("{}_s", collective::kOps[entry.op]);
+    titles.push_back(fmt::format("{} {}", collective::kOps[entry.op], Format(entry.size)));
+    keys.push_back(
+        std::ranges::count(keys, key) == 0 ? key : fmt::format("{}_{}_s", collective::kOps[entry.op], keys.size() + 1));
   }
-  return {title, std::move(chart)};
-}
-
-void AddCompareCharts(Document& document, const Value& result, const Value& rows,
-                      const std::vector<JsonColumn>& columns) {
-  const Value& kind = result["workload"]["kind"];
-  if (kind == "serve") {
-    document.Add(Bars("Throughput by fabric", {"Tokens/s"}, rows, {columns[1]}));
-  } else {
-    document.Add(
-        Bars("Time by fabric", {"Time", Unit::kSeconds}, rows, kind == "train" ? std::vector{columns[1]} : columns));
+  Table table{.main = true};
+  for (const FabricEntry& entry : result.choice.fabrics) {
+    const plan::JobFigures first = TrialAt(entry, 0);
+    std::vector<Entry> row = {{"Fabric", "name", entry.name},
+                              {"Switches", "switches", entry.graph ? Cell(entry.parts.switches) : Cell()},
+                              {"Cables", "links", entry.graph ? Cell(entry.parts.cables()) : Cell()},
+                              {"Power", "power_watts", entry.bill.watts},
+                              {"Cost", "cost", entry.bill.cost}};
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      row.push_back({titles[index], keys[index], Judged(result, TrialAt(entry, index))});
+    }
+    if (result.job) row.push_back({"Split", "split", first.works() ? Cell(first.split) : Cell()});
+    if (Trains(result)) {
+      row.insert(row.end(), {{"Step", "step_s", first.step}, {"MFU", "mfu", Percent(first.mfu)}});
+    } else if (result.job) {
+      row.insert(row.end(), {{"Tokens/s", "tokens_per_s", Judged(result, first)},
+                             {"TPOT", "tpot_s", first.tpot},
+                             {"TTFT", "ttft_s", first.ttft}});
+    }
+    row.insert(row.end(), {{"Slowdown", "slowdown", Percent(entry.slowdown)},
+                           {"Basis", "basis", first.works() ? Cell(evidence::kBases[first.basis]) : Cell()}});
+    table.AddRow(row);
   }
-  const JsonColumn price =
-      result["ranked_by"] == "cost" ? JsonColumn{"Cost", "cost"} : JsonColumn{"Switches", "switches"};
-  document.Add(Bars(price.title + " by fabric", {price.title}, rows, {price}));
+  const auto any = [&](auto known) { return std::ranges::any_of(result.choice.fabrics, known); };
+  if (!any([](const FabricEntry& entry) { return entry.bill.watts.has_value(); })) table.DropColumn("power_watts");
+  if (!any([](const FabricEntry& entry) { return entry.bill.cost.has_value(); })) table.DropColumn("cost");
+  if (result.choice.cheapest) table.marked = {static_cast<int>(*result.choice.cheapest)};
+  return table;
 }
 
-std::vector<std::string> CompareAssumptions(const Value& result) {
-  const Value& workload = result["workload"];
-  const std::string where = fmt::format("{} of {}", Counted(result["gpus"].number(), "GPU"), ShowAt(result, "system"));
+Table CaseTable(const FabricComparison& result) {
+  Table table;
+  for (const FabricEntry& entry : result.choice.fabrics) {
+    if (!entry.graph) continue;
+    const std::string failed = TrialAt(entry, 2).failed_switch;
+    table.AddRow({{"Fabric", "name", entry.name},
+                  {"Packed", "packed", Judged(result, TrialAt(entry, 0))},
+                  {"Scattered", "scattered", Judged(result, TrialAt(entry, 1))},
+                  {"One switch out", "failed", Judged(result, TrialAt(entry, 2))},
+                  {"Worst to lose", "failed_switch", failed.empty() ? Cell() : Cell(failed)}});
+  }
+  return table;
+}
+
+void AddCompareCharts(Document& document, const FabricComparison& result) {
+  const bool serves = result.job && !Trains(result);
+  const std::string price_title = result.choice.priced ? "Cost" : "Switches";
+  BarChart speed{.y = serves ? Axis{"Tokens/s"} : Axis{"Time", Unit::kSeconds}};
+  BarChart price{.y = {price_title}, .series = {{price_title}}};
+  for (const std::string& name : TrialNames(result.choice)) speed.series.push_back({name});
+  for (const FabricEntry& entry : result.choice.fabrics) {
+    if (!TrialAt(entry, 0).works()) continue;
+    speed.categories.push_back(entry.name);
+    price.categories.push_back(entry.name);
+    price.series[0].values.push_back(result.choice.priced ? entry.bill.cost.value_or(0) : entry.parts.switches);
+    for (std::size_t index = 0; index < speed.series.size(); ++index) {
+      const Cell figure = Judged(result, TrialAt(entry, index));
+      speed.series[index].values.push_back(figure.value().is_number() ? figure.value().number() : 0);
+    }
+  }
+  document.Add(Chart{serves ? "Throughput by fabric" : "Time by fabric", std::move(speed)});
+  document.Add(Chart{price_title + " by fabric", std::move(price)});
+}
+
+std::vector<std::string> CompareAssumptions(const FabricComparison& result) {
+  const std::string where = fmt::format("{} of {}", Counted(result.gpus, "GPU"), result.system);
   std::vector<std::string> notes;
-  if (workload["kind"] == "collectives") {
-    const double jobs = workload["jobs"].number();
-    notes = {fmt::format("Each collective is simulated by itself{}, within {}. The slowdown is that of the worst.",
-                         jobs > 1 ? fmt::format(", as {} jobs at once", jobs) : "", where),
-             kTextbookNote,
-             RoutingNote(simulate::kRoutings.Parse(workload["routing"].text(), ""),
-                         simulate::kPlacements.Parse(workload["placement"].text(), ""))};
+  if (result.job) {
+    notes = {fmt::format("Each fabric gets its own best plan in each case, on {}. The slowdown is that of its worst "
+                         "case, against the fastest fabric in that case.",
+                         where),
+             result.cases.routing == simulate::Routing::kSpray
+                 ? "Traffic spreads evenly over the uplinks. --routing ecmp prices the collisions of hashing."
+                 : "Flows are hashed onto the uplinks, and the fullest sets the pace."};
   } else {
-    notes = {fmt::format("Each fabric gets its own best plan for {} {} on {}.",
-                         workload["kind"] == "serve" ? "serving" : "training", ShowAt(workload, "model"), where),
-             "The job takes neighbouring nodes, and its traffic spreads evenly over the uplinks."};
+    notes = {fmt::format("Each collective is simulated by itself{}, within {}. The slowdown is that of the worst.",
+                         result.copies > 1 ? fmt::format(", as {} jobs at once", result.copies) : "", where),
+             kTextbookNote,
+             RoutingNote(result.cases.routing, result.cases.only.value_or(simulate::Placement::kPacked))};
   }
-  if (result["ranked_by"] != "cost") {
+  if (!result.choice.priced) {
     notes.emplace_back("Not every part has a price, so fewer switches count as cheaper. --catalogue gives prices.");
   }
   return notes;
@@ -105,32 +166,21 @@ std::vector<std::string> CompareAssumptions(const Value& result) {
 
 }  // namespace
 
-Document FabricCompareView(const Value& result) {
+Document ComparisonView(const FabricComparison& result) {
   Document document{.answer = CompareHeadline(result), .assumptions = CompareAssumptions(result)};
-  JsonTable table{.columns = {{"Fabric", "name"}, {"Switches", "switches"}, {"Cables", "links"}},
-                  .rows = result["designs"]};
-  const std::vector<Value>& designs = result["designs"].items();
-  for (const JsonColumn& column : {JsonColumn{"Watts", "power_watts"}, JsonColumn{"Cost", "cost"}}) {
-    if (std::ranges::any_of(designs, [&](const Value& row) { return row[column.key].is_number(); })) {
-      table.columns.push_back(column);
-    }
+  if (result.choice.fastest) AddCompareCharts(document, result);
+  document.Add(FabricTable(result));
+  if (result.job && !result.cases.only && result.choice.fastest) {
+    document.Add(Heading{Trains(result) ? "The step in each case" : "Tokens a second in each case"});
+    document.Add(CaseTable(result));
   }
-  const std::vector<JsonColumn> measured = WorkloadColumns(result["workload"], table.rows);
-  table.columns.insert(table.columns.end(), measured.begin(), measured.end());
-  table.columns.insert(table.columns.end(), {{"Slowdown", "slowdown", Style::kPercent}, {"Basis", "basis"}});
   Bullets failures;
-  for (int index = 0; index < std::ssize(designs); ++index) {
-    const Value& row = designs[index];
-    if (row["cheapest"].flag()) table.marked.push_back(index);
-    if (row["feasible"].flag()) continue;
-    failures.items.push_back(fmt::format("{}: {}.", ShowAt(row, "name"), ShowAt(row, "reason")));
+  for (const FabricEntry& entry : result.choice.fabrics) {
+    if (const std::string why = entry.Obstacle(); !why.empty())
+      failures.items.push_back(fmt::format("{}: {}.", entry.name, why));
   }
-  if (failures.items.size() < designs.size()) AddCompareCharts(document, result, table.rows, measured);
-  document.Add(std::move(table));
   if (!failures.items.empty()) document.Add(std::move(failures));
   return document;
 }
-
-std::vector<CommandView> FabricViews() { return {{"fabric compare", FabricCompareView}}; }
 
 }  // namespace podplan::commands

@@ -22,7 +22,7 @@ struct Export {
 };
 
 constexpr Export kExports[] = {
-    {"save", "Write a fabric file, to simulate or to name in a system file", io::WriteFabric},
+    {"save", "Write a fabric file, to simulate or to plan on with --fabric", io::WriteFabric},
     {"cables", "Write the cable list, as CSV", io::WriteCableList},
     {"dot", "Write the graph for Graphviz", io::WriteGraphviz},
     {"slurm", "Write Slurm's topology.conf", io::WriteSlurmTopology}};
@@ -52,7 +52,7 @@ Value TiersJson(const fabric::Design& design, const fabric::Parts& parts) {
   Value tiers = Value::Array();
   for (std::size_t tier = 0; tier < parts.tiers.size(); ++tier) {
     const fabric::TierParts& counted = parts.tiers[tier];
-    tiers.Append(Value::Object({{"name", design.graph.tiers[tier]},
+    tiers.Append(Value::Object({{"name", counted.name},
                                 {"switches", counted.switches},
                                 {"links_down", counted.cables_down},
                                 {"links_across", counted.cables_across},
@@ -108,7 +108,7 @@ Value ChangesJson(const fabric::Impossible::Changes& changes) {
 Answer Design(const Args& args, const Context& context) {
   RefuseUnusedDesignOptions(args);
   const Shop shop(args, context);
-  const hardware::System system = LoadSystem(args, context);
+  const hardware::System system = LoadBareSystem(args, context);
   const fabric::DesignRequest request = ReadDesignRequest(
       args, context, system, shop, args.Get("topology", fabric::kTopologies), args.Get<double>("oversubscription"));
   const auto outcome = MakeDesign(request);
@@ -117,6 +117,7 @@ Answer Design(const Args& args, const Context& context) {
                                          {"topology", fabric::kTopologies[request.topology]},
                                          {"gpus", request.gpus},
                                          {"gpus_per_node", request.gpus_per_node},
+                                         {"nics_per_node", request.nics_per_node},
                                          {"dims", request.dims.empty() ? Value() : Value(request.dims)},
                                          {"radix", request.dims.empty() ? Value(request.radix) : Value()},
                                          {"port_bytes_per_s", request.port},
@@ -129,7 +130,6 @@ Answer Design(const Args& args, const Context& context) {
     answer.report = ImpossibleView(request, impossible);
     return answer;
   }
-  WarnOfSharedNics(args, system, answer.warnings);
   WarnOfUnusedTapers(request, *design, answer.warnings);
   const fabric::Graph& graph = design->graph;
   const PricedDesign priced{*design, CountParts(graph), shop.Price(graph), Drawing(graph),
@@ -142,7 +142,7 @@ Answer Design(const Args& args, const Context& context) {
 Command DesignCommand() {
   Command command{"fabric design",
                   "Wire a network or a supernode, and list its parts",
-                  Concatenated({DesignOptions(/*several=*/false), FabricSystemOptions()}),
+                  Concatenated({FabricSystemOptions(), DesignOptions(/*several=*/false)}),
                   {"podplan fabric design --topology rail --gpus 1024 --radix 64 --port 400Gb/s --oversubscription 2 "
                    "-o rail.yaml",
                    "podplan fabric design --topology supernode --gpus 72 --gpus-per-node 4 --links-per-gpu 18 "
@@ -150,8 +150,10 @@ Command DesignCommand() {
                    "podplan fabric design --topology torus --dims 4x4x4 --port 50GB/s"},
                   Design,
                   {"topology", "gpus", "radix", "port", "oversubscription", "system", "save"}};
-  for (const Export& format : kExports) command.options.push_back({format.option, Type::kOutput, format.help});
-  std::ranges::find(command.options, "save", &Option::name)->suggested = "fabric.yaml";
+  for (const Export& format : kExports) {
+    command.options.push_back({.name = format.option, .type = Type::kOutput, .help = format.help, .group = "Exports"});
+    if (format.write == io::WriteFabric) command.options.back().suggested = "fabric.yaml";
+  }
   return command;
 }
 

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "commands/fabric/views.h"
 
@@ -9,10 +7,6 @@ namespace podplan::commands {
 namespace {
 
 using fabric::Topology;
-
-std::string Power(double watts) {
-  return watts < 1e6 ? FormatNumber(watts / 1e3) + " kW" : FormatNumber(watts / 1e6) + " MW";
-}
 
 std::string DesignHeadline(const fabric::DesignRequest& request, const PricedDesign& priced) {
   const std::string cables = Counted(static_cast<double>(priced.parts.cables()), "cable");
@@ -22,10 +16,14 @@ std::string DesignHeadline(const fabric::DesignRequest& request, const PricedDes
     return fmt::format("A {} torus of {} takes {} and no switches. Its bisection is {}.", fmt::join(request.dims, "×"),
                        gpus, cables, bisection);
   }
-  std::vector<int> switches(priced.parts.tiers.size());
-  std::ranges::transform(priced.parts.tiers, switches.begin(), &fabric::TierParts::switches);
+  std::vector<std::string> tiers;
+  std::vector<int> switches;
+  for (const fabric::TierParts& tier : priced.parts.tiers) {
+    tiers.push_back(tier.name);
+    switches.push_back(tier.switches);
+  }
   return fmt::format("A {} fabric for {} takes {} and {}. Its bisection is {}.", fabric::kTopologies[request.topology],
-                     gpus, fabric::SwitchesByTier(priced.design.graph.tiers, switches), cables, bisection);
+                     gpus, fabric::SwitchesByTier(tiers, switches), cables, bisection);
 }
 
 Facts DesignFacts(const fabric::DesignRequest& request, const PricedDesign& priced) {
@@ -34,9 +32,11 @@ Facts DesignFacts(const fabric::DesignRequest& request, const PricedDesign& pric
   Facts facts;
   const auto add = [&](const char* label, std::string value) { facts.items.emplace_back(label, std::move(value)); };
   const std::string port = fmt::format("{} ({})", fabric::Gigabits(request.port), Format(request.port));
+  const int nics = request.nics_per_node.value_or(request.gpus_per_node);
   add("Nodes",
-      fmt::format("{}, with {}{} each", FormatNumber(static_cast<double>(design.graph.hosts.size())),
-                  request.gpus % request.gpus_per_node == 0 ? "" : "up to ", Counted(request.gpus_per_node, "GPU")));
+      fmt::format("{}, with {}{}{} each", FormatNumber(static_cast<double>(design.graph.hosts.size())),
+                  request.gpus % request.gpus_per_node == 0 ? "" : "up to ", Counted(request.gpus_per_node, "GPU"),
+                  nics == request.gpus_per_node ? "" : " and " + Counted(nics, "NIC")));
   if (request.topology == Topology::kTorus) {
     add("Link", port);
   } else {
@@ -49,7 +49,7 @@ Facts DesignFacts(const fabric::DesignRequest& request, const PricedDesign& pric
     add("Largest size", fmt::format("{} with these switches{}", Counted(*design.largest_gpus, "GPU"),
                                     request.topology == Topology::kDragonfly ? "" : " in " + tiers));
   }
-  add("Power", bill.watts ? "about " + Power(*bill.watts) + ", for the products below"
+  add("Power", bill.watts ? "about " + Format(*bill.watts) + ", for the products below"
                           : "not known; give watts with --catalogue");
   add("Cost", bill.cost ? Money(*bill.cost, bill.currency) : "not known; give prices with --catalogue");
   return facts;
@@ -59,7 +59,7 @@ Table TierTable(const fabric::DesignRequest& request, const PricedDesign& priced
   Table table;
   for (std::size_t tier = 0; tier < priced.parts.tiers.size(); ++tier) {
     const fabric::TierParts& parts = priced.parts.tiers[tier];
-    table.AddRow({{"Tier", "name", priced.design.graph.tiers[tier]},
+    table.AddRow({{"Tier", "name", parts.name},
                   {"Switches", "switches", parts.switches},
                   {"Cables down", "links_down", parts.cables_down},
                   request.topology == Topology::kDragonfly ? Entry{"Cables across", "links_across", parts.cables_across}
@@ -76,7 +76,7 @@ Table BillTable(const fabric::Bill& bill) {
     table.AddRow({{"Part", "part", line.part},
                   {"Count", "count", line.count},
                   {"Product", "product", line.product ? Cell(line.product->name) : Cell()},
-                  {"Watts", "power_watts", line.watts},
+                  {"Power", "power_watts", line.watts},
                   {"Cost", "cost", line.cost}});
   }
   return table;

@@ -35,7 +35,9 @@ std::string GroupName(const std::vector<std::string>& names) {
 
 }  // namespace
 
-report::GraphChart Drawing(const fabric::Graph& graph, const std::vector<double>& loads) {
+report::GraphChart Drawing(const fabric::Graph& graph, const std::vector<double>& loads,
+                           const std::vector<int>& failed) {
+  const auto is_out = [&](const Member& member) { return std::ranges::binary_search(failed, member.first_vertex); };
   report::GraphChart chart{.tiers = graph.tiers};
   chart.tiers.insert(chart.tiers.begin(), "nodes");
   std::vector<int> node_of(graph.vertices());
@@ -43,13 +45,14 @@ report::GraphChart Drawing(const fabric::Graph& graph, const std::vector<double>
   for (int tier = 0; tier < std::ssize(rows); ++tier) {
     const std::vector<Member>& row = rows[tier];
     const auto size = CeilDiv<std::size_t>(row.size(), rows.size() == 1 ? kLargestCircle : kWidestRow);
-    for (std::size_t first = 0; first < row.size(); first += size) {
+    for (std::size_t index = 0; index < row.size();) {
+      const bool out = is_out(row[index]);
       std::vector<std::string> names;
-      for (std::size_t index = first; index < std::min(first + size, row.size()); ++index) {
+      for (; index < row.size() && names.size() < size && is_out(row[index]) == out; ++index) {
         names.push_back(*row[index].name);
         std::fill_n(node_of.begin() + row[index].first_vertex, row[index].vertices, chart.nodes.size());
       }
-      chart.nodes.push_back({GroupName(names), tier});
+      chart.nodes.push_back({GroupName(names), tier, out});
     }
   }
   std::map<std::pair<int, int>, report::GraphChart::Edge> edges;
@@ -67,7 +70,7 @@ report::GraphChart Drawing(const fabric::Graph& graph, const std::vector<double>
 
 Value DrawingJson(const report::GraphChart& drawing) {
   const auto node_json = [](const report::GraphChart::Node& node) {
-    return Value::Object({{"name", node.name}, {"tier", node.tier}});
+    return Value::Object({{"name", node.name}, {"tier", node.tier}, {"failed", node.failed}});
   };
   const auto edge_json = [](const report::GraphChart::Edge& edge) {
     Value json = Value::Object({{"from", edge.from}, {"to", edge.to}, {"links", edge.links}});

@@ -20,8 +20,16 @@ Command FabricCompareCommand();
 
 std::vector<Option> Concatenated(const std::vector<std::vector<Option>>& lists);
 
+// Those that have no group yet get this one.
+std::vector<Option> Grouped(const std::string& group, std::vector<Option> options);
+
 // --system, with a default, and --set.
 std::vector<Option> FabricSystemOptions();
+
+// That system with its own levels, whatever fabric it names.
+hardware::System LoadBareSystem(const Args& args, const Context& context);
+
+Option CatalogueOption();
 
 // With `several`, --topology and --oversubscription take lists.
 std::vector<Option> DesignOptions(bool several);
@@ -44,9 +52,6 @@ inline Value CurrencyJson(const std::string& currency) { return currency.empty()
 fabric::DesignRequest ReadDesignRequest(const Args& args, const Context& context, const hardware::System& system,
                                         const Shop& shop, fabric::Topology topology, double taper);
 
-// Adds a warning where the ports' rate comes from a system whose GPUs share NICs.
-void WarnOfSharedNics(const Args& args, const hardware::System& system, std::vector<std::string>& warnings);
-
 // Adds a warning where the design has no tier for a taper to apply to.
 void WarnOfUnusedTapers(const fabric::DesignRequest& request, const fabric::Design& design,
                         std::vector<std::string>& warnings);
@@ -60,6 +65,8 @@ struct Traffic {
   Bytes size;
   std::optional<collective::Algorithm> algorithm;
   std::optional<int> ranks;
+
+  std::string Name() const;  // "all_reduce of 1 GiB".
 };
 
 std::vector<Traffic> ReadTraffic(const Args& args);
@@ -67,7 +74,8 @@ std::vector<Traffic> ReadTraffic(const Args& args);
 // `graph` without what --fail and --fail-cables name.
 fabric::Graph Damaged(const Args& args, fabric::Graph graph);
 
-// --jobs copies of each entry, side by side. Those without ranks share what the others leave of `gpus`.
+// --jobs copies of each entry, side by side on the undamaged `graph`. Those without ranks share what the others leave
+// of `gpus`.
 std::vector<simulate::Job> PlaceTraffic(const Args& args, const fabric::Graph& graph, int gpus,
                                         const std::vector<Traffic>& traffic);
 

@@ -4,6 +4,7 @@
 #include "commands/fabric/inputs.h"
 #include "commands/fabric/views.h"
 #include "commands/inputs.h"
+#include "fabric/failures.h"
 #include "io/fabric/fabric_file.h"
 
 namespace podplan::commands {
@@ -11,7 +12,7 @@ namespace {
 
 Value JobJson(const simulate::Job& job, const simulate::JobTime& time) {
   return Value::Object({{"collective", collective::kOps[job.op]},
-                        {"algorithm", collective::kAlgorithms[job.algorithm]},
+                        {"algorithm", job.AlgorithmName()},
                         {"ranks", job.shape().ranks},
                         {"size_bytes", job.size},
                         {"rounds", time.rounds},
@@ -39,8 +40,10 @@ Value SimulationJson(const SimulationResult& result, const fabric::Graph& graph)
                               {"routing", simulate::kRoutings[result.routing]},
                               {"placement", simulate::kPlacements[result.placement]},
                               {"failed_links", result.failed_cables},
+                              {"failed_switches", result.failed_switches},
                               {"link_efficiency", result.link.efficiency},
                               {"round_latency_s", result.link.latency},
+                              {"hop_latency_s", result.link.hop},
                               {"basis", evidence::kBases[result.basis]},
                               {"feasible", !run.unreachable}});
   if (run.unreachable) {
@@ -69,7 +72,7 @@ Value SimulationJson(const SimulationResult& result, const fabric::Graph& graph)
 
 void Warn(const fabric::Graph& graph, const std::vector<simulate::Job>& jobs, std::vector<std::string>& warnings) {
   const auto flat_ring = [](const simulate::Job& job) {
-    return job.algorithm == collective::Algorithm::kRing && job.op != collective::Op::kAllToAll;
+    return job.algorithm == collective::Algorithm::kRing && job.torus.empty() && job.op != collective::Op::kAllToAll;
   };
   const auto spans = [&](const simulate::Job& job) {
     return flat_ring(job) && job.shape().ranks > graph.scale_up->gpus;
@@ -81,8 +84,7 @@ void Warn(const fabric::Graph& graph, const std::vector<simulate::Job>& jobs, st
   }
   if (graph.switches.empty() && std::ranges::any_of(jobs, flat_ring)) {
     warnings.emplace_back(
-        "A single ring uses one of each GPU's links. A library that runs a ring each way along every dimension is "
-        "faster than this.");
+        "A single ring uses one of each GPU's links. Without --algorithm, reductions and gathers use them all.");
   }
   if (!graph.scale_up && !graph.is_scale_up() && graph.gpus() > std::ssize(graph.hosts)) {
     warnings.emplace_back("The fabric file has no scale_up key, so GPUs of one host talk through the network.");
@@ -90,7 +92,7 @@ void Warn(const fabric::Graph& graph, const std::vector<simulate::Job>& jobs, st
 }
 
 Answer Simulate(const Args& args, const Context& context) {
-  const hardware::System system = LoadSystem(args, context);
+  const hardware::System system = LoadBareSystem(args, context);
   const std::string path = args.Given("fabric") || !system.fabric ? args.Get<std::string>("fabric") : *system.fabric;
   const std::vector<Traffic> traffic = ReadTraffic(args);
   const fabric::Graph whole = io::LoadFabric(path, context.files);
@@ -100,7 +102,9 @@ Answer Simulate(const Args& args, const Context& context) {
                           .placement = args.Get("placement", simulate::kPlacements),
                           .basis = SimulationBasis(args),
                           .failed_cables = CountParts(whole).cables() - CountParts(graph).cables(),
-                          .jobs = PlaceTraffic(args, graph, graph.gpus(), traffic)};
+                          .jobs = PlaceTraffic(args, whole, graph.gpus(), traffic)};
+  const std::vector<int> failed = FailedSwitches(whole, graph);
+  for (const int vertex : failed) result.failed_switches.push_back(graph.NameOf(vertex));
   const simulate::Network network(graph, LinkModelsOf(args, system, graph));
   const int runs = result.failed_cables > 0 ? 2 : 1;
   result.link = network.models().fabric;
@@ -116,7 +120,7 @@ Answer Simulate(const Args& args, const Context& context) {
     result.intact = RunJobs(args, context, intact, result.jobs, "Simulating it intact", runs).time;
   }
   result.loads = LoadsOf(network, result.run);
-  result.drawing = Drawing(graph, result.loads.of_link);
+  result.drawing = Drawing(graph, result.loads.of_link, failed);
   Answer answer{.result = SimulationJson(result, graph), .report = SimulationView(result)};
   Warn(graph, result.jobs, answer.warnings);
   return answer;
@@ -132,7 +136,7 @@ Command FabricSimulateCommand() {
   return {
       "fabric simulate",
       "Run collectives on a fabric, and find the hottest links",
-      Concatenated({{file}, TrafficOptions(""), FabricSystemOptions()}),
+      Concatenated({{file}, FabricSystemOptions(), TrafficOptions("all_reduce")}),
       {"podplan fabric simulate --fabric examples/fabric.yaml --collective all_to_all --size 256MiB --routing ecmp",
        "podplan fabric simulate --fabric examples/fabric.yaml --collective all_reduce --jobs 4 --placement scattered",
        "podplan fabric simulate --fabric examples/fabric.yaml --collective all_to_all --fail spine0"},

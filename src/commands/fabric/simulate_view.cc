@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "commands/fabric/views.h"
+#include "fabric/survey/finding.h"
 
 namespace podplan::commands {
 namespace {
@@ -27,8 +28,10 @@ std::string BoundSentence(const simulate::Simulation& run) {
 std::string SimulationHeadline(const SimulationResult& result) {
   std::string time = fmt::format("{} ({})", Format(result.run.time), evidence::kBases[result.basis]);
   if (result.failed_cables > 0) {
-    time += fmt::format(" with {} out, against {} intact", Counted(static_cast<double>(result.failed_cables), "cable"),
-                        Format(result.intact));
+    const std::string cables = Counted(static_cast<double>(result.failed_cables), "cable");
+    const std::string out =
+        result.failed_switches.empty() ? cables : fmt::format("{} ({})", fabric::Some(result.failed_switches), cables);
+    time += fmt::format(" with {} out, against {} intact", out, Format(result.intact));
   }
   if (result.jobs.size() == 1) {
     const simulate::Job& job = result.jobs.front();
@@ -46,8 +49,9 @@ std::vector<std::string> SimulationAssumptions(const SimulationResult& result) {
   std::vector<std::string> notes = {
       kTextbookNote, RoutingNote(result.routing, result.placement),
       fmt::format("Flows share links max-min fairly, with no queues or congestion control. Links deliver {} of their "
-                  "rate, and a round that uses them starts after {}, as in {}.",
-                  FormatPercent(result.link.efficiency), Format(result.link.latency), result.system),
+                  "rate, and a round that uses them starts after {}, and {} more for each further switch, as in {}.",
+                  FormatPercent(result.link.efficiency), Format(result.link.latency), Format(result.link.hop),
+                  result.system),
       "Load is the share of the run for which one direction of a link is busy."};
   if (result.run.shared) {
     notes.emplace_back("Bandwidth that one flow frees reaches the others up to 1% of a round late.");
@@ -66,7 +70,7 @@ Table JobTable(const SimulationResult& result) {
     const simulate::Job& job = result.jobs[index];
     const simulate::JobTime& time = result.run.jobs[index];
     table.AddRow({{"Collective", "collective", collective::kOps[job.op]},
-                  {"Algorithm", "algorithm", collective::kAlgorithms[job.algorithm]},
+                  {"Algorithm", "algorithm", job.AlgorithmName()},
                   {"Ranks", "ranks", job.shape().ranks},
                   {"Size", "size_bytes", job.size},
                   {"Rounds", "rounds", time.rounds},

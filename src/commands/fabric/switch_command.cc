@@ -84,7 +84,11 @@ Command FabricSwitchCommand() {
         .type = Type::kInteger,
         .help = "Ports that face the GPUs; without it, every split is listed",
         .most = fabric::kLargestRadix},
-       {.name = "port", .type = Type::kBandwidth, .help = "Rate of a port, such as 400Gb/s", .required = true}},
+       {.name = "port",
+        .type = Type::kBandwidth,
+        .help = "Rate of a port, such as 400Gb/s",
+        .required = true,
+        .implied_unit = "b/s"}},
       {"podplan fabric switch --radix 64 --down 48 --port 400Gb/s", "podplan fabric switch --radix 32 --port 25GB/s"},
       Switch,
       {"down"}};

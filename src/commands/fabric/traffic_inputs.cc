@@ -78,10 +78,12 @@ simulate::LinkModel ModelOf(const hardware::System& system, bool scale_up, int g
         "Choose a system with one");
   }
   const std::string_view link = scale_up ? hardware::kLinks[level->link] : "network";
-  return {constants != nullptr ? constants->Get(link, "efficiency") : 1, level->latency};
+  return {constants != nullptr ? constants->Get(link, "efficiency") : 1, level->latency, level->hop_latency};
 }
 
 }  // namespace
+
+std::string Traffic::Name() const { return fmt::format("{} of {}", collective::kOps[op], Format(size)); }
 
 std::vector<Option> TrafficOptions(const std::string& collectives) {
   const auto choice = [](const char* name, const char* help, const std::string& fallback, const auto& names,
@@ -89,38 +91,40 @@ std::vector<Option> TrafficOptions(const std::string& collectives) {
     return Option{
         .name = name, .type = Type::kChoice, .help = help, .fallback = fallback, .choices = names.All(), .list = list};
   };
-  return {choice("collective", "Collectives to run", collectives, collective::kOps, true),
-          {.name = "size",
-           .type = Type::kBytes,
-           .help = "Size of each, as nccl-tests counts it",
-           .fallback = "1GiB",
-           .list = true},
-          choice("algorithm", "Algorithm of each; by default the one whose traffic is most like NCCL's", "",
-                 collective::kAlgorithms, true),
-          {.name = "ranks",
-           .type = Type::kInteger,
-           .help = "Ranks of each; by default the jobs share all the GPUs",
-           .least = 2,
-           .most = kMostGpus,
-           .list = true},
-          {"jobs", Type::kInteger, "Copies of each collective that run at once, on separate GPUs", "1", 1, kMostJobs},
-          choice("routing", "Spray over every shortest path, or hash each flow onto one", "spray", simulate::kRoutings,
-                 false),
-          choice("placement", "Give jobs neighbouring nodes, or shuffled ones", "packed", simulate::kPlacements, false),
-          {.name = "fail",
-           .help = "Take out switches (spine[0-1]), a GPU's cables (node3/2) or one cable (leaf0:spine1)",
-           .list = true},
-          {"fail-cables", Type::kInteger, "Take out this many cables between switches, at random", "", 0},
-          {"seed", Type::kInteger, "Seed for ecmp, scattered and --fail-cables", "1", 0},
-          IdealOption()};
+  return Grouped(
+      "Traffic",
+      {choice("collective", "Collectives to run", collectives, collective::kOps, true),
+       {.name = "size",
+        .type = Type::kBytes,
+        .help = "Size of each, as nccl-tests counts it",
+        .fallback = "1GiB",
+        .list = true,
+        .implied_unit = "iB"},
+       choice("algorithm", "Algorithm of each; by default the one whose traffic is most like a library's", "",
+              collective::kAlgorithms, true),
+       {.name = "ranks",
+        .type = Type::kInteger,
+        .help = "Ranks of each; by default the jobs share all the GPUs",
+        .least = 2,
+        .most = kMostGpus,
+        .list = true},
+       {"jobs", Type::kInteger, "Copies of each collective that run at once, on separate GPUs", "1", 1, kMostJobs},
+       choice("routing", "Spray over every shortest path, or hash each flow onto one", "spray", simulate::kRoutings,
+              false),
+       choice("placement", "Give jobs neighbouring nodes, or shuffled ones", "packed", simulate::kPlacements, false),
+       {.name = "fail",
+        .help = "Take out switches (spine[0-1]), a GPU's cables (node3/2) or one cable (leaf0:spine1)",
+        .list = true},
+       {"fail-cables", Type::kInteger, "Take out this many cables between switches, at random", "", 0},
+       {"seed", Type::kInteger, "Seed for ecmp, scattered and --fail-cables", "1", 0},
+       IdealOption()});
 }
 
 std::vector<Traffic> ReadTraffic(const Args& args) {
   if (args.Given("seed") && !args.Given("fail-cables") && args.Get<std::string>("routing") != "ecmp" &&
-      args.Get<std::string>("placement") != "scattered") {
+      args.Find<std::string>("placement") != "scattered") {
     throw InputError("--seed", "has nothing to vary", "Add --routing ecmp, --placement scattered or --fail-cables");
   }
-  args.Get<std::string>("collective");
   const std::size_t count = std::max({args.List<std::string>("collective").size(), args.List<Bytes>("size").size(),
                                       args.List<std::string>("algorithm").size(), args.List<int>("ranks").size()});
   if (count * args.Get<int>("jobs") > kMostJobs) {
@@ -149,13 +153,18 @@ std::vector<simulate::Job> PlaceTraffic(const Args& args, const fabric::Graph& g
                                         const std::vector<Traffic>& traffic) {
   std::vector<Traffic> copies;
   for (const Traffic& entry : traffic) copies.insert(copies.end(), args.Get<int>("jobs"), entry);
-  std::vector<simulate::Job> jobs = PlaceJobs(graph, ShareGpus(copies, gpus, graph.scale_up ? graph.scale_up->gpus : 1),
-                                              args.Get("placement", simulate::kPlacements), args.Get<int>("seed"));
+  std::vector<simulate::Job> jobs = PlaceJobs(
+      graph, ShareGpus(copies, gpus, graph.scale_up ? graph.scale_up->gpus : 1),
+      args.Find("placement", simulate::kPlacements).value_or(simulate::Placement::kPacked), args.Get<int>("seed"));
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     simulate::Job& job = jobs[index];
     job.op = copies[index].op;
     job.size = copies[index].size;
-    job.algorithm = copies[index].algorithm.value_or(simulate::UsualAlgorithm(job.op, job.shape()));
+    if (const std::optional<Algorithm> asked = copies[index].algorithm) {
+      job.algorithm = *asked;
+    } else {
+      ChooseAlgorithm(job, graph);
+    }
     RequireSchedule(job);
   }
   return jobs;
@@ -163,7 +172,7 @@ std::vector<simulate::Job> PlaceTraffic(const Args& args, const fabric::Graph& g
 
 simulate::LinkModels LinkModelsOf(const Args& args, const hardware::System& system, const fabric::Graph& graph) {
   const evidence::Constants* constants = ConstantsUnlessIdeal(args, "collective");
-  simulate::LinkModels models{.fabric = ModelOf(system, graph.is_scale_up(), graph.gpus(), constants)};
+  simulate::LinkModels models{.fabric = ModelOf(system, graph.is_scale_up(), /*gpus=*/0, constants)};
   if (graph.scale_up) models.scale_up = ModelOf(system, /*scale_up=*/true, graph.scale_up->gpus, constants);
   return models;
 }
@@ -179,8 +188,8 @@ simulate::Simulation RunJobs(const Args& args, const Context& context, const sim
                                  alone ? "one job" : "several jobs", FormatNumber(most)),
                      "Use fewer ranks, or an --algorithm with fewer flows");
   }
-  context.LimitWork(runs * flows, alone ? 4.5e6 : 1.5e5, "flows", "--ranks");
-  context.LimitWork(runs * (network.cable_arcs() / 2.0), 60'000, "cables", "--ranks");
+  context.LimitWork(runs * flows, alone ? 6e7 : 1e6, "flows", "--ranks");
+  context.LimitWork(runs * (network.cable_arcs() / 2.0), 2e6, "cables", "--ranks");
   simulate::Options options{args.Get("routing", simulate::kRoutings),
                             static_cast<std::uint64_t>(args.Get<int>("seed"))};
   if (context.progress) options.progress = [&](double done) { context.progress(task, done); };

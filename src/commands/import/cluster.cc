@@ -8,6 +8,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "commands/fabric/drawing.h"
+#include "commands/fabric/inputs.h"
 #include "commands/import/import.h"
 #include "fabric/name_list.h"
 #include "fabric/survey/cluster_graph.h"
@@ -31,8 +32,30 @@ std::vector<int> KnownHosts(const Cluster& cluster) {
   return hosts;
 }
 
-std::vector<int> ChosenHosts(const Cluster& cluster, const Args& args) {
-  if (!args.Given("nodes")) return KnownHosts(cluster);
+// A login or storage node, with a quarter of the usual ports or fewer, would set the pace of every job.
+std::vector<int> LikelyGpuHosts(const Cluster& cluster, std::vector<std::string>& warnings) {
+  std::vector<int> hosts = KnownHosts(cluster);
+  if (!cluster.physical) return hosts;
+  const std::vector<int> ports = cluster.HostPorts();
+  std::vector<int> weighted;  // Each host's count once for each port, since small hosts may be the more numerous.
+  for (const int host : hosts) weighted.insert(weighted.end(), ports[host], ports[host]);
+  const int usual = fabric::Usual(weighted);
+  const auto small = [&](int host) { return 4 * ports[host] <= usual; };
+  std::vector<std::string> names;
+  for (const int host : hosts) {
+    if (small(host)) names.push_back(cluster.hosts[host].name);
+  }
+  if (!names.empty()) {
+    warnings.push_back(
+        fmt::format("Not saved, as having far fewer than the {} of a GPU node: {}. --nodes names those to save.",
+                    Counted(usual, "cabled port"), fabric::Some(names)));
+  }
+  std::erase_if(hosts, small);
+  return hosts;
+}
+
+std::vector<int> ChosenHosts(const Cluster& cluster, const Args& args, std::vector<std::string>& warnings) {
+  if (!args.Given("nodes")) return LikelyGpuHosts(cluster, warnings);
   std::unordered_map<std::string_view, int> unchosen;
   for (int host = 0; host < std::ssize(cluster.hosts); ++host) unchosen.emplace(cluster.hosts[host].name, host);
   std::vector<int> hosts;
@@ -95,7 +118,7 @@ std::optional<GraphChart> Sketch(const Cluster& cluster, const ClusterSurvey& su
 }
 
 void SaveBlocks(const Cluster& cluster, const Args& args, const Context& context, Answer& answer) {
-  hardware::System system = ImportBase(args, context);
+  hardware::System system = LoadBareSystem(args, context);
   const int nodes = UsualBlock(cluster);
   const std::string level = fabric::ApplyBlock(system, nodes);
   answer.warnings.push_back(fmt::format("The file does not say what joins a block. Its {} became the level {}.",
@@ -105,7 +128,7 @@ void SaveBlocks(const Cluster& cluster, const Args& args, const Context& context
 
 void SaveFabric(const Cluster& cluster, const ClusterSurvey& survey, const Args& args, const Context& context,
                 Answer& answer) {
-  fabric::ClusterFacts facts{.hosts = ChosenHosts(cluster, args),
+  fabric::ClusterFacts facts{.hosts = ChosenHosts(cluster, args, answer.warnings),
                              .port = args.Find<Bandwidth>("port").value_or(Bandwidth()),
                              .oversubscription = args.List<double>("oversubscription")};
   if (facts.hosts.empty()) throw InputError(args.Get<std::string>("file"), "has no node to put in a fabric");
@@ -115,7 +138,7 @@ void SaveFabric(const Cluster& cluster, const ClusterSurvey& survey, const Args&
         fmt::format("needs {}, one for each tier that has uplinks", Counted(std::ssize(survey.tiers) - 1, "ratio")),
         "List them leaves first, with 1 for non-blocking");
   }
-  const hardware::System system = ImportBase(args, context);
+  const hardware::System system = LoadBareSystem(args, context);
   facts.gpus_per_node = args.Find<int>("gpus-per-node").value_or(system.gpus_per_node);
   facts.nics_per_node = args.Find<int>("nics-per-node")
                             .value_or(std::max(1, system.nics_per_node * facts.gpus_per_node / system.gpus_per_node));
@@ -132,6 +155,8 @@ void SaveFabric(const Cluster& cluster, const ClusterSurvey& survey, const Args&
           "Each {} in a row are taken to share a scale-up domain; --nodes sets the order.", Counted(nodes, "node")));
     }
   }
+  if (!cluster.blocks.empty())
+    answer.warnings.emplace_back("The file has switches and blocks; only the switches are saved.");
   if (!cluster.NamedHosts()) {
     answer.warnings.emplace_back("No adapter names its host, so each is saved as a node of its own.");
   }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "commands/fabric/inputs.h"
 #include "commands/families.h"
 #include "commands/import/import.h"
 #include "commands/inputs.h"
@@ -18,26 +19,31 @@ namespace {
 std::vector<Option> AnswerOptions() {
   Option system = SystemOption(/*required=*/false);
   system.help = "The preset or file that supplies the GPU and the latencies";
-  return {system,
-          SetOption(),
-          {.name = "port", .type = Type::kBandwidth, .help = "Rate of a NIC or a cable, where the file gives none"},
-          {.name = "gpu-link",
-           .type = Type::kBandwidth,
-           .help = "Rate of one NVLink or xGMI link; by default that of the system's GPU"},
-          {.name = "gpus-per-node",
-           .type = Type::kInteger,
-           .help = "GPUs in each node of a cluster; by default the system's",
-           .most = 4096},
-          {.name = "nics-per-node",
-           .type = Type::kInteger,
-           .help = "NICs that carry the GPUs' traffic; by default those nearest the GPUs, or for Slurm the system's",
-           .most = 4096},
-          {.name = "oversubscription",
-           .type = Type::kNumber,
-           .help = "For a Slurm tree: of each tier that has uplinks, leaves first",
-           .most = 1000,
-           .list = true},
-          {.name = "nodes", .help = "The nodes of a cluster that have GPUs, such as gpu[01-32]; by default all"}};
+  return {
+      system,
+      SetOption(),
+      {.name = "port",
+       .type = Type::kBandwidth,
+       .help = "Rate of a NIC or a cable, where the file gives none",
+       .implied_unit = "b/s"},
+      {.name = "gpu-link",
+       .type = Type::kBandwidth,
+       .help = "Rate of one NVLink or xGMI link; by default that of the system's GPU"},
+      {.name = "gpus-per-node",
+       .type = Type::kInteger,
+       .help = "GPUs in each node of a cluster; by default the system's",
+       .most = 4096},
+      {.name = "nics-per-node",
+       .type = Type::kInteger,
+       .help = "NICs that carry the GPUs' traffic; by default those nearest the GPUs, or for Slurm the system's",
+       .most = 4096},
+      {.name = "oversubscription",
+       .type = Type::kNumber,
+       .help = "For a Slurm tree: of each tier that has uplinks, leaves first",
+       .most = 1000,
+       .list = true},
+      {.name = "nodes",
+       .help = "The nodes of a cluster that have GPUs, such as gpu[01-32]; by default all but those with few ports"}};
 }
 
 Answer Import(const Args& args, const Context& context) {
@@ -57,8 +63,6 @@ void RequireAnswers(const Args& args, std::string_view kind, const std::vector<O
                     const std::vector<std::string>& optional, Answer& answer) {
   for (const Option& option : AnswerOptions()) {
     if (!args.Given(option.name)) continue;
-    if (!args.Given("save"))
-      throw InputError("--" + option.name, "only completes the file that -o writes", "Add -o FILE");
     const bool asked = std::ranges::count(questions, option.name, &OpenQuestion::option) > 0;
     if (!asked && option.name != "set" && std::ranges::count(optional, option.name) == 0) {
       throw InputError("--" + option.name, "has no effect on this file", "Leave it out");
@@ -72,22 +76,18 @@ void RequireAnswers(const Args& args, std::string_view kind, const std::vector<O
     flags.push_back(fmt::format("--{} {}", option, example));
   }
   if (args.Given("save") && !open.empty()) {
-    throw InputError(args.Get<std::string>("file"), "does not give " + fabric::Some(open),
+    throw InputError(unanswered.front(), "is needed, since the file does not give " + fabric::Some(open),
                      "Add flags like " + Join(flags, " "));
   }
   answer.result.Add("saves", kind);
   answer.result.Add("needs", Value::Array(questions, [](const OpenQuestion& question) { return question.option; }));
   if (args.Given("save")) return;
-  answer.report.Add(Paragraph{fmt::format("To save a {} file, add -o FILE and what this file does not say: {}.", kind,
-                                          Join(unanswered, ", "))});
+  const std::string more = open.empty() ? "" : " and what this file does not say: " + Join(unanswered, ", ");
+  answer.report.Add(Paragraph{fmt::format("To save a {} file, add -o FILE{}.", kind, more)});
 }
 
 std::string SavedName(const Args& args) {
   return fabric::ToName(std::filesystem::path(args.Get<std::string>("save")).stem().string());
-}
-
-hardware::System ImportBase(const Args& args, const Context& context) {
-  return io::LoadSystem(args.Get<std::string>("system"), args.List<std::string>("set"), context.files);
 }
 
 void SaveImportedSystem(hardware::System system, const Args& args, const Context& context, Answer& answer) {
@@ -143,7 +143,8 @@ std::vector<Command> ImportCommands() {
        "-o cluster.yaml"},
       Import,
       {"system", "port", "save"}};
-  for (Option& option : AnswerOptions()) command.options.push_back(std::move(option));
+  for (Option& option : Grouped("To complete the saved file", AnswerOptions()))
+    command.options.push_back(std::move(option));
   return {command};
 }
 

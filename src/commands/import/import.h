@@ -54,9 +54,6 @@ void RequireAnswers(const Args& args, std::string_view kind, const std::vector<O
 // The name of the file that -o writes, without folder and extension.
 std::string SavedName(const Args& args);
 
-// --system and --set, without the rates of any fabric that the system names.
-hardware::System ImportBase(const Args& args, const Context& context);
-
 void SaveImportedSystem(hardware::System system, const Args& args, const Context& context, Answer& answer);
 
 Value SurveyFindingsJson(const std::vector<fabric::Finding>& findings);

@@ -1,7 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.h"
 #include "base/format.h"
+#include "commands/fabric/inputs.h"
 #include "commands/import/import.h"
 #include "fabric/survey/surveyed_system.h"
 #include "io/system/gpu_file.h"
@@ -12,15 +16,25 @@ namespace {
 using fabric::ServerSurvey;
 using fabric::Wiring;
 
+constexpr const char* kChooseAnother = "Choose a system with those; `podplan list` shows the presets";
+
 void CheckGpu(const fabric::Server& server, const hardware::System& base, std::vector<std::string>& warnings) {
-  if (server.architecture.empty() || !base.gpu_spec || base.gpu().vendor == hardware::Vendor::kUnknown) return;
+  using hardware::kVendors, hardware::Vendor;
+  if (!base.gpu_spec || base.gpu().vendor == Vendor::kUnknown) return;
+  if (server.vendor != Vendor::kUnknown && server.vendor != base.gpu().vendor) {
+    throw InputError("--system",
+                     fmt::format("{} has {} GPUs, but the file's are {}", base.name, kVendors[base.gpu().vendor],
+                                 kVendors[server.vendor]),
+                     kChooseAnother);
+  }
+  if (server.architecture.empty()) return;
   const std::optional<std::string> generation = io::GenerationOfArchitecture(server.architecture);
   if (generation == base.gpu().generation) return;
   if (generation) {
     throw InputError("--system",
                      fmt::format("{} has {} GPUs, but the file's are {} ({})", base.name, base.gpu().generation,
                                  *generation, server.architecture),
-                     "Choose a system with those; `podplan list` shows the presets");
+                     kChooseAnother);
   }
   warnings.push_back(fmt::format("The file's GPUs are {}, and so not the {} of {}; edit the saved gpu section.",
                                  server.architecture, base.gpu().name, base.name));
@@ -76,9 +90,19 @@ Value NicsJson(const fabric::Server& server, const ServerSurvey& survey) {
 
 std::optional<Bandwidth> GpuLink(const Args& args, const hardware::System& base, const fabric::Server& server) {
   if (args.Given("gpu-link")) return args.Get<Bandwidth>("gpu-link");
-  if (const auto link = base.gpu_spec ? io::GpuLinkRate(base.gpu().generation) : std::nullopt) return link;
-  throw InputError(args.Get<std::string>("file"),
-                   fmt::format("does not give the rate of one {} link, and nor does {}", server.link_name, base.name),
+  if (const auto link = base.gpu_spec ? io::GpuLinkRate(base.gpu().generation) : std::nullopt) {
+    const hardware::Level& inside = base.levels.front();
+    const int own = static_cast<int>(std::lround(inside.bandwidth / *link));
+    const int most = std::ranges::max(server.gpus, {}, &fabric::Server::Gpu::links).links;
+    if (most <= own || inside.link == hardware::Link::kPcie) return link;
+    throw InputError("--system",
+                     fmt::format("a GPU of {} has {}, but the file's have {}", base.name,
+                                 Counted(own, server.link_name + " link"), most),
+                     kChooseAnother);
+  }
+  throw InputError("--gpu-link",
+                   fmt::format("is needed, since neither the file nor {1} gives the rate of one {0} link",
+                               server.link_name, base.name),
                    "Add a flag like --gpu-link 25GB/s");
 }
 
@@ -89,7 +113,9 @@ void WarnOfGaps(const ServerSurvey& survey, const hardware::System& base, bool n
   } else if (survey.wiring != Wiring::kPcie && !UsesGpuLinks(survey)) {
     warnings.emplace_back("The GPUs' links form uneven groups, so the saved system joins the GPUs by PCIe alone.");
   } else if (survey.wiring == Wiring::kPartialMesh) {
-    warnings.emplace_back("The saved system takes the mesh to be full, which flatters all but rings over every GPU.");
+    warnings.emplace_back(
+        "Traffic between GPUs with no link of their own is priced at the links that leave each fully linked group. One "
+        "ring through every GPU can use them all, and is faster than that.");
   }
   const auto scattered = [](const std::vector<int>& group) {
     return group.back() - group.front() >= std::ssize(group);
@@ -173,7 +199,7 @@ void ImportServer(const io::TopologyFile& file, const Args& args, const Context&
     throw InputError(args.Get<std::string>("file"), "has more GPUs on some nodes than on others",
                      "Dump the topology from a job that uses whole nodes");
   }
-  const hardware::System base = ImportBase(args, context);
+  const hardware::System base = LoadBareSystem(args, context);
   CheckGpu(server, base, answer.warnings);
   fabric::ServerFacts facts = NicFacts(server, survey, args);
   if (UsesGpuLinks(survey)) facts.gpu_link = GpuLink(args, base, server);

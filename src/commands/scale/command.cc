@@ -123,6 +123,7 @@ std::vector<Command> ScaleCommands() {
              .type = Type::kFlag,
              .help = "Read the log at the next size up rather than between two sizes"},
             SetOption(),
+            FabricOption(),
             IdealOption()},
        .examples = {"podplan scale --model Qwen/Qwen3-32B --system hgx-h100 --context 131064",
                     "podplan scale --model deepseek-ai/DeepSeek-V3 --system gb200-nvl72 --batch 64 --engine sglang",

@@ -135,11 +135,7 @@ void FindMissingCables(const Cluster& cluster, ClusterSurvey& survey) {
   AddShort("few_uplinks", leaves, Counted(std::ssize(leaves), "leaf", "leaves"),
            "the usual " + Counted(usual_uplinks, "uplink"), survey.findings);
 
-  std::vector<int> cables(cluster.hosts.size());
-  for (const auto& [a, b, rate] : cluster.cables) {
-    if (!a.at_switch) ++cables[a.index];
-    if (!b.at_switch) ++cables[b.index];
-  }
+  const std::vector<int> cables = cluster.HostPorts();
   for (std::size_t host = 0; host < cables.size(); ++host) {
     if (cluster.hosts[host].named) ports.emplace_back(cables[host], cluster.hosts[host].name);
   }
@@ -206,6 +202,15 @@ void FindSmallBlocks(const Cluster& cluster, std::vector<Finding>& findings) {
 std::optional<int> Cluster::NamedHosts() const {
   const auto named = std::ranges::count(hosts, true, &Host::named);
   return named > 0 ? std::optional<int>(named) : std::nullopt;
+}
+
+std::vector<int> Cluster::HostPorts() const {
+  std::vector<int> ports(hosts.size());
+  for (const auto& [a, b, rate] : cables) {
+    if (!a.at_switch) ++ports[a.index];
+    if (!b.at_switch) ++ports[b.index];
+  }
+  return ports;
 }
 
 ClusterSurvey Survey(const Cluster& cluster) {

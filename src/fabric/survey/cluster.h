@@ -48,6 +48,9 @@ struct Cluster {
 
   // Their count; empty if no host has a name.
   std::optional<int> NamedHosts() const;
+
+  // The cables of each host.
+  std::vector<int> HostPorts() const;
 };
 
 struct Leaf {

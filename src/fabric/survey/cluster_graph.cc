@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/quantity.h"
+#include "fabric/nics.h"
 
 namespace podplan::fabric {
 namespace {
@@ -61,16 +62,19 @@ std::vector<Bundle> LogicalBundles(const Cluster& cluster, const ClusterSurvey& 
 class Builder {
  public:
   Builder(const Cluster& cluster, const ClusterSurvey& survey, const ClusterFacts& facts)
-      : gpus_(facts.gpus_per_node), first_gpu_(cluster.hosts.size(), kLeftOut), ports_(cluster.hosts.size()) {
+      : place_(cluster.hosts.size(), kLeftOut), ports_(cluster.hosts.size()) {
     graph_.tiers = survey.tiers;
-    for (const int host : facts.hosts) first_gpu_[host] = graph_.AddHost(Unique(cluster.hosts[host].name), gpus_);
+    for (const int host : facts.hosts) {
+      place_[host] = static_cast<int>(graph_.hosts.size());
+      graph_.AddHost(Unique(cluster.hosts[host].name), facts.gpus_per_node);
+    }
     for (std::size_t at = 0; at < cluster.switches.size(); ++at) {
       graph_.AddSwitch({Unique(cluster.switches[at].name), survey.tier_of[at], cluster.switches[at].ports});
     }
   }
 
   Graph Build(std::vector<Bundle> bundles) {
-    const auto left_out = [&](const Cluster::End& end) { return !end.at_switch && first_gpu_[end.index] == kLeftOut; };
+    const auto left_out = [&](const Cluster::End& end) { return !end.at_switch && place_[end.index] == kLeftOut; };
     std::erase_if(bundles, [&](const Bundle& bundle) {
       return left_out(bundle.a) || left_out(bundle.b) ||
              (bundle.a.at_switch == bundle.b.at_switch && bundle.a.index == bundle.b.index);
@@ -80,15 +84,11 @@ class Builder {
         if (!end->at_switch) ++ports_[end->index].count;
       }
     }
-    const std::size_t switches = graph_.switches.size();
     for (const Bundle& bundle : bundles) {
       const int a = Plug(bundle.a, bundle.rate);
       Link(a, Plug(bundle.b, bundle.rate), bundle.cables, bundle.rate);
     }
-    if (graph_.switches.size() > switches) {
-      graph_.tiers.insert(graph_.tiers.begin(), "nic");
-      for (Switch& each : graph_.switches) ++each.tier;
-    }
+    AddNicTier(graph_);
     for (const auto& [key, cables] : cables_) {
       const auto& [a, b, rate] = key;
       graph_.links.push_back({a, b, cables, rate});
@@ -118,17 +118,12 @@ class Builder {
   int Plug(const Cluster::End& end, Bandwidth rate) {
     if (end.at_switch) return graph_.gpus() + end.index;
     auto& [count, used] = ports_[end.index];
-    const std::int64_t port = used++;
-    const int first = first_gpu_[end.index] + static_cast<int>(port * gpus_ / count);
-    const int last = first_gpu_[end.index] + static_cast<int>((port + 1) * gpus_ / count);
-    if (last - first < 2) return first;
-    const int nic = graph_.AddSwitch({Unique(fmt::format("{}-nic{}", graph_.HostOf(first).name, port)), -1});
-    for (int gpu = first; gpu < last; ++gpu) Link(nic, gpu, 1, rate);
-    return nic;
+    const int vertex = PlugNic(graph_, graph_.hosts[place_[end.index]], used++, count, rate);
+    if (!graph_.IsGpu(vertex)) graph_.switches.back().name = Unique(graph_.switches.back().name);
+    return vertex;
   }
 
-  int gpus_;
-  std::vector<int> first_gpu_;
+  std::vector<int> place_;  // Of each of the cluster's hosts, among the graph's.
   std::vector<Ports> ports_;
   std::unordered_map<std::string, int> uses_;
   std::map<std::tuple<int, int, Bandwidth>, int> cables_;

@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/units.h"
 #include "fabric/survey/finding.h"
+#include "hardware/gpu.h"
 
 namespace podplan::fabric {
 
@@ -38,6 +39,7 @@ struct Server {
   std::vector<Nic> nics;
   bool links_known = true;
   std::string link_name = "NVLink";
+  hardware::Vendor vendor = hardware::Vendor::kUnknown;
   std::string architecture;  // "sm90", "gfx942", or empty.
   std::optional<int> pci_switches;
 };

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/quantity.h"
 
@@ -73,6 +74,49 @@ Level LinkedLevel(const hardware::System& base, const Server& server, const Serv
   return Changed(pattern, level);
 }
 
+// The fewest links that any GPU has to its own block of `size` neighbours in its group, and to the others; empty unless
+// every block is a full mesh.
+std::optional<std::pair<int, int>> BlockLinks(const Server& server, const ServerSurvey& survey, int size) {
+  std::pair fewest(std::numeric_limits<int>::max(), std::numeric_limits<int>::max());
+  for (const std::vector<int>& group : survey.groups) {
+    for (int a = 0; a < std::ssize(group); ++a) {
+      int inside = 0;
+      int outside = 0;
+      for (int b = 0; b < std::ssize(group); ++b) {
+        const int links = server.gpus[group[a]].peer_links[group[b]];
+        if (a != b && a / size == b / size && links == 0) return std::nullopt;
+        (a / size == b / size ? inside : outside) += links;
+      }
+      fewest = {std::min(fewest.first, inside), std::min(fewest.second, outside)};
+    }
+  }
+  return fewest;
+}
+
+// A partial mesh is a level of its largest fully linked blocks, such as the two quads of a cube mesh, under one that is
+// tapered to the links between them. With no such blocks, the taper is the peers for each one that is linked.
+std::vector<Level> PartialMeshLevels(Level whole, const Server& server, const ServerSurvey& survey, Bandwidth link) {
+  const int gpus = *whole.gpus;
+  whole.calibrated_up_to = 0;
+  std::vector<int> sizes = Divisors(gpus);
+  for (sizes.pop_back(); sizes.back() > 1; sizes.pop_back()) {
+    const auto links = BlockLinks(server, survey, sizes.back());
+    if (!links) continue;
+    Level block = whole;
+    block.name = "linked";
+    block.gpus = sizes.back();
+    block.bandwidth = links->first * link;
+    whole.oversubscription = std::max(1.0, whole.bandwidth / (std::max(1, links->second) * link));
+    whole.latency += whole.hop_latency;
+    return {block, whole};
+  }
+  for (const Server::Gpu& gpu : server.gpus) {
+    const auto peers = std::ranges::count_if(gpu.peer_links, [](int links) { return links > 0; });
+    whole.oversubscription = std::max(whole.oversubscription, (gpus - 1.0) / std::max(1.0, static_cast<double>(peers)));
+  }
+  return {whole};
+}
+
 std::vector<Level> InsideLevels(const hardware::System& base, const Server& server, const ServerSurvey& survey,
                                 const ServerFacts& facts) {
   const int gpus = static_cast<int>(server.gpus.size());
@@ -83,7 +127,9 @@ std::vector<Level> InsideLevels(const hardware::System& base, const Server& serv
   }
   if (!UsesGpuLinks(survey) || !facts.gpu_link) return {PcieLevel(base, server)};
   std::vector<Level> levels = {LinkedLevel(base, server, survey, *facts.gpu_link)};
-  if (const int size = *levels.front().gpus; size < gpus / server.nodes && gpus / server.nodes % size == 0) {
+  if (survey.wiring == Wiring::kPartialMesh)
+    levels = PartialMeshLevels(levels.front(), server, survey, *facts.gpu_link);
+  if (const int size = *levels.back().gpus; size < gpus / server.nodes && gpus / server.nodes % size == 0) {
     levels.push_back(PcieLevel(base, server));
   }
   return levels;
@@ -115,6 +161,9 @@ hardware::System WithServer(hardware::System base, const Server& server, const S
     Nest(levels, Changed(pattern, level));
   }
   if (!Alike(levels.front(), base.levels.front())) base.basis = evidence::Basis::kExtrapolated;
+  if (base.power && gpus_per_node != base.gpus_per_node) {
+    base.power = {base.power->node * gpus_per_node / base.gpus_per_node, /*guessed=*/true};
+  }
   base.gpus_per_node = gpus_per_node;
   base.nics_per_node = facts.nics_per_node;
   base.levels = std::move(levels);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "fabric/cuts.h"
@@ -49,6 +50,9 @@ std::string WriteCableList(const Graph& graph) {
   std::string text = "from,from_port,to,to_port,gigabits_per_s\n";
   std::vector<int> ports(graph.vertices());
   for (const fabric::Link& link : graph.links) {
+    if (graph.has_nic_tier() && std::minmax({graph.TierOf(link.a), graph.TierOf(link.b)}) == std::pair(-1, 0)) {
+      continue;  // Inside a node.
+    }
     const std::string from = CsvCell(graph.NameOf(link.a));
     const std::string to = CsvCell(graph.NameOf(link.b));
     for (int cable = 0; cable < link.cables; ++cable) {
@@ -79,8 +83,9 @@ std::string WriteSlurmTopology(const Graph& graph) {
   if (partitions.back().name == fabric::kHalves) {
     partitions.back() = {"top", std::vector<int>(graph.vertices())};
   }
-  for (std::size_t level = 1; level < partitions.size(); ++level) {
-    branches = AddSlurmLevel(graph, partitions[level], branches, level == 1 ? "Nodes" : "Switches", text);
+  const std::size_t first = graph.has_nic_tier() ? 2 : 1;
+  for (std::size_t level = first; level < partitions.size(); ++level) {
+    branches = AddSlurmLevel(graph, partitions[level], branches, level == first ? "Nodes" : "Switches", text);
   }
   return text;
 }

@@ -138,7 +138,7 @@ class FabricReader {
                "Give one name in `from`, or as many as in `to`");
     }
     const int cables = row["cables"] ? row["cables"].Int(1, fabric::kMostPorts) : 1;
-    const auto rate = row["rate"].Quantity<Bandwidth>();
+    const auto rate = ParseQuantity<Bandwidth>(WithImpliedUnit(row["rate"].Text(), "b/s"), row["rate"].Where());
     cables_ += cables * std::ssize(to);
     if (cables_ > fabric::kMostCables) row.Fail("goes past the limit of " + Counted(fabric::kMostCables, "cable"));
     for (std::size_t i = 0; i < to.size(); ++i) {

@@ -15,13 +15,15 @@ constexpr std::size_t kMostProducts = 1000;
 
 Product ReadProduct(const Field& field, Product product, bool is_switch) {
   field.AllowOnly({is_switch ? "ports" : "use", "port", "scale_up", "watts", "price", "note"});
-  if (field["port"] || product.port == Bandwidth()) product.port = field["port"].Quantity<Bandwidth>();
+  if (field["port"] || product.port == Bandwidth()) {
+    product.port = ParseQuantity<Bandwidth>(WithImpliedUnit(field["port"].Text(), "b/s"), field["port"].Where());
+  }
   if (is_switch && (field["ports"] || product.ports == 0)) product.ports = field["ports"].Int(2, fabric::kMostPorts);
   if (field["use"]) product.use = field["use"].Choice(fabric::kCableUses);
   if (field["scale_up"]) product.scale_up = field["scale_up"].Flag();
   if (field["price"]) product.price = field["price"].Number(0, 1e12);
   if (field["watts"]) {
-    product.watts = field["watts"].Number(0, 1e6);
+    product.watts = Watts(field["watts"].Number(0, 1e6));
     product.note.clear();  // It was about the old figure.
   }
   if (field["note"]) product.note = field["note"].Text();
@@ -44,11 +46,12 @@ void PutFirst(std::vector<Product>& products, const Field& field, bool is_switch
 void ReadCatalogue(fabric::Catalogue& catalogue, std::string_view text, const std::string& name) {
   const Value tree = ParseYaml(text, name);
   const Field root(tree, name);
-  root.AllowOnly({"format", "currency", "switches", "cables"});
+  root.AllowOnly({"format", "currency", "switches", "cables", "optics"});
   if (root["format"].Int(1, 1'000'000) > 1) root["format"].Fail("is newer than this podplan's 1", "Upgrade podplan");
   if (root["currency"]) catalogue.currency = root["currency"].Text();
   PutFirst(catalogue.switches, root["switches"], /*is_switch=*/true);
   PutFirst(catalogue.cables, root["cables"], /*is_switch=*/false);
+  PutFirst(catalogue.optics, root["optics"], /*is_switch=*/false);
 }
 
 }  // namespace

@@ -78,6 +78,7 @@ class IbListing {
     while (!text.empty()) {
       line_ = text.substr(0, text.find('\n'));
       text.remove_prefix(std::min(text.size(), line_.size() + 1));
+      ++number_;
       ReadLine();
     }
   }
@@ -86,6 +87,7 @@ class IbListing {
   std::map<std::pair<IbPort, IbPort>, std::optional<Bandwidth>>
       cables;  // At the lower of the rates that its ends report.
   int disagreements = 0;
+  UnreadLines unread;
 
  private:
   [[noreturn]] void Fail(const std::string& problem) const {
@@ -98,6 +100,7 @@ class IbListing {
     static const RE2 port(R"re(\[(\d{1,3})\](?:\[ext \d+\]|\(\w+\))? *"([^"]+)" *\[(\d{1,3})\]([^"]*"(.*)")?(.*))re");
     static const RE2 row(R"(\b(SW|CA|RT) +\d+ +(\d{1,3}) +0x([0-9a-fA-F]+) +(.*))");
     static const RE2 broken(R"(^ *(\[\d+\]|(Switch|Ca|Rt|SW|CA|RT) +\d))");
+    static const RE2 identity(R"(\b(vendid|devid|\w+guid)=0x|^ *(Non-Chassis Nodes|Chassis \d|Hostname:|DR path))");
     if (Trim(line_).starts_with('#')) return;
     std::string kind, id, description, rest;
     int number = 0;
@@ -116,6 +119,8 @@ class IbListing {
       ReadRow(KindOf(kind), number, id, rest);
     } else if (RE2::PartialMatch(line_, broken)) {
       Fail(fmt::format("{} is cut short or garbled", Quoted(Trim(line_))));
+    } else if (!RE2::PartialMatch(line_, identity)) {
+      unread.Add(number_, line_);
     }
   }
 
@@ -164,6 +169,7 @@ class IbListing {
   std::string_view text_;
   const std::string& name_;
   std::string_view line_;
+  std::int64_t number_ = 0;
   std::optional<int> record_;
   std::unordered_map<std::string, int> index_;
   std::map<IbPort, IbPort> far_end_;
@@ -242,6 +248,7 @@ std::vector<std::string> IbWarnings(const IbListing& listing, const Cluster& clu
        "Cables with no known rate");
   warn(listing.disagreements, "Cables whose ends report different rates, taken at the lower");
   warn(std::ranges::count(listing.devices, IbKind::kRouter, &IbDevice::kind), "Routers, left out with their cables");
+  listing.unread.Warn(warnings);
   return warnings;
 }
 

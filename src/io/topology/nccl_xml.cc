@@ -1,6 +1,7 @@
 // The topology XML of NCCL and RCCL: a dump (NCCL_TOPO_DUMP_FILE), or a cloud's skeleton of PCI devices
 // (NCCL_TOPO_FILE).
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <pugixml.hpp>
 #include <set>
@@ -56,6 +57,21 @@ bool IsPciNic(pugi::xml_node pci) {
   return pci.child("nic") || std::string_view(pci.attribute("class").value()).starts_with("0x02");
 }
 
+// NCCL lists every interface that its sockets could use, and those on no PCI bus include what containers and tunnels
+// add.
+bool IsVirtualInterface(std::string_view name) {
+  static const RE2 software(
+      R"((br|veth|docker|virbr|vnet|cni|cali|flannel|cilium|lxc|lxd|kube|podman|tun|tap|vxlan|wg|tailscale|dummy|nodelocaldns)([^a-z].*|[0-9a-f]{6,}.*|l\d+|br\d+)?|lo)");
+  return RE2::FullMatch(name, software);
+}
+
+hardware::Vendor VendorOf(pugi::xml_node pci) {
+  const pugi::xml_node gpu = pci.child("gpu");
+  const std::string vendor = Lower(pci.attribute("vendor").value());
+  if (vendor == "0x1002" || gpu.child("xgmi") || gpu.attribute("gcn")) return hardware::Vendor::kAmd;
+  return vendor == "0x10de" || gpu.child("nvlink") ? hardware::Vendor::kNvidia : hardware::Vendor::kUnknown;
+}
+
 Path PathBetween(const Seat& a, const Seat& b) {
   if (a.host != b.host) return Path::kOtherNode;
   if (a.cpu != b.cpu) return Path::kOtherSocket;
@@ -86,6 +102,8 @@ class NcclXmlReader {
     }
     server_.nodes = static_cast<int>(hosts_.size());
     server_.pci_switches = bridges_;
+    server_.vendor = VendorOf(gpus_.front().element);
+    RefuseStrays(system);
     AddNics();
     AddGpus();
     return {TopologyFormat::kNcclXml, std::move(server_), std::move(warnings_)};
@@ -116,6 +134,19 @@ class NcclXmlReader {
     }
   }
 
+  void RefuseStrays(pugi::xml_node system) const {
+    for (const pugi::xpath_node& found : system.select_nodes(".//gpu | .//nic")) {
+      const pugi::xml_node element = found.node();
+      const bool gpu = std::string_view(element.name()) == "gpu";
+      const auto holds = [&](const PciDevice& device) {
+        return device.element == element || device.element.child(element.name()) == element;
+      };
+      if (std::ranges::none_of(gpu ? gpus_ : nics_, holds)) {
+        Fail(element, fmt::format("has a <{}> that is not the one device of a <pci> under a <cpu>", element.name()));
+      }
+    }
+  }
+
   void Keep(std::vector<PciDevice>& devices, PciDevice device) const {
     if (gpus_.size() + nics_.size() == kMostServerDevices) {
       Fail(device.element, "goes past the limit of " + Counted(kMostServerDevices, "device"));
@@ -139,12 +170,17 @@ class NcclXmlReader {
       for (const pugi::xml_node port : Ports(nic)) listed.emplace(nic.seat.host, port.attribute("name").value());
     }
     std::map<std::pair<pugi::xml_node, std::string>, std::size_t> index;
+    std::vector<std::string> left_out;
     for (const PciDevice& device : nics_) {
       std::map<std::string, double> ports;
       for (const pugi::xml_node port : Ports(device)) {
         const std::string_view name = port.attribute("name").value();
         const std::size_t plus = name.find('+');
         if (plus != name.npos && listed.contains({device.seat.host, name.substr(0, plus)})) continue;
+        if (BusId(device.element).empty() && IsVirtualInterface(name)) {
+          left_out.push_back(Printable(name));
+          continue;
+        }
         ports.emplace(name.empty() ? fmt::format("net{}", port.attribute("dev").value()) : Printable(name),
                       port.attribute("speed").as_int());
       }
@@ -163,6 +199,8 @@ class NcclXmlReader {
       }
       if (nic.name.empty()) nic.name = fmt::format("NIC{}", at->second);
     }
+    if (!left_out.empty())
+      warnings_.push_back(fmt::format("Virtual interfaces are not counted as NICs: {}.", fabric::Some(left_out)));
   }
 
   void AddGpus() {

@@ -69,11 +69,12 @@ class SlurmReader {
       const bool continued = line.ends_with('\\');
       joined += line.substr(0, line.size() - (continued ? 1 : 0));
       if (continued && !text.empty()) continue;
-      if (!joined.empty()) ReadLine(joined, fmt::format("{}:{}", name_, first));
+      if (!joined.empty()) ReadLine(joined, first);
       joined.clear();
       first = number + 1;
     }
     JoinSwitches();
+    unread_.Warn(warnings_);
     if (cluster_.hosts.empty()) throw InputError(name_, "lists no node", "Give a leaf switch or a block its Nodes=");
     const bool tree = !cluster_.switches.empty();
     return {tree ? TopologyFormat::kSlurmTree : TopologyFormat::kSlurmBlock, std::move(cluster_), std::move(warnings_)};
@@ -86,7 +87,8 @@ class SlurmReader {
   };
 
   // Prompts and fences may stand before and after the entries, but a stray line among them is a list cut in two.
-  void ReadLine(const std::string& line, const std::string& where) {
+  void ReadLine(const std::string& line, std::int64_t number) {
+    const std::string where = fmt::format("{}:{}", name_, number);
     static const RE2 entry(R"((?i)\b(SwitchName|BlockName|RingName|BlockSizes|AggregatedBlock) *=)");
     static const RE2 part(R"((?i)\b(Nodes|Switches) *=|^[\w.,\[\]-]*[\d,\]][\w.,\[\]-]*$)");
     if (Lower(line).starts_with("include ")) {
@@ -97,6 +99,8 @@ class SlurmReader {
     } else if (RE2::PartialMatch(line, part) && (!cluster_.hosts.empty() || line.find('=') != line.npos)) {
       throw InputError(where, fmt::format("{} belongs to no SwitchName or BlockName", Quoted(line)),
                        "If the line above goes on here, end that line with a backslash");
+    } else {
+      unread_.Add(number, line);
     }
   }
 
@@ -137,11 +141,18 @@ class SlurmReader {
 
   void Add(const SlurmEntry& entry) {
     if (entry.Has("ringname")) throw InputError(entry.where, "rings are not read, only trees and blocks");
+    const bool block = entry.Has("blockname");
+    if (block && (entry.Has("switchname") || entry.Has("switches"))) {
+      throw InputError(entry.where, "describes both a block and a switch", "Write one switch or block a line");
+    }
+    if (entry.Has("nodes") && !block && !entry.Has("switchname") && !entry.Has("aggregatedblock")) {
+      throw InputError(entry.where, "lists nodes under no SwitchName or BlockName");
+    }
     if (entry.Has("blocksizes")) {
       const std::string sizes = entry["blocksizes"];
       cluster_.base_block = ParseInteger(Split(sizes, ',').front(), entry.where + ": BlockSizes", 1, kMostClusterNames);
     }
-    if (entry.Has("blockname")) {
+    if (block) {
       Register(blocks_, entry["blockname"], entry);
       cluster_.blocks.push_back({entry["blockname"], Hosts(entry)});
     } else if (entry.Has("switchname")) {
@@ -199,6 +210,7 @@ class SlurmReader {
   std::vector<Parent> parents_;  // For each switch.
   std::vector<std::vector<int>> children_;
   std::int64_t listed_ = 0;
+  UnreadLines unread_;
   std::vector<std::string> warnings_;
 };
 

@@ -94,8 +94,16 @@ class SmiReader {
     rest_ = text_.substr(offset);
     ReadRows(SmiColumns(text_.substr(0, offset)));
     TopologyFile file{TopologyFormat::kNvidiaSmi, MakeServer()};
-    if (RE2::PartialMatch(rest_, start))
+    if (RE2::PartialMatch(rest_, start)) {
       file.warnings.emplace_back("The file holds several matrices; this is the first.");
+      return file;
+    }
+    static const RE2 row(R"((?m)^[ |*]*((?:GPU|NIC|mlx)\S*)[ |*]+(?:NV\d+|PIX|PXB|PHB|NODE|SYS|SOC)\b)");
+    for (re2::StringPiece rest(rest_); RE2::FindAndConsume(&rest, row, &label);) {
+      const std::string_view name(label.data(), label.size());
+      if (std::ranges::count(rows_, name, &SmiRow::label) == 0)
+        Fail(name, fmt::format("the matrix has no column for {}", Quoted(name)));
+    }
     return file;
   }
 
@@ -143,7 +151,7 @@ class SmiReader {
   }
 
   fabric::Server MakeServer() const {
-    fabric::Server server;
+    fabric::Server server{.vendor = hardware::Vendor::kNvidia};
     const auto names = NicNames();
     for (const SmiRow& row : rows_) {
       if (!IsGpu(row.label)) {

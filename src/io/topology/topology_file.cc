@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "io/lines.h"
 
@@ -66,6 +67,20 @@ TopologyFile ParseTopology(std::string_view text, const std::string& name) {
   throw InputError(name, Trim(plain).empty() ? "is empty" : "is not a topology that podplan reads",
                    "Give the output of `nvidia-smi topo -m` or `ibnetdiscover`, NCCL's or RCCL's topology XML, or "
                    "Slurm's topology.conf");
+}
+
+void UnreadLines::Add(std::int64_t number, std::string_view line) {
+  static const RE2 wrapping(R"(^(#|```|~~~|$)|^(\(\S+\) )?(\[[^\]]*@[^\]]*\]|\S+@\S+)? ?[$#%]( |$))");
+  if (RE2::PartialMatch(Trim(line), wrapping)) return;
+  if (count_++ == 0) first_ = fmt::format("line {}, {}", number, Quoted(Trim(line)));
+}
+
+void UnreadLines::Warn(std::vector<std::string>& warnings) const {
+  if (count_ == 1) warnings.push_back(fmt::format("One line was not understood, and is left out: {}.", first_));
+  if (count_ > 1) {
+    warnings.push_back(fmt::format("{} were not understood, and are left out. The first is {}.",
+                                   Counted(static_cast<double>(count_), "line"), first_));
+  }
 }
 
 std::string PlaceOf(std::string_view text, std::size_t offset, const std::string& name) {

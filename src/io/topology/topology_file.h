@@ -1,6 +1,7 @@
 // The files in which other tools describe a server or a cluster; docs/import.md lists them.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -33,6 +34,19 @@ TopologyFile ParseSmiMatrix(std::string_view text, const std::string& name);
 TopologyFile ParseNcclXml(std::string_view text, const std::string& name);
 TopologyFile ParseSlurmTopology(std::string_view text, const std::string& name);
 TopologyFile ParseIbnetdiscover(std::string_view text, const std::string& name);
+
+// The lines that a reader could make nothing of, so that none is dropped in silence.
+class UnreadLines {
+ public:
+  // Ignores what a paste brings along: blank lines, comments, shell prompts and Markdown's fences.
+  void Add(std::int64_t number, std::string_view line);
+
+  void Warn(std::vector<std::string>& warnings) const;
+
+ private:
+  std::int64_t count_ = 0;
+  std::string first_;
+};
 
 // "name:12" for the line of `text` that holds the byte at `offset`.
 std::string PlaceOf(std::string_view text, std::size_t offset, const std::string& name);

@@ -1,0 +1,67 @@
+#include "plan/fabric/model_job.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace podplan::plan {
+namespace {
+
+JobFigures FiguresOn(const Site& site, const ModelJob& job, int gpus, const Planner& planner) {
+  const hardware::System& system = site.system;
+  const int node = system.gpus_per_node;
+  const int domain = std::min(gpus, system.ScaleUpGpus());
+  const int lost = node * static_cast<int>(std::ceil(site.stranded * gpus / node - 1e-6));
+  const int piece = std::clamp(gpus - lost, domain, std::max(domain, system.MostGpus()));
+  JobFigures figures = planner(system, piece);
+  figures.failed_switch = site.failed;
+  const auto* serving = std::get_if<ServingQuestion>(&job);
+  if (piece == gpus || serving == nullptr || serving->aim.has_load() || !figures.works()) return figures;
+
+  const int pieces = std::max(1, (gpus - lost) / piece);
+  const int lone_domains = (gpus - pieces * piece) / domain;
+  const JobFigures lone = lone_domains > 0 ? planner(system, domain) : JobFigures();
+  const double tokens_per_s = pieces * figures.tokens_per_s + (lone.works() ? lone_domains * lone.tokens_per_s : 0);
+  figures.score *= tokens_per_s / figures.tokens_per_s;
+  figures.tokens_per_s = tokens_per_s;
+  return figures;
+}
+
+}  // namespace
+
+const model::Model& ModelOf(const ModelJob& job) {
+  return IsServing(job) ? std::get<ServingQuestion>(job).job.model : std::get<TrainingQuestion>(job).model;
+}
+
+std::string Describe(const ModelJob& job) { return (IsServing(job) ? "serving " : "training ") + ModelOf(job).name; }
+
+JobFigures FiguresOf(const ServingOutcome& outcome) {
+  JobFigures figures{outcome.summary};
+  if (!figures.works()) return figures;
+  figures.score = figures.tokens_per_s;
+  figures.tpot = outcome.plan->rates.tpot;
+  figures.ttft = outcome.plan->ttft;
+  return figures;
+}
+
+JobFigures FiguresOf(const TrainingOutcome& outcome) {
+  JobFigures figures{outcome.summary};
+  if (!figures.works()) return figures;
+  figures.step = outcome.plans.front().step();
+  figures.mfu = outcome.mfu;
+  return figures;
+}
+
+JobFigures BestFigures(const ModelJob& job, const hardware::System& system, int gpus) {
+  return std::visit([&](const auto& question) { return FiguresOf(BestPlan(question, system, gpus)); }, job);
+}
+
+JobFigures FiguresIn(const FabricCase& fabric_case, const ModelJob& job, int gpus, const Planner& planner) {
+  std::optional<JobFigures> worst;
+  for (const Site& site : fabric_case.sites) {
+    JobFigures figures = FiguresOn(site, job, gpus, planner);
+    if (!worst || figures.score < worst->score) worst = std::move(figures);
+  }
+  return worst.value();
+}
+
+}  // namespace podplan::plan

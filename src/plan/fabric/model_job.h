@@ -1,0 +1,45 @@
+// A serving or a training job, as what hardware is judged by.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "plan/best_plan.h"
+#include "plan/fabric/cases.h"
+#include "plan/serving/answer.h"
+#include "plan/training/best_plan.h"
+
+namespace podplan::plan {
+
+using ModelJob = std::variant<ServingQuestion, TrainingQuestion>;
+
+inline bool IsServing(const ModelJob& job) { return std::holds_alternative<ServingQuestion>(job); }
+const model::Model& ModelOf(const ModelJob& job);
+
+// "serving Qwen3-32B".
+std::string Describe(const ModelJob& job);
+
+// A job's best plan. It has only the figures of its kind of job.
+struct JobFigures : PlanSummary {
+  std::optional<Seconds> tpot, ttft, step;
+  std::optional<double> mfu;
+  std::string failed_switch;
+};
+
+JobFigures FiguresOf(const ServingOutcome& outcome);
+JobFigures FiguresOf(const TrainingOutcome& outcome);
+
+// The planners' own search, on at most `gpus`.
+JobFigures BestFigures(const ModelJob& job, const hardware::System& system, int gpus);
+
+// BestFigures for one job, or a quicker way to the same.
+using Planner = std::function<JobFigures(const hardware::System& system, int gpus)>;
+
+// What a job that holds `gpus` gets on the worst site of a case. It loses its share of the GPUs that are stranded
+// there. Training runs on the largest piece that is left. Serving with no set load also runs on every other piece, and
+// on each stranded scale-up domain by itself.
+JobFigures FiguresIn(const FabricCase& fabric_case, const ModelJob& job, int gpus, const Planner& planner);
+
+}  // namespace podplan::plan
