@@ -75,7 +75,7 @@ export function presetMenus(id: string, option: Option, host: FieldHost, beside?
       const blank = i > 0 ? (names[i] ? "none" : "Compare with…") : option.required ? undefined : option.default || "none";
       refill(menu, [...fileEntries(option, host), ...group("Presets", presets), ...diskEntries(option)], names[i] ?? "", blank);
       if (!box || !beside) return;
-      const extra = (extras.length === 1 ? extras[0] : extras[i]) ?? "";
+      const extra = (names[i] && extras[extras.length === 1 ? 0 : i]) ?? "";
       Object.assign(box, { hidden: !names[i], ariaLabel: `${labelOf(beside)}, ${names[i]}` }, box.value.trim() !== extra && { value: extra });
     });
     gap.hidden = !extras.includes("");
