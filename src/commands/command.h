@@ -37,7 +37,8 @@ enum class FileKind {
   kFabric,
   kTopology,  // What another tool says of a server or a network, which `fabric import` reads.
   kParts,
-  kNcclLog,   // The output of nccl-tests, or of another test of links.
+  kNcclLog,   // The output of nccl-tests, or of another test of collectives.
+  kProbeLog,  // A test of one part of a host, such as ib_write_bw.
   kRunLog,    // A serving benchmark's result, a training log or an engine's start-up log.
   kRunTable,  // A CSV of measured runs, whose columns are flags.
   kTraffic,   // A trace of requests.

@@ -26,10 +26,10 @@ struct Result {
   std::vector<NextStep> steps;
 };
 
-inline constexpr EnumNames<FileKind, 12> kFileKinds{
+inline constexpr EnumNames<FileKind, 13> kFileKinds{
     "kind of file",
-    {"model", "system", "fabric", "topology", "parts", "nccl_log", "run_log", "run_table", "traffic", "job_mix", "pool",
-     "pool_trace"}};
+    {"model", "system", "fabric", "topology", "parts", "nccl_log", "probe_log", "run_log", "run_table", "traffic",
+     "job_mix", "pool", "pool_trace"}};
 
 // In the order that help lists them.
 const std::vector<Command>& Commands();

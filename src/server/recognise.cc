@@ -18,6 +18,7 @@
 #include "io/fabric/parts_file.h"
 #include "io/model/model_source.h"
 #include "io/nccl/log.h"
+#include "io/nccl/probes.h"
 #include "io/pool/pool_file.h"
 #include "io/system/system_file.h"
 #include "io/topology/topology_file.h"
@@ -112,6 +113,15 @@ Recognised ReadAsNcclLog(const std::string& name, const io::Files& files) {
   return {.summary = hosts.empty() ? summary : summary + " on " + Join({hosts.begin(), hosts.end()}, " and ")};
 }
 
+Recognised ReadAsProbeLog(const std::string& name, const io::Files& files) {
+  const diagnose::LinkTests tests = io::ReadLinkTests(*files.Open(name), name);
+  if (tests.probes.empty()) throw InputError(name, "has no test of a host's parts");
+  const diagnose::Probes& first = tests.probes.front();
+  const std::string what = first.nics.empty() ? "A test of copies" : "A test of NICs";
+  if (tests.probes.size() > 1) return {.summary = what + " on " + CountOf(tests.probes.size(), "host")};
+  return {.summary = first.host.empty() ? what : what + " on " + first.host};
+}
+
 Recognised ReadAsTopology(const std::string& name, const io::Files& files) {
   const io::TopologyFile file = io::ParseTopology(files.Read(name, kLargestFile), name);
   if (const auto* server = std::get_if<fabric::Server>(&file.content)) {
@@ -128,6 +138,8 @@ Sign Matching(const char* pattern) {
     return RE2::PartialMatch(start, *compiled);
   };
 }
+
+bool IsProbe(std::string_view start) { return io::IsProbeLog(start) || io::IsNvbandwidthJson(start); }
 
 struct Reader {
   FileKind kind;
@@ -148,6 +160,7 @@ const auto& Readers() {
       {FileKind::kModel, Matching(R"re((?m)^(hidden|vocab):|"(model_type|architectures|hidden_size|n_embd)"\s*:)re"),
        false, ReadAsModel},
       {FileKind::kTraffic, io::LooksLikeTraffic, false, ReadAsTraffic},
+      {FileKind::kProbeLog, IsProbe, false, ReadAsProbeLog},
       {FileKind::kNcclLog, Matching(R"(busbw|bus_bw|nThread)"), true, ReadAsNcclLog},
       {FileKind::kTopology, Matching(R"((?i)<system\b|<graphs|(Switch|Block)Name=|switchguid=|GPU0\s+GPU1)"), true,
        ReadAsTopology},

@@ -4,7 +4,7 @@ import type { Answer, Command, Kind, NextStep, Option } from "./client";
 import { isBorrowed, itemsOf, type Options, type Question, withOptions, without, withSettings } from "./question";
 import type { Trail } from "./trail";
 import { labelOf, USES } from "./views";
-import type { Entry, Workspace } from "./workspace";
+import { type Entry, topOf, type Workspace } from "./workspace";
 
 export interface Route {
   question: Question;
@@ -51,7 +51,8 @@ export class Router {
     }
     let route: Route = { question: command === here ? current : this.trail.resume(command), notes: [] };
     // The subject first, because it clears what was said of the one before.
-    for (const [option, names] of [...byOption].sort(([a], [b]) => Number(b.positional) - Number(a.positional))) {
+    for (const [option, all] of [...byOption].sort(([a], [b]) => Number(b.positional) - Number(a.positional))) {
+      const names = all.filter((name) => name === topOf(name) || !all.includes(topOf(name)));
       if (!option.list) unused.push(...names.splice(1));
       route = this.give(route, option, names);
     }
