@@ -180,7 +180,10 @@ std::string WhyUnknown(const std::string& name, const io::Files& files) {
   } catch (const InputError& not_text) {
     return not_text.what();
   }
-  return InputError(name, "is no kind of file that podplan reads by itself").what();
+  if (name.ends_with("quant_config.json")) {
+    return InputError(name, "is only a part of a model", "Add it together with its config.json").what();
+  }
+  return InputError(name, "is not a kind of file that podplan reads").what();
 }
 
 }  // namespace

@@ -71,7 +71,7 @@ TEST(Recognise, AFaultyFileGetsTheMessageOfItsOwnReader) {
   EXPECT_TRUE(config.problem.starts_with("config.json: is not valid JSON")) << config.problem;
   const Recognised stray = RecogniseFirst({{"slurm-4411.out", "srun: job 4411 queued\n"}});
   EXPECT_EQ(stray.kind, std::nullopt);
-  EXPECT_EQ(stray.problem, "slurm-4411.out: is no kind of file that podplan reads by itself.");
+  EXPECT_EQ(stray.problem, "slurm-4411.out: is not a kind of file that podplan reads.");
   EXPECT_EQ(RecogniseFirst({{"a", " \n"}}).problem, "a: is empty.");
 }
 

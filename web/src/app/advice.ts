@@ -2,7 +2,7 @@
 import { element } from "../dom";
 import { optionNamed } from "./catalogue";
 import type { Command } from "./client";
-import { labelOf } from "./views";
+import { capitalised, labelOf } from "./views";
 
 const FLAG = /(?<![\w-])(--[a-z][a-z\d-]*[a-z\d]|-o(?: FILE)?(?![\w-]))/;
 
@@ -25,4 +25,10 @@ export function nameFields(root: HTMLElement, command: Command, reveal: (option:
     if (isCommand || text.parentElement?.closest("pre, pod-chart")) continue;
     text.replaceWith(...text.data.split(FLAG).map((piece, i) => (i % 2 === 0 ? piece : convert(piece))));
   }
+}
+
+/** For a message that stands beside what it is about: "--size: is needed." gives "Is needed." */
+export function withoutPlace(message: string, ...places: string[]): string {
+  const place = places.find((one) => message.startsWith(`${one}: `));
+  return place ? capitalised(message.slice(place.length + 2)) : message;
 }

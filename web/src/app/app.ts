@@ -81,7 +81,7 @@ export class App implements FormHost, PanelHost {
       const faulty = entries.filter(({ name, problem }) => problem && !used.has(name) && !(name in inUse));
       if (entries.length === 0) showNotice("There are no files in that.");
       if (faulty.length > MOST_PROBLEMS_NOTED) showNotice(`Left out ${some(faulty.map(({ name }) => name))}. Your files say why.`);
-      else for (const { problem } of faulty) showNotice(`Left out ${problem}`);
+      else for (const { problem } of faulty) showNotice(`${problem} The file is left out.`);
       if (this.workspace.isAtRisk(entries)) showNotice("This browser would not store these files, so they last only until the page is reloaded.");
     });
 
@@ -204,6 +204,12 @@ export class App implements FormHost, PanelHost {
   }
 
   private showFailure({ question, answer }: Outcome, problem: Problem, form: Form): void {
+    if (answer) showProblem(`Nothing is saved yet. ${form.words(problem)}`, [], "unsaved");
+    else this.showRefusal(question, problem, form);
+    form.advise(part("problem"));
+  }
+
+  private showRefusal(question: Question, problem: Problem, form: Form): void {
     const culprit = form.blame(problem);
     const isGiven = culprit !== undefined && culprit.name in question.options;
     const { answered } = this;
@@ -213,9 +219,7 @@ export class App implements FormHost, PanelHost {
       answered && { label: "Undo", act: () => this.open({ question: answered, notes: [] }) },
       { label: "Start again", act: () => this.openExample(this.catalogue.start(form.command)) },
     ];
-    if (answer) showProblem(`Nothing is saved yet. ${form.words(problem)}`, [], "unsaved");
-    else showProblem(form.words(problem), remedies.filter((one): one is Action => Boolean(one)), culprit && !isGiven ? "needed" : "error");
-    form.advise(part("problem"));
+    showProblem(form.words(problem), remedies.filter((one): one is Action => Boolean(one)), culprit && !isGiven ? "needed" : "error");
   }
 
   private downloads(question: Question, answer: Answer): Action[] {

@@ -1,6 +1,6 @@
 // The inputs of one command.
 import { element } from "../dom";
-import { nameFields } from "./advice";
+import { nameFields, withoutPlace } from "./advice";
 import { culpritOf, optionNamed } from "./catalogue";
 import type { Command, Option, Problem } from "./client";
 import type { FieldHost } from "./control";
@@ -79,7 +79,7 @@ export class Form {
   /** The message, with a positional option called by its field's name as a flag would be. */
   words({ message, where }: Problem): string {
     const option = optionNamed(this.command, where);
-    return option?.positional ? labelOf(option) + message.slice(where.length) : message;
+    return (option?.positional ? labelOf(option) + message.slice(where.length) : message).replace(/\bflag(?=s?\b)/g, "field");
   }
 
   /** Puts the message beside the field that it is about, and returns that field's option. */
@@ -87,7 +87,7 @@ export class Form {
     const culprit = problem && culpritOf(problem, this.command, this.options);
     for (const field of this.fields) {
       const blamed = problem && culprit && (field.option === culprit || (culprit === this.beside && field.option.type === "system"));
-      field.error.textContent = blamed ? problem.message.replace(/^[\w-]+: (.)/, (all, first: string) => (all.startsWith(`${problem.where}:`) ? first.toUpperCase() : all)) : "";
+      field.error.textContent = blamed ? withoutPlace(problem.message, `--${culprit.name}`, culprit.name) : "";
       this.advise(field.error);
       const control = field.root.querySelector("[id]");
       control?.setAttribute("aria-invalid", String(Boolean(blamed)));

@@ -14,7 +14,7 @@ const TABS: Record<string, Record<string, string>> = {
   Catalogue: { model: "Model", system: "System", list: "Presets" },
 };
 
-const capitalised = (words: string) => words.replace(/^./, (first) => first.toUpperCase());
+export const capitalised = (words: string) => words.replace(/^./, (first) => first.toUpperCase());
 
 export function viewOf(command: string): { tab: string; title: string } {
   for (const [tab, titles] of Object.entries(TABS)) {

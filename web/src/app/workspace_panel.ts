@@ -1,5 +1,6 @@
 // The list of the user's files, beside every view.
 import { element } from "../dom";
+import { withoutPlace } from "./advice";
 import { bareButton } from "./control";
 import { choose, pasteBox, type Receiver } from "./intake";
 import { download } from "./screen";
@@ -51,7 +52,7 @@ export class WorkspacePanel {
     const user = kind === null ? this.workspace.all().find(({ uses }) => uses.includes(name)) : undefined;
     const faulty = entry.problem !== "" && !entry.maker && !user;
     const save = typeof content === "string" && bareButton("↓", `Download ${name}`, () => download(name, new Blob([content])));
-    const row = this.row(name, words, [entry], user ? `Read with ${user.name}` : summaryOf([entry]), save);
+    const row = this.row(name, words, [entry], user ? `Read with ${user.name}` : withoutPlace(summaryOf([entry]), name), save);
     row.classList.toggle("faulty", faulty);
     return element("li", {}, row);
   }
