@@ -1,6 +1,7 @@
 #include "commands/plan_view.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 
@@ -41,6 +42,14 @@ std::string ChangeWithFlags(const plan::Flip& flip) {
 std::string ShowRange(Seconds time, evidence::Spread spread) {
   if (spread.low == spread.high) return Format(time);
   return fmt::format("{} ({} to {})", Format(time), Format(time * spread.low), Format(time * spread.high));
+}
+
+std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<Seconds> target) {
+  if (!target) return "";
+  if (time * spread.high <= *target) return fmt::format(", which meets {}", Format(*target));
+  if (time * spread.low > *target) return fmt::format(", which misses {}", Format(*target));
+  return fmt::format(", a {:.0f}% chance of {}", 10 * std::round(10 * plan::ChanceWithin(*target / time, spread)),
+                     Format(*target));
 }
 
 std::string LargestParts(std::vector<plan::Part<Seconds>> time, std::size_t most) {

@@ -1,6 +1,7 @@
 // The sections that the reports of `serve`, `train` and `scale` share. Each adds nothing where there is nothing to say.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,10 @@ namespace podplan::commands {
 
 // "12.5 ms (10.9 ms to 14.8 ms)"; the time alone where there is no range.
 std::string ShowRange(Seconds time, evidence::Spread spread);
+
+// ", which meets 5 s" only where the whole range does; otherwise its chance, or that it misses. Empty
+// without a target.
+std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<Seconds> target);
 
 // The `most` largest parts with their shares: "experts 41%, attention 22%, synchronisation 9%".
 std::string LargestParts(std::vector<plan::Part<Seconds>> time, std::size_t most);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <tuple>
 
 namespace podplan::plan {
@@ -14,6 +15,13 @@ double TieMargin(evidence::Spread spread) {
 
 bool Tied(double a, double b, evidence::Spread spread) {
   return std::max(a, b) <= std::min(a, b) * (1 + TieMargin(spread));
+}
+
+// Each side of the estimate is taken as half of a log-normal distribution.
+double ChanceWithin(double factor, evidence::Spread spread) {
+  const double deviation = std::abs(std::log(factor < 1 ? spread.low : spread.high)) / 1.282;
+  if (deviation == 0) return factor >= 1 ? 1 : 0;
+  return std::erfc(-std::log(factor) / (deviation * std::numbers::sqrt2)) / 2;
 }
 
 Comparison Compare(std::span<const Contender> contenders, std::optional<double> margin) {

@@ -16,6 +16,9 @@ double TieMargin(evidence::Spread spread);
 // Of two positive scores, such as step times or throughputs.
 bool Tied(double a, double b, evidence::Spread spread);
 
+// The chance that the true figure is at most `factor` times its estimate.
+double ChanceWithin(double factor, evidence::Spread spread);
+
 struct Contender {
   double score = 0;  // Higher wins. 0 where no plan works.
   evidence::Spread spread;

@@ -6,63 +6,64 @@
 namespace podplan::serving {
 namespace {
 
-// Each attention-DP group divides its requests into micro-batches, to keep its pipeline stages busy.
-double MicroBatches(const Replica& replica, double running) {
-  return std::clamp<double>(running / replica.split().attention_dp, 1, replica.split().pp);
-}
-
-// How many passes can be under way at once. All requests gain a token in one cycle of these lanes, so a prompt in any
-// lane delays them all.
+// How many passes can be under way at once. All requests advance in one cycle of these lanes, so a prompt in any lane
+// delays them all.
 double Lanes(const Replica& replica) { return replica.split().attention_dp * replica.split().pp; }
 
-double WithKvRoom(const Replica& replica, const Workload& workload, double concurrency) {
-  const int room = replica.MostSequences(workload.input + workload.output * replica.setup().constants.output_held);
-  return room > 0 ? std::min<double>(concurrency, room) : concurrency;
+// The cycles that a request stays for.
+double Cycles(const Replica& replica, const Workload& workload) {
+  return std::max(1.0, workload.output / replica.tokens_per_pass());
 }
 
-// Sets `running`, `batch` and `decode`.
-ServingRates Decoding(const Replica& replica, const Workload& workload, double running) {
-  const Batch batch{.decodes = std::max(1.0, running / Lanes(replica)),
-                    .context = workload.input + workload.output / 2};
-  return {.running = running, .batch = batch, .decode = replica.Step(batch)};
+// The output that a running request has so far. Long replies stay longer, so they weigh more.
+double OutputSoFar(const Workload& workload) { return workload.output * (1 + workload.output_variability()) / 2; }
+
+double MeanReserved(const Workload& workload) {
+  return workload.input + std::max(workload.output, OutputSoFar(workload));
 }
+
+// Of one request's tokens, kDeviationsToP99 standard deviations.
+double ReservedTail(const Workload& workload) {
+  return kDeviationsToP99 * std::hypot(workload.input * std::sqrt(workload.input_variability()),
+                                       workload.output * std::sqrt(workload.output_variability()));
+}
+
+// `batch` with `tokens` cut from prompts of `length`.
+Batch WithPrompts(Batch batch, const Workload& workload, double length, double tokens) {
+  batch.prompt_tokens = tokens;
+  batch.prompt_length = length;
+  batch.prompt_cached = length - workload.Uncached(length);
+  return batch;
+}
+
+// The mean length of the prompt that a token belongs to, which is what attention's cost follows.
+double WeightedInput(const Workload& workload) { return workload.input * (1 + workload.input_variability()); }
 
 // What other requests' prompts add to a cycle.
 struct Interruption {
   Seconds delay;  // To each request.
   Seconds work;   // To the stages, summed over the micro-batches.
+  Seconds pass;   // One that carries them.
 };
 
-// Sets what follows from `decode` and `prompts`. `alone` is the time that a request takes besides its output.
-void CloseLoop(const Replica& replica, const Workload& workload, double concurrency, Seconds alone,
-               const Interruption& prompts, ServingRates& rates) {
-  // A cycle is one trip through the stages, or the slowest stage's work on every micro-batch if that is longer.
-  const Seconds trip = rates.decode.total() + prompts.delay;
-  const Seconds work = rates.decode.total() * MicroBatches(replica, rates.running) + prompts.work;
-  rates.interruption = prompts.delay;
-  rates.tpot = replica.split().pp == 1 ? trip : std::max(trip, work * replica.slowest_stage_share());
-  rates.pipeline_wait = rates.tpot - trip;
-  rates.pipeline_utilisation = work / replica.split().pp / rates.tpot;
-
-  const Seconds service = alone + rates.tpot * workload.output;
-  rates.requests_per_s = rates.running / service.value();
-  rates.queue = service * (concurrency / rates.running - 1);  // Little's law.
-}
-
-Interruption OtherPrompts(const Replica& replica, const Workload& workload, const ServingRates& rates) {
+Interruption OtherPrompts(const Replica& replica, const Workload& workload, double running, Seconds decode_pass,
+                          Loop loop) {
   const ServingConstants& constants = replica.setup().constants;
-  const double prompts = (rates.running - 1) / workload.output / Lanes(replica);  // For each lane and cycle.
+  const double prompts = (running - 1) / Cycles(replica, workload) / Lanes(replica);  // For each lane and cycle.
   if (prompts <= 0) return {};
+  const double input = workload.Uncached(workload.input);
+  const double chunk = replica.chunk_tokens();
 
-  // Requests that are admitted in one pass end together, so short prompts arrive in only a share of the cycles.
-  const double share =
-      constants.clumping > 0 ? std::min(1.0, workload.input / (constants.clumping * constants.chunk_tokens)) : 1;
+  // Users who are admitted in one pass end together and return together, so their short prompts arrive in only a share
+  // of the cycles.
+  const bool clumps = loop == Loop::kClosed && constants.clumping > 0;
+  const double share = clumps ? std::min(1.0, input / (constants.clumping * chunk)) : 1;
   const double at_once = prompts / share / -std::expm1(-prompts / share);
-  Batch mixed = rates.batch;
-  mixed.prompt_length = workload.input;
-  mixed.prompt_tokens = std::min(workload.input * at_once, constants.chunk_tokens);
-  const double in_this_lane = prompts * workload.input / mixed.prompt_tokens;
+  Batch mixed = WithPrompts(DecodeBatch(replica, workload, running), workload, WeightedInput(workload),
+                            std::min(input * at_once, chunk));
+  const double in_this_lane = prompts * input / mixed.prompt_tokens;
   const auto in_any_of = [&](double lanes) {
+    if (lanes <= 1) return in_this_lane;
     return std::max(in_this_lane, share * (1 - std::pow(1 - std::min(1.0, in_this_lane / share), lanes)));
   };
 
@@ -71,12 +72,13 @@ Interruption OtherPrompts(const Replica& replica, const Workload& workload, cons
   const double groups = replica.split().attention_dp;
   const double stages = replica.split().pp;
   const double free_groups = groups / std::clamp(prompts * groups * constants.alignment_passes, 1.0, groups);
-  const double free_stages = stages / std::clamp(workload.input / constants.chunk_tokens, 1.0, stages);
+  const double free_stages = stages / std::clamp(input / chunk, 1.0, stages);
   const double in_this_stage = in_any_of(free_groups);
   mixed.prompt_groups = std::max(in_this_lane / in_this_stage, 1 / groups);
   if (!constants.mixes_prefill) mixed.decodes = 0;
-  const Seconds added = replica.Step(mixed).total() - (constants.mixes_prefill ? rates.decode.total() : Seconds());
-  return {.delay = added * in_any_of(free_groups * free_stages), .work = added * in_this_stage * stages};
+  const Seconds pass = replica.Step(mixed).total();
+  const Seconds added = constants.mixes_prefill ? std::max(Seconds(), pass - decode_pass) : pass;
+  return {.delay = added * in_any_of(free_groups * free_stages), .work = added * in_this_stage * stages, .pass = pass};
 }
 
 struct PromptTime {
@@ -85,67 +87,102 @@ struct PromptTime {
 };
 
 // One prompt, in passes that also carry `batch`.
-PromptTime OnePrompt(const Replica& replica, double length, Batch batch) {
-  const double chunks = std::max(1.0, std::ceil(length / replica.setup().constants.chunk_tokens));
-  batch.prompt_length = length;
-  batch.prompt_tokens = length / chunks;
+PromptTime OnePrompt(const Replica& replica, const Workload& workload, double length, Batch batch) {
+  const double tokens = workload.Uncached(length);
+  const double chunks = std::max(1.0, std::ceil(tokens / replica.chunk_tokens()));
   batch.prompt_groups = 1.0 / replica.split().attention_dp;
-  const Seconds pass = replica.Step(batch).total();
+  const Seconds pass = replica.Step(WithPrompts(batch, workload, length, tokens / chunks)).total();
   return {pass, pass * (1 + (chunks - 1) * replica.slowest_stage_share())};
-}
-
-// Sets all but `latency`.
-PrefillRates Backlogged(const Replica& replica, double length) {
-  const ServingConstants& constants = replica.setup().constants;
-  const double chunk = constants.chunk_tokens;
-  const Batch batch{.prompt_tokens = std::isfinite(chunk) ? chunk : length, .prompt_length = length};
-  const StepTime pass = replica.Step(batch);
-  const double share = replica.slowest_stage_share();
-  const Seconds each = pass.total() * share * length / (replica.split().attention_dp * batch.prompt_tokens);
-  return {.requests_per_s = 1 / each.value(),
-          .burst = (each + constants.admit + constants.tokenise * length) * constants.burst_share};
-}
-
-Seconds FrontEnd(const ServingConstants& constants, double length) {
-  return constants.request + constants.tokenise * length;
 }
 
 }  // namespace
 
-ServingRates ServeAggregated(const Replica& replica, const Workload& workload, double concurrency) {
+Batch DecodeBatch(const Replica& replica, const Workload& workload, double running) {
+  return {.decodes = std::max(1.0, running / Lanes(replica)), .context = workload.input + OutputSoFar(workload)};
+}
+
+ServingRates SteadyState(const Replica& replica, const Workload& workload, double running, Loop loop) {
   const ServingConstants& constants = replica.setup().constants;
-  // Past this many, requests end faster than full chunks can prefill new ones.
-  const double most_fed = 1 + Lanes(replica) * constants.chunk_tokens * workload.output / workload.input;
-  ServingRates rates = Decoding(replica, workload, std::min(WithKvRoom(replica, workload, concurrency), most_fed));
-  const Interruption prompts = OtherPrompts(replica, workload, rates);
+  const ServingSplit& split = replica.split();
+  const Batch batch = DecodeBatch(replica, workload, running);
+  const StepTime pass = replica.Step(batch);
+  const double yield = workload.output / Cycles(replica, workload);
+  ServingRates rates{.running = running};
+  rates.decode.Add(pass, 1 / yield);
 
-  const PromptTime prompt = OnePrompt(replica, workload.input, rates.batch);
-  rates.prefill = prompt.latency;
-  const Seconds own = FrontEnd(constants, workload.input) + rates.prefill;
-  // Prefill yields the first token.
-  CloseLoop(replica, workload, concurrency, own - rates.decode.total(), prompts, rates);
+  Interruption prompts;
+  if (replica.role() != Role::kDecode) {
+    prompts = OtherPrompts(replica, workload, running, pass.total(), loop);
+    const PromptTime own = OnePrompt(replica, workload, workload.input, constants.mixes_prefill ? batch : Batch());
+    rates.prefill = own.latency;
+    rates.prompt_pass = std::max(own.pass, prompts.pass);
+    rates.stay = FrontEnd(constants, workload.input) + own.latency - rates.decode.total();  // It yields a token.
+  }
 
-  const double others = std::max(0.0, rates.running - 1);
-  const double prefilling = prompts.delay / (rates.decode.total() + prompts.delay);
-  const Seconds wait = prompt.pass * constants.pass_wait * others / rates.running +
-                       rates.prefill * constants.prompt_wait * prefilling +
-                       rates.tpot * constants.alignment_passes / 2 * (1 - 1.0 / replica.split().attention_dp);
-  rates.burst = Backlogged(replica, workload.input).burst * others;
-  rates.ttft = own + wait + rates.burst + rates.queue;
+  // A cycle is one trip through the stages or, if longer, the slowest stage's work on every micro-batch. Each
+  // attention-DP group divides its requests into those, to keep its stages busy.
+  const double micro_batches = std::clamp<double>(running / split.attention_dp, 1, split.pp);
+  const Seconds trip = pass.total() + prompts.delay;
+  const Seconds work = pass.total() * micro_batches + prompts.work;
+  const Seconds cycle = split.pp == 1 ? trip : std::max(trip, work * replica.slowest_stage_share());
+  rates.tpot = cycle / yield;
+  rates.interruption = prompts.delay / yield;
+  rates.pipeline_wait = (cycle - trip) / yield;
+  rates.pipeline_utilisation = work / split.pp / cycle;
+  rates.stay += rates.tpot * workload.output;
   return rates;
 }
 
-ServingRates ServeDecodeOnly(const Replica& replica, const Workload& workload, double concurrency) {
-  ServingRates rates = Decoding(replica, workload, WithKvRoom(replica, workload, concurrency));
-  CloseLoop(replica, workload, concurrency, Seconds(), {}, rates);
-  rates.ttft = rates.queue;
-  return rates;
+double MostRunning(const Replica& replica, const Workload& workload) {
+  const double held = std::max(workload.output * replica.setup().constants.output_held, OutputSoFar(workload));
+  const int room = replica.MostSequences(workload.input + held);
+  const double most = room > 0 ? std::min(room, replica.most_running()) : replica.most_running();
+  if (replica.role() == Role::kDecode) return most;
+  // Past this many, requests end faster than full chunks can prefill new ones.
+  const double fed = Lanes(replica) * replica.chunk_tokens() / workload.Uncached(workload.input);
+  return std::min(most, std::floor(1 + fed * Cycles(replica, workload)));
+}
+
+int KvRoom(const Replica& replica, const Workload& workload) {
+  const double mean = MeanReserved(workload);
+  const int equal = replica.MostSequences(mean);
+  const double tail = ReservedTail(workload) / mean;
+  if (tail == 0) return equal;
+  if (replica.MostSequences(workload.longest()) == 0) return 0;
+  // n requests take n + tail × sqrt(n) mean ones.
+  const int groups = replica.split().attention_dp;
+  const double root = (std::sqrt(tail * tail + 4.0 * equal / groups) - tail) / 2;
+  return groups * std::max(1, static_cast<int>(root * root));
+}
+
+double TokensReserved(const Workload& workload, double in_group) {
+  return in_group <= 1 ? workload.longest() : MeanReserved(workload) + ReservedTail(workload) / std::sqrt(in_group);
+}
+
+Batch FullPrefillBatch(const Replica& replica, const Workload& workload) {
+  const double chunk = replica.chunk_tokens();
+  return WithPrompts({}, workload, WeightedInput(workload),
+                     std::isfinite(chunk) ? chunk : workload.Uncached(workload.input));
 }
 
 PrefillRates ServePrefillOnly(const Replica& replica, const Workload& workload) {
-  PrefillRates rates = Backlogged(replica, workload.input);
-  rates.latency = FrontEnd(replica.setup().constants, workload.input) + OnePrompt(replica, workload.input, {}).latency;
+  const ServingConstants& constants = replica.setup().constants;
+  const PromptTime lone = OnePrompt(replica, workload, workload.input, {});
+  const Batch full = FullPrefillBatch(replica, workload);
+  PrefillRates rates{.latency = FrontEnd(constants, workload.input) + lone.latency,
+                     .lone_pass = lone.pass,
+                     .full_pass = replica.Step(full).total()};
+  const double longest = workload.input_p99();
+  rates.latency_p99 = workload.input_p95
+                          ? FrontEnd(constants, longest) + OnePrompt(replica, workload, longest, {}).latency
+                          : rates.latency;
+  const double prompts = replica.split().attention_dp * full.prompt_tokens / workload.Uncached(workload.input);
+  rates.requests_per_s = prompts / (rates.full_pass * replica.slowest_stage_share()).value();
   return rates;
+}
+
+Seconds FrontEnd(const ServingConstants& constants, double length) {
+  return constants.request + constants.tokenise * length;
 }
 
 }  // namespace podplan::serving

@@ -1,47 +1,69 @@
-// Continuous batching: what a replica delivers to a steady number of users, each of whom sends a new request when the
-// last one ends.
+// Continuous batching: the steady state of a replica that keeps a number of requests running.
 #pragma once
 
 #include "base/units.h"
 #include "serving/replica.h"
-#include "serving/split.h"
 #include "serving/step_time.h"
+#include "serving/workload.h"
 
 namespace podplan::serving {
 
+// kClosed: each user sends a new request when the last one ends. kOpen: requests arrive whatever the server does.
+enum class Loop { kClosed, kOpen };
+
 struct ServingRates {
-  double running = 0;  // Requests that hold KV. The rest of the users queue.
-  Batch batch;         // Of a typical pass without prompts, for Replica::Exchanges.
+  double running = 0;
 
   // Time per output token, and its three parts.
   Seconds tpot;
-  StepTime decode;
+  StepTime decode;        // A pass without prompts, over the tokens that it yields.
   Seconds interruption;   // Other requests' prefill.
   Seconds pipeline_wait;  // For the slowest stage.
 
-  // Mean time to first token, and three of its parts. The rest is the front end and waiting for passes under way.
-  Seconds ttft;
-  Seconds prefill;  // The request's own.
-  Seconds queue;    // For KV room, or for room in a pass.
-  Seconds burst;    // When all users start at once, as in a benchmark, spread over their later requests.
+  Seconds prefill;      // The passes that carry a request's own prompt.
+  Seconds prompt_pass;  // A typical pass with prompts.
+  Seconds stay;         // From a request's arrival to its last token, if it waits for nothing.
 
-  double requests_per_s = 0;        // For the replica, once the burst is over.
   double pipeline_utilisation = 1;  // The share of the time that the mean stage works.
+
+  double requests_per_s() const { return running / stay.value(); }
+
+  // The share of the time that goes to prompts.
+  double prefilling() const { return interruption / (decode.total() + interruption); }
 };
 
-// Prefill and decode on the same GPUs. `concurrency` counts the users of this replica. A replica whose weights do not
-// fit is timed as if there were room for every request.
-ServingRates ServeAggregated(const Replica& replica, const Workload& workload, double concurrency);
+// A typical pass without prompts.
+Batch DecodeBatch(const Replica& replica, const Workload& workload, double running);
 
-// A decode pool's replica, whose requests arrive with their KV. `ttft` is only the wait for KV room.
-ServingRates ServeDecodeOnly(const Replica& replica, const Workload& workload, double concurrency);
+// A replica of Role::kDecode gets its requests with their KV; any other also prefills them. Whether there is room for
+// so many is the caller's question.
+ServingRates SteadyState(const Replica& replica, const Workload& workload, double running, Loop loop = Loop::kClosed);
 
-// A prefill pool's replica.
+// The most requests that a replica keeps running: what its cache holds, its sequence cap allows and its chunks can
+// feed. One whose weights do not fit is timed as if its cache had no limit.
+double MostRunning(const Replica& replica, const Workload& workload);
+
+// How many requests have KV room to their last tokens, 99% of the time where their lengths vary. 0 unless the longest
+// has.
+int KvRoom(const Replica& replica, const Workload& workload);
+
+// The tokens set aside for each of so many requests on one attention-DP group, by the same rule.
+double TokensReserved(const Workload& workload, double in_group);
+
+// Prompts on a replica that has nothing else to do.
 struct PrefillRates {
-  Seconds latency;            // Of one prompt on an idle replica.
-  double requests_per_s = 0;  // With a backlog, so that every pass is full.
-  Seconds burst;              // What each other user of this replica adds to ServingRates::burst.
+  Seconds latency;  // Of one prompt on its own, with the front end.
+  Seconds latency_p99;
+  Seconds lone_pass;          // With a chunk of that prompt.
+  Seconds full_pass;          // With a whole chunk in every attention-DP group,
+  double requests_per_s = 0;  // and the rate that such passes give.
 };
 PrefillRates ServePrefillOnly(const Replica& replica, const Workload& workload);
+
+// The pass of PrefillRates::full_pass.
+Batch FullPrefillBatch(const Replica& replica, const Workload& workload);
+
+// Receiving and tokenising a prompt.
+Seconds FrontEnd(const ServingConstants& constants, double length);
 
 }  // namespace podplan::serving

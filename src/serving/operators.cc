@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 #include "hardware/roofline.h"
 #include "model/expert_load.h"
+#include "serving/stages.h"
 
 namespace podplan::serving {
 namespace {
@@ -55,12 +56,17 @@ void AddBlock(const model::Block& block, int count, const hardware::Gpu& gpu, in
 class Pass {
  public:
   Pass(const ServingSetup& setup, const ServingSplit& split, const Batch& batch)
-      : model_(setup.model), gpu_(setup.system.gpu()), c_(setup.constants), split_(split), batch_(batch) {}
+      : model_(setup.model),
+        gpu_(setup.system.gpu()),
+        c_(setup.constants),
+        settings_(setup.settings),
+        split_(split),
+        batch_(batch) {}
 
   StepTime OnGpu(const Operators& operators) const {
     StepTime time;
     for (const Operators::Products& products : operators.products) {
-      const double params = products.params + (c_.copies_kv_projections ? products.copies : 0);
+      const double params = products.params + (c_.ideal ? 0 : products.copies);
       time[products.part] += Matmul(params, batch_.tokens(), products.format);
     }
     for (const auto& [scan, count] : operators.scans) {
@@ -69,8 +75,9 @@ class Pass {
     for (const auto& [recurrence, count] : operators.recurrences)
       time[StepPart::kAttention] += count * Recur(recurrence);
     for (const auto& [experts, count] : operators.experts) time[StepPart::kExperts] += count * Experts(experts);
-    time[StepPart::kOverhead] = ElementWise(operators) + c_.kernel * Kernels(operators);
-    time[StepPart::kHead] = Head();
+    time[StepPart::kElementWise] = ElementWise(operators);
+    time[StepPart::kKernelStart] = c_.kernel * Kernels(operators);
+    time[StepPart::kHead] = Matmul(operators.head.params, batch_.decode_tokens() + Prompts(), operators.head.format);
     return time;
   }
 
@@ -83,7 +90,10 @@ class Pass {
     return kernels;
   }
 
-  Bytes DecodeRead(const Scan& scan) const { return Entry(scan) * DecodePairs(scan); }
+  // A sequence's drafted tokens share one read of its cache, unless each picks its own entries.
+  Bytes DecodeRead(const Scan& scan) const {
+    return Entry(scan) * DecodePairs(scan) / (scan.top_k > 0 ? 1 : batch_.queries);
+  }
 
  private:
   Seconds Roofline(Seconds a, Seconds b) const { return hardware::Roofline(a, b, c_.knee); }
@@ -103,11 +113,8 @@ class Pass {
     return Roofline(WeightRead(format.BytesPerWeight() * params), Flops(2 * params * padded_rows) / MatmulRate(format));
   }
 
-  // Only a prompt's last token reaches the head.
-  Seconds Head() const {
-    const double prompts = batch_.prompt_tokens / std::max(1.0, batch_.prompt_length);
-    return Matmul(model_.Head().params() / split_.tp, batch_.decodes + prompts, model_.head_format);
-  }
+  // Those that the prompt tokens amount to. Only the last token of each reaches the head.
+  double Prompts() const { return batch_.prompt_tokens / std::max(1.0, batch_.prompt_length - batch_.prompt_cached); }
 
   Seconds ActivationTraffic(double values) const { return kSixteenBits * values / gpu_.memory_bandwidth; }
 
@@ -118,14 +125,19 @@ class Pass {
   }
 
   Seconds Experts(const Operators::Experts& experts) const {
-    const model::Routing& routing = experts.routing;
-    const double tokens = split_.attention_dp * (batch_.decodes + batch_.prompt_tokens * batch_.prompt_groups);
-    const model::ExpertLoad load =
-        BusiestRank(routing, tokens, split_.ep, {c_.routing_variance, c_.load_variance, c_.straggler});
+    model::Routing routing = experts.routing;
+    model::Skew skew{c_.routing_variance, c_.load_variance, c_.straggler};
+    if (settings_.redundant_experts > 0 && split_.ep > 1) {
+      // The copies are read as any expert is, and the balancer that places them evens out the ranks.
+      routing.experts += settings_.redundant_experts;
+      skew.load_variance *= c_.balanced_variance;
+    }
+    const model::ExpertLoad load = BusiestRank(routing, split_.attention_dp * batch_.mean_tokens(), split_.ep, skew);
+    const double share = ExpertPadding(c_, routing, experts.format, split_.expert_tp()) / split_.expert_tp();
     const double padded_rows = load.rows + load.experts * c_.expert_tile;
     const double narrowness = 1 + c_.narrow_width * split_.expert_tp() / routing.expert_width;
-    const Flops work(2 * experts.params / split_.expert_tp() * padded_rows * narrowness);
-    return Roofline(WeightRead(experts.bytes / split_.expert_tp() * load.experts), work / MatmulRate(experts.format)) +
+    const Flops work(2 * experts.params * share * padded_rows * narrowness);
+    return Roofline(WeightRead(experts.bytes * share * load.experts), work / MatmulRate(experts.format)) +
            ActivationTraffic(load.rows * routing.token_width * c_.routed_trips);
   }
 
@@ -137,41 +149,57 @@ class Pass {
   Bytes Entry(const Scan& scan) const { return scan.EntryBytes(model_.kv, split_.tp); }
 
   // Pairs of a new token and an entry that it attends to in this rank's cache.
-  double DecodePairs(const Scan& scan) const { return batch_.decodes * scan.Attended(batch_.context + 1) / split_.cp; }
-  double PromptPairs(const Scan& scan) const { return batch_.prompt_tokens * scan.MeanAttended(batch_.prompt_length); }
+  double DecodePairs(const Scan& scan) const {
+    return batch_.decode_tokens() * scan.Attended(batch_.context + 1) / split_.cp;
+  }
+  double PromptPairs(const Scan& scan) const {
+    const auto pairs = [&](double length) { return length > 0 ? length * scan.MeanAttended(length) : 0; };
+    return Prompts() * (pairs(batch_.prompt_length) - pairs(batch_.prompt_cached));
+  }
 
-  // For one query token against one cached entry, over this rank's heads. Tensor cores work on a tile of the query
-  // heads that share a KV head, so a few cost as much as a full tile.
-  double CachedPairFlops(const Scan& scan, int cp) const {
-    const double tile = scan.gathered ? c_.sparse_query_tile : c_.query_tile;
+  // For `queries` tokens against one cached entry, over this rank's heads. Tensor cores work on a tile of the queries
+  // and heads that share a KV head, so a few cost as much as a full tile.
+  double CachedPairFlops(const Scan& scan, int cp, double queries) const {
+    const double tile = scan.gathered ? c_.sparse_query_tile : c_.query_tile / queries;
     const double heads = std::max(1.0 * scan.heads * cp / split_.tp, tile * CeilDiv(scan.kv_heads, split_.tp));
     return 2 * heads * (scan.key_width + scan.value_width);
   }
 
   Seconds Attention(const Scan& scan) const {
-    const double prompt_pair_flops =
-        scan.gathered ? CachedPairFlops(scan, 1) : 2.0 * scan.heads / split_.tp * scan.prompt_width;
-    return AttentionKernel(DecodeRead(scan), DecodePairs(scan) * CachedPairFlops(scan, split_.cp)) +
-           AttentionKernel(Entry(scan) * batch_.prompt_tokens, PromptPairs(scan) * prompt_pair_flops);
+    const Seconds decodes =
+        AttentionKernel(DecodeRead(scan), DecodePairs(scan) * CachedPairFlops(scan, split_.cp, batch_.queries));
+    if (batch_.prompt_tokens == 0) return decodes;
+    const double pair_flops =
+        scan.gathered ? CachedPairFlops(scan, 1, 1) : 2.0 * scan.heads / split_.tp * scan.prompt_width;
+    // A cached prefix is read again. Where it is latent it is also expanded, which costs as much as a query for each of
+    // its values.
+    const double reread = Prompts() * scan.Attended(batch_.prompt_cached);
+    const bool expands = !scan.gathered && scan.prompt_width < scan.key_width + scan.value_width;
+    return decodes + AttentionKernel(Entry(scan) * (batch_.prompt_tokens + reread),
+                                     (PromptPairs(scan) + (expands ? reread * scan.value_width : 0)) * pair_flops);
   }
 
-  // Scores every earlier entry, in its keys' format, with all its heads on every rank.
+  // Scores every earlier entry, in its keys' format, with all its heads on every rank. The scores then go through
+  // memory to be ranked.
   Seconds Indexer(const Scan& scan) const {
     const double speedup = gpu_.Peak(scan.format.value_or(model::NumberFormat::kBf16)) / gpu_.bf16;
-    const double pairs = DecodePairs(scan) + PromptPairs(scan);
-    return AttentionKernel(DecodeRead(scan), 2 * pairs * scan.heads * scan.key_width / speedup);
+    const double pairs = DecodePairs(scan) + (batch_.prompt_tokens > 0 ? PromptPairs(scan) : 0);
+    return AttentionKernel(DecodeRead(scan), 2 * pairs * scan.heads * scan.key_width / speedup) +
+           Bytes(4) * pairs * c_.score_trips / gpu_.memory_bandwidth;
   }
 
-  // The state is read and written for each decoded token and each chunk of a prompt.
+  // A decode reads the state once and writes it after each token. A prompt's chunks pass it on through memory.
   Seconds Recur(const model::Recurrence& recurrence) const {
-    const double visits = batch_.decodes + batch_.prompt_tokens / recurrence.chunk;
-    return AttentionKernel(2 * visits * recurrence.bytes() / split_.tp,
+    const double trips =
+        batch_.decodes + batch_.decode_tokens() + batch_.prompt_tokens / recurrence.chunk * c_.chunk_state_trips;
+    return AttentionKernel(trips * recurrence.bytes() / split_.tp,
                            recurrence.flops().value() * batch_.tokens() / split_.tp);
   }
 
   const model::Model& model_;
   const hardware::Gpu& gpu_;
   const ServingConstants& c_;
+  const EngineSettings& settings_;
   const ServingSplit& split_;
   const Batch& batch_;
 };
@@ -186,20 +214,25 @@ Operators OperatorsOf(const std::vector<model::LayerKind>& layers, const hardwar
   return operators;
 }
 
-StepTime LocalTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch,
-                   Seconds communication) {
-  const Pass pass(setup, split, batch);
-  const ServingConstants& constants = setup.constants;
-  StepTime time = pass.OnGpu(operators);
+StepTime GpuTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch) {
+  return Pass(setup, split, batch).OnGpu(operators);
+}
 
-  // Decode passes replay a CUDA graph. One with prompts is launched kernel by kernel, and the host may be the limit.
-  if (batch.prompt_tokens > 0) {
-    const Seconds on_gpu = time.total() + communication;
-    const Seconds on_host = constants.eager_launch * pass.Kernels(operators);
-    time[StepPart::kOverhead] += hardware::Roofline(on_gpu, on_host, constants.knee) - on_gpu;
+void AddHostTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch,
+                 StepTime& time) {
+  const ServingConstants& constants = setup.constants;
+  // A pass with no graph is launched kernel by kernel. The host runs ahead of the GPU where it can, and may be the
+  // limit. Passes vary about their mean size, so they outgrow the graphs by degrees.
+  const double graphed = constants.graph_prompt_tokens;
+  double eager = batch.prompt_tokens > graphed ? 1 - graphed / batch.prompt_tokens : 0;
+  if (!setup.settings.cuda_graphs) eager = 1;
+  if (eager > 0) {
+    const Seconds on_gpu = time.total();
+    const Seconds on_host = constants.eager_launch * Pass(setup, split, batch).Kernels(operators);
+    time[StepPart::kLaunching] = (hardware::Roofline(on_gpu, on_host, constants.knee) - on_gpu) * eager;
   }
-  time[StepPart::kOverhead] += constants.step * split.pp + constants.sequence * batch.decodes;
-  return time;
+  time[StepPart::kScheduling] = constants.step * split.pp + constants.sequence * batch.decodes;
+  if (split.attention_dp > 1) time[StepPart::kScheduling] += constants.group_sync;
 }
 
 Bytes DecodeRead(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch) {

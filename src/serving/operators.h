@@ -38,6 +38,7 @@ struct Operators {
   };
 
   std::vector<Products> products;
+  Products head;  // The output head, which OperatorsOf leaves to its caller.
   std::vector<Repeated<model::Scan>> scans;
   std::vector<Repeated<model::Recurrence>> recurrences;
   std::vector<Repeated<Experts>> experts;
@@ -54,10 +55,12 @@ struct Operators {
 // `layers` are a model's kinds, or its draft layers.
 Operators OperatorsOf(const std::vector<model::LayerKind>& layers, const hardware::Gpu& gpu, int tp);
 
-// The local parts of a pass through `operators` and the output head. `communication` is that of the same pass: while
-// the GPUs wait on it, the host gets ahead with its launches.
-StepTime LocalTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch,
-                   Seconds communication);
+// The kernels of a pass through `operators` and their head.
+StepTime GpuTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch);
+
+// Adds what the host costs a pass whose kernels and communication take `time`.
+void AddHostTime(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch,
+                 StepTime& time);
 
 // The KV cache and recurrent state that the batch's decodes read.
 Bytes DecodeRead(const ServingSetup& setup, const ServingSplit& split, const Operators& operators, const Batch& batch);

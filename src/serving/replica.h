@@ -1,16 +1,13 @@
 // One copy of a model on its GPUs: the memory that it takes and the time of a forward pass.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/units.h"
-#include "collective/communicator.h"
-#include "collective/cost.h"
-#include "collective/op.h"
+#include "serving/engines/kernels.h"
+#include "serving/exchanges.h"
+#include "serving/memory.h"
 #include "serving/operators.h"
 #include "serving/setup.h"
 #include "serving/split.h"
@@ -18,68 +15,55 @@
 
 namespace podplan::serving {
 
-// On the fullest GPU.
-struct ServingMemory {
-  Bytes capacity;
-  Bytes weights;
-  Bytes workspace;  // Activations, graphs, communication buffers, and the share that the engine leaves unused.
-  Bytes kv;
-
-  Bytes total() const { return weights + workspace + kv; }
-  bool fits() const { return total() <= capacity; }
-};
-
-// Like collectives in one pass.
-struct Exchange {
-  StepPart part = StepPart::kTpReduction;
-  collective::Op op = collective::Op::kAllReduce;
-  collective::Group group;
-  Bytes size;
-  int count = 0;
-  collective::Cost cost;  // Of one.
-};
-
 using model::WhyNotTp;
 
-// The communicators of one setup. They take most of the time of making a Replica, so a search shares them.
-class Communicators {
- public:
-  explicit Communicators(const ServingSetup& setup) : setup_(setup) {}
-
-  const ServingSetup& setup() const { return setup_; }
-  const collective::Communicator& Of(collective::Group group);
-
- private:
-  const ServingSetup& setup_;
-  std::map<std::pair<int, int>, collective::Communicator> made_;  // By ranks and stride.
-};
-
-// Takes microseconds to make, and about one to price a pass. Cheap to copy, and safe to share between threads.
+// Takes microseconds to make, and under one to price a pass. Cheap to copy, and safe to share between threads. It reads
+// the setup's constants each time that it prices a pass.
 class Replica {
  public:
   // Whether an engine would accept the split is the caller's question. It needs only that EP divides a stage's GPUs,
   // CP divides TP and PP is at most the layer count. Throws InputError if the system is too small.
-  Replica(const ServingSetup& setup, ServingSplit split);
-  Replica(Communicators& communicators, ServingSplit split);
+  Replica(const ServingSetup& setup, ServingSplit split, Role role = Role::kBoth);
+  Replica(Communicators& communicators, ServingSplit split, Role role = Role::kBoth);
 
   const ServingSetup& setup() const;
   const ServingSplit& split() const;
+  Role role() const;
   const Operators& operators() const;
 
-  // One pass through every stage, while each attention-DP group works on a batch like this one.
-  StepTime Step(const Batch& batch) const;
+  // What it has settled, and a launch must repeat.
+  const Kernels& kernels() const;
+  double chunk_tokens() const;  // For each attention-DP group. Infinite in the ideal model.
+  int most_running() const;     // In the whole replica, by its cap on sequences and its kernels' limits.
 
-  // The communication in Step(batch), itemised.
-  std::vector<Exchange> Exchanges(const Batch& batch) const;
+  // The largest passes of a replica that is launched to run `admitted` requests.
+  PassLimits Limits(int admitted) const;
+
+  // The tokens that each decoding sequence gains from a pass.
+  double tokens_per_pass() const;
+
+  // One pass through every stage, while each attention-DP group works on a batch like this one. With speculation it is
+  // the verifying pass and the drafts that follow it.
+  StepTime Step(Batch batch) const;
+
+  // Whether that pass runs as two micro-batches, each computing while the other's tokens travel.
+  bool Overlaps(Batch batch) const;
+
+  // The communication of the model's own layers in such a pass, itemised and without overlap.
+  std::vector<Exchange> Exchanges(Batch batch) const;
 
   // The KV cache and linear state that the batch's decodes read on one GPU of each stage, summed over the stages.
   Bytes KvRead(const Batch& batch) const;
 
+  // What one sequence of `tokens` keeps, summed over the GPUs, copies included.
+  Bytes KvOfSequence(double tokens) const;
+
   // The slowest stage's share of a pass: 1 without PP, and 1 / PP if the stages were even.
   double slowest_stage_share() const;
 
-  // While the whole replica holds `sequences` of `tokens` each.
-  ServingMemory Memory(double sequences, double tokens) const;
+  // On the fullest GPU, while the whole replica holds `sequences` of `tokens` each. It is launched to run so many, or
+  // `admitted` if that is more.
+  ServingMemory Memory(double sequences, double tokens, int admitted = 0) const;
 
   // How many sequences of `tokens` the whole replica has room for; 0 if not even one.
   int MostSequences(double tokens) const;

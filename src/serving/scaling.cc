@@ -12,7 +12,7 @@ using collective::Cost;
 
 double Passes(const ServingSetup& setup, const ScaleJob& job) {
   if (job.phase == Phase::kDecode) return 1;
-  return std::max(1.0, std::ceil(job.sequences * job.tokens / setup.constants.chunk_tokens));
+  return std::max(1.0, std::ceil(job.sequences * job.tokens / ChunkTokens(setup, {}, {})));
 }
 
 Batch BatchOf(const ServingSetup& setup, const ScaleJob& job) {
@@ -39,8 +39,10 @@ ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optiona
     point.reductions = reduction.count * passes;
     communication = point.reduction.time() * reduction.count;
   }
-  point.time.Add(LocalTime(setup, replica.split(), replica.operators(), batch, communication), passes);
-  point.time[StepPart::kTpReduction] = communication * passes;
+  StepTime pass = GpuTime(setup, replica.split(), replica.operators(), batch);
+  pass[StepPart::kTpReduction] = communication;
+  AddHostTime(setup, replica.split(), replica.operators(), batch, pass);
+  point.time.Add(pass, passes);
   return point;
 }
 

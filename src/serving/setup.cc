@@ -10,7 +10,7 @@ ServingSetup MakeServingSetup(model::Model model, hardware::System system, Engin
                               const evidence::Constants* serving, const evidence::Constants* collective) {
   const hardware::Gpu& gpu = system.gpu();
   const ServingConstants constants =
-      serving != nullptr ? ReadServingConstants(*serving, engine, gpu.generation) : ServingConstants();
+      serving != nullptr ? ReadServingConstants(*serving, engine, gpu) : ServingConstants();
   return {std::move(model), std::move(system), engine, constants, collective, serving};
 }
 

@@ -6,6 +6,9 @@
 
 namespace podplan::serving {
 
+// Setups of one kind share their ranges: "vllm.expert".
+std::string KindOf(const ServingSetup& setup);
+
 // `context` is the tokens in a sequence at its end.
 evidence::Situation SituationOf(const ServingSetup& setup, const ServingSplit& split, double context);
 

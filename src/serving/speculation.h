@@ -8,7 +8,8 @@
 namespace podplan::serving {
 
 enum class Drafter { kNone, kMtp, kEagle, kNgram };
-inline constexpr EnumNames<Drafter, 4> kDrafters{"method", {"none", "mtp", "eagle", "ngram"}};
+inline constexpr Alias kDrafterAliases[] = {{"nextn", "mtp"}, {"eagle3", "eagle"}};
+inline constexpr EnumNames<Drafter, 4> kDrafters{"method", {"none", "mtp", "eagle", "ngram"}, kDrafterAliases};
 
 struct Speculation {
   Drafter method = Drafter::kNone;

@@ -1,7 +1,5 @@
-// How one replica of a served model is laid over GPUs, and what it is asked to do.
+// How one replica of a served model is laid over GPUs.
 #pragma once
-
-#include <optional>
 
 namespace podplan::serving {
 
@@ -17,19 +15,6 @@ struct ServingSplit {
   int gpus() const { return stage_gpus() * pp; }
   int expert_tp() const { return stage_gpus() / ep; }  // GPUs that share each routed expert.
   bool operator==(const ServingSplit&) const = default;
-};
-
-// Tokens in a request. The means set the speed, and the 95th percentiles size the KV cache.
-struct Workload {
-  double input = 0;
-  double output = 0;
-  std::optional<double> input_p95;
-  std::optional<double> output_p95;
-
-  double longest_input() const { return input_p95.value_or(input); }
-
-  // The longest request that must fit, at its last token.
-  double longest() const { return longest_input() + output_p95.value_or(output); }
 };
 
 }  // namespace podplan::serving

@@ -16,8 +16,12 @@ struct Batch {
   double prompt_tokens = 0;  // Tokens prefilled in the same pass,
   double prompt_length = 0;  // and the length of the prompts that they are cut from.
   double prompt_groups = 1;  // The share of the attention-DP groups that have such prompts; the rest only decode.
+  double prompt_cached = 0;  // The leading tokens of each prompt that are in the cache already.
+  double queries = 1;        // Tokens of each decoding sequence. A Replica sets it, to verify its drafts.
 
-  double tokens() const { return decodes + prompt_tokens; }
+  double decode_tokens() const { return decodes * queries; }
+  double tokens() const { return decode_tokens() + prompt_tokens; }
+  double mean_tokens() const { return decode_tokens() + prompt_tokens * prompt_groups; }  // Over the groups.
 };
 
 enum class StepPart {
@@ -26,17 +30,22 @@ enum class StepPart {
   kFfn,          // Dense FFNs, shared experts and routers.
   kExperts,      // Routed experts, on the busiest rank.
   kHead,         // The output head.
-  kOverhead,     // Kernel launches, element-wise work, sampling and scheduling.
+  kElementWise,  // Norms, residuals, activations and quantisation.
+  kKernelStart,  // What each kernel takes however small its work.
+  kLaunching,    // The GPU waits for the host, in a pass that has no graph.
+  kScheduling,   // And sampling.
+  kDraft,        // With its communication.
   kTpReduction,  // This and those below are communication.
   kExpertExchange,
   kCpExchange,
   kPpTransfer,
 };
-inline constexpr std::size_t kStepPartCount = 10;
+inline constexpr std::size_t kStepPartCount = 14;
 inline constexpr EnumNames<StepPart, kStepPartCount> kStepParts{
     "step part",
-    {"attention_matrices", "attention", "dense_layers", "experts", "output_head", "overheads", "synchronisation",
-     "expert_exchange", "context_exchange", "pipeline_transfer"}};
+    {"attention_matrices", "attention", "dense_layers", "experts", "output_head", "norms_and_activations",
+     "kernel_latency", "host_launches", "scheduling_and_sampling", "drafting", "synchronisation", "expert_exchange",
+     "context_exchange", "pipeline_transfer"}};
 
 // Summed over all pipeline stages.
 class StepTime {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <initializer_list>
 
 #include "support/podplan.h"
@@ -36,10 +37,10 @@ TEST(Serve, ThePlanMeetsItsTargetsAndItsPartsAddUp) {
 TEST(Serve, PinningThePlanGivesItsFiguresAgain) {
   const Value plan = Podplan().Json(kServeQwen + "--tpot 20ms --mode aggregated")["plans"][0];
   const auto pin = [&](const std::string& key) { return " --" + key + " " + std::to_string(plan[key].integer()); };
-  const Value again =
-      Podplan().Json(kServeQwen + pin("tp") + pin("pp") + pin("replicas") + pin("concurrency"))["plans"][0];
-  EXPECT_EQ(again["tpot_s"], plan["tpot_s"]);
-  EXPECT_EQ(again["ttft_s"], plan["ttft_s"]);
+  const std::string rate = " --rate " + std::to_string(plan["requests_per_s"].number());
+  const Value again = Podplan().Json(kServeQwen + pin("tp") + pin("pp") + pin("replicas") + rate)["plans"][0];
+  for (const char* key : {"tpot_s", "ttft_s", "ttft_p99_s"})
+    EXPECT_NEAR(again[key].number() / plan[key].number(), 1, 1e-3);
 }
 
 TEST(Serve, APinnedPlanIsReturnedWhateverItBreaks) {
@@ -91,12 +92,77 @@ TEST(Serve, ALargerDomainHelpsAModelThatSpansNodes) {
   EXPECT_EQ(rows[1]["basis"], "extrapolated");
 }
 
-TEST(Serve, LongRequestsTakeKvRoomButNoTime) {
-  const std::string line = kServeQwen + "--tp 2 --pp 1 --replicas 1 --concurrency 4 --input 2000 --output 500 ";
-  const Value mean = Podplan().Json(line)["plans"][0];
-  const Value tail = Podplan().Json(line + "--input-p95 9500")["plans"][0];
-  EXPECT_EQ(tail["tpot_s"], mean["tpot_s"]);
-  EXPECT_EQ(tail["kv_room"].integer(), mean["kv_room"].integer() / 4);
+TEST(Serve, APinnedDeploymentIsPricedPastItsRate) {
+  const std::string line = kServeQwen + "--tp 2 --pp 1 --replicas 1 --rate 500";
+  const Value plan = Podplan().Json(line)["plans"][0];
+  EXPECT_FALSE(plan["meets_targets"].flag());
+  EXPECT_LT(plan["requests_per_s"].number(), 50);
+  ExpectParts(Podplan().Run(line).out, {"queue keeps growing", "--rate"});
+}
+
+TEST(Serve, AimsAtAUsableSpeedUnlessToldOtherwise) {
+  const std::string line = kDeepSeek + "--system hgx-h200 --mode aggregated ";
+  EXPECT_LE(Podplan().Json(line)["plans"][0]["tpot_s"].number(), 0.05);
+  EXPECT_GT(Podplan().Json(line + "--goal throughput")["plans"][0]["tpot_s"].number(), 0.05);
+  const auto slow = Podplan().Run(kServeQwen + "--gpus 1 --set gpu.memory_bandwidth=500GB/s");
+  EXPECT_EQ(slow.status, 0);
+  ExpectParts(slow.out, {"No plan reaches the usual 50 ms a token. The quickest is 1 × TP1"});
+}
+
+TEST(Serve, TheReportFitsOnAScreen) {
+  for (const std::string& line :
+       {kServeQwen + "--gpus 32 --input 4000 --output 1000 --ttft 2s --tpot 30ms", kDeepSeek + "--system hgx-h100",
+        kDeepSeek + "--system hgx-h200 --gpus 32 --engine trtllm --price 2 --mode disaggregated"}) {
+    EXPECT_LE(std::ranges::count(Podplan().Run(line).out, '\n'), 45) << line;
+  }
+}
+
+TEST(Serve, FollowingAChangeGivesThePlanThatItNames) {
+  const auto follow = [](const std::string& question, const Value& changes) {
+    EXPECT_FALSE(changes.items().empty()) << question;
+    for (const Value& change : changes.items()) {
+      EXPECT_EQ(Podplan().Json(question + change["flags"].text())["plans"][0]["split"], change["split"])
+          << change["flags"].text();
+    }
+  };
+  const std::string roomy = "serve --model meta-llama/Llama-3.1-70B --system hgx-h100 --gpus 16 ";
+  follow(roomy, Podplan().Json(roomy)["flips"]);
+  const std::string tight = kDeepSeek + "--system hgx-h100 ";
+  follow(tight, Podplan().Json(tight)["remedies"]);
+}
+
+TEST(Serve, SpareReplicasAddGpusAndNoCapacity) {
+  const std::string line = kServeQwen + "--mode aggregated --tp 4 --pp 1 --rate 20 --tpot 30ms ";
+  const Value plain = Podplan().Json(line)["plans"][0];
+  const Value spare = Podplan().Json(line + "--spare 2")["plans"][0];
+  EXPECT_EQ(spare["replicas"].integer(), plain["replicas"].integer() + 2);
+  EXPECT_EQ(spare["tpot_s"], plain["tpot_s"]);
+}
+
+TEST(Serve, EachPhaseSizesThePoolThatTheWholePlanHas) {
+  const std::string line = kServeQwen + "--input 8000 --rate 30 --pp 1 --tp 2 ";
+  const Value both = Podplan().Json(line + "--prefill-tp 2 --prefill-pp 1 --tpot 30ms")["plans"][0];
+  const Value decode = Podplan().Json(line + "--phase decode --tpot 30ms")["plans"][0];
+  const Value prefill = Podplan().Json(line + "--phase prefill")["plans"][0];
+  EXPECT_EQ(decode["replicas"], both["replicas"]);
+  EXPECT_EQ(decode["tpot_s"], both["tpot_s"]);
+  EXPECT_EQ(prefill["replicas"], both["prefill"]["replicas"]);
+  EXPECT_DOUBLE_EQ(prefill["prompt_tokens_per_s"].number(), 30 * 8000);
+}
+
+TEST(Serve, SpeculationPaysUntilThePassesAreBoundByArithmetic) {
+  const std::string line = kServeQwen + "--tp 8 --pp 1 --replicas 1 --input 200 --output 200 --concurrency ";
+  const auto tpot = [&](const std::string& more) { return Podplan().Json(line + more)["plans"][0]["tpot_s"].number(); };
+  const std::string drafts = " --speculate ngram --draft-tokens 4";
+  const std::int64_t limit = Podplan().Json(line + "1" + drafts)["speculation"]["break_even_running"].integer();
+  const std::string fewer = std::to_string(limit / 2);
+  const std::string more = std::to_string(limit * 2);
+  EXPECT_LT(tpot(fewer + drafts), tpot(fewer));
+  EXPECT_GT(tpot(more + drafts), tpot(more));
+  const auto chosen = [&](const std::string& users) {
+    return Podplan().Json(line + users + " --speculate eagle")["speculation"]["draft_tokens"].integer();
+  };
+  EXPECT_GT(chosen("1"), chosen("256"));
 }
 
 TEST(Serve, RefusesQuestionsThatContradictThemselves) {
@@ -110,7 +176,14 @@ TEST(Serve, RefusesQuestionsThatContradictThemselves) {
                                          {"--price 1,2", "2 prices for 1 system"},
                                          {"--input-p95 10", "below the mean"},
                                          {"--domain 8,16", "--gpus"},
-                                         {"--mode aggregated --prefill-tp 2", "no prefill pool"}}) {
+                                         {"--mode aggregated --prefill-tp 2", "no second pool"},
+                                         {"--phase prefill --tpot 1s", "only first tokens"},
+                                         {"--speculate mtp", "no MTP layers"},
+                                         {"--draft-tokens 2", "--speculate"},
+                                         {"--speculate eagle --draft-tokens 2 --acceptance 4", "at most 3"},
+                                         {"--redundant-experts 8", "no experts"},
+                                         {"--concurrency 4 --arrivals constant", "--rate"},
+                                         {"--replicas 1 --spare 1", "no replica at work"}}) {
     ExpectParts(Podplan().Refusal(kServeQwen + options), {message});
   }
 }

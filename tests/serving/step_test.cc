@@ -32,7 +32,7 @@ TEST(ServingStep, IdealPrefillIsItsArithmeticAtPeak) {
   // Half of 4096² pairs, for 32 heads, with 128 multiply-adds for the score and 128 for the value.
   ExpectClose(time[StepPart::kAttention], 64 * (4096.0 * 4096 / 2) * 32 * 512 / kBf16);
   ExpectClose(time[StepPart::kHead], 151936.0 * 5120 * 2 / 2 / kHbm);
-  EXPECT_EQ(time[StepPart::kOverhead], Seconds());
+  EXPECT_EQ(time[StepPart::kElementWise] + time[StepPart::kKernelStart] + time[StepPart::kLaunching], Seconds());
 }
 
 TEST(ServingStep, OneTokenReadsOnlyItsOwnExperts) {
@@ -70,7 +70,9 @@ TEST(ServingStep, AttentionDpTradesAReductionForAnExchangeWithTheExperts) {
   ASSERT_EQ(whole.size(), 3);
   EXPECT_EQ(whole[0].op, Op::kAllToAll);
   EXPECT_EQ(whole[0].group.ranks, 16);
-  EXPECT_NEAR(whole[0].size.value(), 5 * 16 * (1 - std::pow(15.0 / 16, 8)) * 4096 * 2, 1e-6);
+  // Each of a GPU's 5 tokens goes to 8 experts, of which 15 in 16 are on other GPUs and half on the other node.
+  EXPECT_NEAR(whole[0].size.value(), 5 * 7.5 * 4096 * 2, 1e-6);
+  ExpectClose(whole[0].cost.transfer, 5 * 4 * 4096 * 2 / 50e9);
   EXPECT_EQ(whole[2].op, Op::kAllReduce);
   EXPECT_EQ(whole[2].count, 94);
 
@@ -83,13 +85,53 @@ TEST(ServingStep, AttentionDpTradesAReductionForAnExchangeWithTheExperts) {
 
 TEST(ServingStep, APrefillPoolSendsATokenToEachNodeOnce) {
   const ServingSetup setup = Ideal("Qwen/Qwen3-235B-A22B");
-  const Replica replica(setup, {.attention_dp = 16, .ep = 16});
+  const Replica replica(setup, {.attention_dp = 16, .ep = 16}, Role::kPrefill);
   // A token misses the other node only if all 8 of its experts are in its own. It then goes there and back once.
   const double network = 2 * (1 - std::pow(0.5, 8)) * 8192 * 4096 * 2 / 50e9;
   const std::vector<Exchange> exchanges = replica.Exchanges({.prompt_tokens = 8192, .prompt_length = 8192});
-  ASSERT_EQ(exchanges.size(), 4);
+  ASSERT_EQ(exchanges.size(), 2);
   ExpectClose(exchanges[0].cost.transfer + exchanges[1].cost.transfer, network);
-  EXPECT_EQ(exchanges[2].group.ranks, 8);
+}
+
+TEST(ServingStep, ACachedPrefixIsAttendedToButNotMultiplied) {
+  const ServingSetup setup = Ideal("Qwen/Qwen3-32B");
+  const Replica replica(setup, {});
+  const StepTime whole = replica.Step({.prompt_tokens = 8000, .prompt_length = 8000});
+  const StepTime rest = replica.Step({.prompt_tokens = 2000, .prompt_length = 8000, .prompt_cached = 6000});
+  EXPECT_NEAR(rest[StepPart::kFfn] / whole[StepPart::kFfn], 0.25, 1e-9);
+  EXPECT_NEAR(rest[StepPart::kAttention] / whole[StepPart::kAttention], 1 - 0.75 * 0.75, 1e-3);
+}
+
+TEST(ServingStep, VerifyingDraftsMultipliesTheArithmeticAndNotTheReads) {
+  const ServingSetup plain = Ideal("Qwen/Qwen3-32B");
+  ServingSetup drafting = plain;
+  drafting.settings.speculation = {Drafter::kEagle, 3};
+  const auto ratio = [&](const Batch& batch, StepPart part) {
+    return Replica(drafting, {}).Step(batch)[part] / Replica(plain, {}).Step(batch)[part];
+  };
+  EXPECT_DOUBLE_EQ(ratio({1, 4000}, StepPart::kFfn), 1);
+  EXPECT_DOUBLE_EQ(ratio({1024, 100}, StepPart::kFfn), 4);
+  EXPECT_DOUBLE_EQ(ratio({1, 4000}, StepPart::kAttention), 1);
+  // Three passes through a layer of 40 query and 8 KV heads with an FFN of 3 x 5120, and a head of 32,000 tokens.
+  const double params = 5120.0 * (2 * 40 + 2 * 8) * 128 + 3 * 3 * 5120.0 * 5120 + 32000.0 * 5120;
+  ExpectClose(Replica(drafting, {}).Step({1, 1})[StepPart::kDraft], 3 * 2 * params / kHbm);
+}
+
+TEST(Speculation, AcceptanceFollowsThePublishedLengths) {
+  EXPECT_DOUBLE_EQ(Speculation().tokens_per_pass(), 1);
+  EXPECT_NEAR((Speculation{Drafter::kMtp, 1}.tokens_per_pass()), 1.87, 0.05);    // DeepSeek-V3's report.
+  EXPECT_NEAR((Speculation{Drafter::kMtp, 3}.tokens_per_pass()), 2.82, 0.15);    // TensorRT-LLM on DeepSeek-R1.
+  EXPECT_NEAR((Speculation{Drafter::kEagle, 5}.tokens_per_pass()), 3.35, 0.15);  // InferenceX on MiniMax-M3.
+  EXPECT_DOUBLE_EQ((Speculation{Drafter::kMtp, 3, 2.2}.tokens_per_pass()), 2.2);
+}
+
+TEST(ServingStep, MicroBatchesOverlapOnlyALongExchangeOverANetwork) {
+  const ServingSplit wide{.attention_dp = 32, .ep = 32};
+  const ServingSetup network = Calibrated("deepseek-ai/DeepSeek-V3", "hgx-h100", Engine::kSglang);
+  const ServingSetup rack = Calibrated("deepseek-ai/DeepSeek-V3", "gb200-nvl72", Engine::kSglang);
+  EXPECT_TRUE(Replica(network, wide, Role::kDecode).Overlaps({256, 2000}));
+  EXPECT_FALSE(Replica(network, wide, Role::kDecode).Overlaps({4, 2000}));
+  EXPECT_FALSE(Replica(rack, wide, Role::kDecode).Overlaps({256, 2000}));
 }
 
 TEST(ServingStep, StagesAddOnlyTheirTransfers) {
@@ -139,30 +181,6 @@ TEST(ExpertLoad, MatchesUniformRoutingDrawnAtRandom) {
   }
   EXPECT_NEAR(BusiestRank(routing, 16, 1, skew).experts, touched, 0.02 * touched);
   EXPECT_NEAR(BusiestRank(routing, 16, 8, skew).rows, busiest, 0.05 * busiest);
-}
-
-TEST(ServingMemory, OneGpuHoldsTheCheckpointAndSplitsShareIt) {
-  const ServingSetup setup = Ideal("deepseek-ai/DeepSeek-V3");
-  const double whole = model::WeightBytes(setup.model).value();
-  const auto weights = [&](ServingSplit split) { return Replica(setup, split).Memory(0, 0).weights.value(); };
-  EXPECT_NEAR(weights({}), whole, 1e-6 * whole);
-  const double experts = 58 * 256 * 3.0 * 7168 * 2048;
-  EXPECT_NEAR(weights({.attention_dp = 16, .ep = 16}), whole - experts * 15 / 16, 1e-6 * whole);
-  EXPECT_GT(weights({.pp = 4}), whole / 4);
-  EXPECT_LT(weights({.pp = 4}), whole / 3.5);
-}
-
-TEST(ServingMemory, MostSequencesIsTheLastCountThatFits) {
-  const ServingSetup setup = Calibrated("Qwen/Qwen3-235B-A22B-FP8");
-  for (const ServingSplit split :
-       {ServingSplit{.tp = 8, .cp = 2}, {.tp = 2, .attention_dp = 4, .ep = 8}, {.tp = 2, .pp = 3}}) {
-    const Replica replica(setup, split);
-    const int most = replica.MostSequences(5000);
-    EXPECT_GT(most, 0);
-    EXPECT_TRUE(replica.Memory(most, 5000).fits());
-    EXPECT_FALSE(replica.Memory(most + 1, 5000).fits());
-  }
-  EXPECT_EQ(Replica(setup, {.tp = 2}).MostSequences(1), 0);
 }
 
 TEST(Stages, EnginesPlaceTheRemainderDifferently) {

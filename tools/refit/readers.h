@@ -22,6 +22,9 @@ using Runs = std::vector<fit::MeasuredRun>;
 Runs ServeRuns(Table& table);
 Runs TrainRuns(Table& table);
 
+// One size of the experts' dispatch and combine to a row.
+Runs DispatchRuns(Table& table);
+
 // One size of one collective to a row.
 Runs CurveRuns(Table& table);
 

@@ -15,9 +15,9 @@
 namespace podplan::refit {
 namespace {
 
-enum class Reader { kServe, kTrain, kCurves, kLogs };
-constexpr EnumNames<Reader, 4> kReaders{"reader", {"serve", "train", "curves", "logs"}};
-constexpr std::array kReadTable = {ServeRuns, TrainRuns, CurveRuns, LogRuns};
+enum class Reader { kServe, kTrain, kDispatches, kCurves, kLogs };
+constexpr EnumNames<Reader, 5> kReaders{"reader", {"serve", "train", "dispatches", "curves", "logs"}};
+constexpr std::array kReadTable = {ServeRuns, TrainRuns, DispatchRuns, CurveRuns, LogRuns};
 
 std::vector<std::string> KeysOf(const io::Field& mapping) {
   return mapping ? mapping.Keys() : std::vector<std::string>();

@@ -1,14 +1,43 @@
 # The runs that data/calibration/serving.json is fitted to. docs/accuracy.md explains the keys.
 
 # Every split of a checkpoint on one system and engine is left out together: they share their kernels.
-group: [model, system, engine, weights]
+group: [model, system, engine, weights, kernel, ranks]
 labels: [table, model, system, engine]
 
 # The loss is about |error| / 3% a figure. The rows of one deployment share most of their error, so each counts for far
-# less than an independent one; time to first token is the noisier figure.
+# less than an independent one, and for less in the table that has more of them. Time to first token is the noisier.
 tables:
   - name: one node
     file: measured/serving.csv
     reader: serve
     flags: {mode: aggregated, replicas: 1, pp: 1}
-    weights: {tpot_s: 0.1, ttft_s: 0.02}
+    weights: {tpot_s: 0.1, ttft_s: 0.025}
+
+  - name: wide, one pool
+    file: measured/serving_wide.csv
+    reader: serve
+    only: {mode: aggregated, speculate: none}
+    flags: {pp: 1}
+    fallback: {tpot_ms: tpot_p50_ms}
+    weights: {tpot_s: 0.15, ttft_s: 0.025, tpot_p99_s: 0.01, ttft_p99_s: 0.005}
+
+  - name: separate pools
+    file: measured/serving_wide.csv
+    reader: serve
+    only: {mode: disaggregated, speculate: none}
+    flags: {pp: 1, prefill_pp: 1}
+    fallback: {tpot_ms: tpot_p50_ms}
+    weights: {tpot_s: 0.25, ttft_s: 0.04, tokens_per_s: 0.1, tpot_p99_s: 0.01, ttft_p99_s: 0.005}
+
+  - name: sites
+    file: measured/serving_sites.csv
+    reader: serve
+    flags: {pp: 1}
+    weights: {tpot_s: 0.2, ttft_s: 0.1, ttft_p99_s: 0.02}
+
+  # No launch that podplan writes uses the two-sided kernel.
+  - name: exchange kernels
+    file: measured/exchange.csv
+    reader: dispatches
+    except: {kernel: trtllm_two_sided}
+    weights: {exchange_s: 0.1}

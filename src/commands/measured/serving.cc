@@ -2,14 +2,12 @@
 #include <map>
 #include <memory>
 
-#include "base/arithmetic.h"
 #include "base/error.h"
 #include "commands/families.h"
 #include "commands/inputs.h"
 #include "commands/measured/predictors.h"
 #include "commands/serve/job.h"
-#include "plan/serving/deployment.h"
-#include "plan/serving/situation.h"
+#include "plan/serving/repricer.h"
 
 namespace podplan::commands {
 namespace {
@@ -20,62 +18,31 @@ const std::map<std::string, ServingFigure>& ServingFigures() {
   using Plan = const plan::ServingPlan&;
   using Load = const serving::Workload&;
   static const std::map<std::string, ServingFigure> kFigures = {
-      {"tpot_s", [](Plan plan, Load) { return plan.rates.tpot.value(); }},
+      {"tpot_s", [](Plan plan, Load) { return plan.tpot.value(); }},
+      {"tpot_p99_s", [](Plan plan, Load) { return plan.tpot_p99.value(); }},
+      {"ttft_p99_s", [](Plan plan, Load) { return plan.ttft_p99.value(); }},
       {"ttft_s", [](Plan plan, Load) { return plan.ttft.value(); }},
       {"tokens_per_s", [](Plan plan, Load load) { return plan.requests_per_s * load.output; }}};
   return kFigures;
 }
-
-// One deployment under one load, priced again and again with other constants.
-class Repricer {
- public:
-  Repricer(const plan::ServingQuestion& question, const plan::ServingPlan& plan)
-      : question_(question),
-        plan_(plan),
-        setup_(serving::MakeServingSetup(question.job.model, question.job.system, question.job.engine,
-                                         question.job.serving_constants, question.job.collective_constants)),
-        communicators_(setup_),
-        paths_(setup_.system, question.job.pool_constants) {}
-
-  const serving::ServingSetup& setup() const { return setup_; }
-  const serving::Workload& workload() const { return question_.job.workload; }
-
-  plan::ServingPlan With(const evidence::Constants& constants) {
-    setup_.constants = serving::ReadServingConstants(constants, setup_.engine, setup_.system.gpu().generation);
-    if (!question_.job.opening_burst) setup_.constants.burst_share = 0;
-    plan::Decoder decoder({communicators_, plan_.pool.split}, workload(), plan_.mode());
-    const int replicas = plan_.pool.replicas;
-    const int users = question_.aim.concurrency ? CeilDiv(*question_.aim.concurrency, replicas) : plan_.most_users;
-    if (!plan_.prefill) return plan::Deployment(decoder, replicas).Under(question_.aim, users);
-    const plan::Pool& pool = plan_.prefill->pool;
-    const plan::Prefiller prefiller({communicators_, pool.split}, workload());
-    return plan::Deployment(decoder, replicas, prefiller, pool.replicas, paths_).Under(question_.aim, users);
-  }
-
- private:
-  plan::ServingQuestion question_;
-  plan::ServingPlan plan_;
-  serving::ServingSetup setup_;
-  serving::Communicators communicators_;
-  plan::KvPaths paths_;
-};
 
 fit::MeasuredRun ServingRun(const Args& flags, const Context& context, std::vector<fit::Figure> measured) {
   std::vector<std::string> warnings;
   plan::ServingQuestion question = ReadServingQuestion(flags, context, warnings);
   question.job.system = LoadSystem(flags, context);
   question.job.gpus = flags.Get<int>("gpus");
+  question.job = plan::WithBestLength(question.job, question.aim);
   std::optional<plan::RatedPlan> plan = plan::Price(question);
   if (!plan) plan = plan::BestPlan(question, question.job.system, question.job.gpus).plan;
   if (!plan) throw InputError("--tp", "no deployment fits these flags", "Give the whole split");
 
-  const auto repricer = std::make_shared<Repricer>(question, *plan);
+  const auto repricer = std::make_shared<plan::Repricer>(question.job, question.aim, *plan);
   std::vector<ServingFigure> figures;
   for (const fit::Figure& figure : measured) figures.push_back(ServingFigures().at(figure.name));
   return {.figures = std::move(measured),
           .situation = plan::SituationOf(repricer->setup(), repricer->workload(), *plan),
           .predict = [repricer, figures](const evidence::Constants& constants) {
-            const plan::ServingPlan priced = repricer->With(constants);
+            const plan::ServingPlan priced = repricer->Price(constants);
             std::vector<double> predicted;
             for (const ServingFigure figure : figures) predicted.push_back(figure(priced, repricer->workload()));
             return predicted;

@@ -12,7 +12,7 @@
 #include "commands/serve/job.h"
 #include "commands/serve/launch.h"
 #include "commands/serve/result.h"
-#include "plan/serving/changes.h"
+#include "plan/serving/splits.h"
 
 namespace podplan::commands {
 namespace {
@@ -25,7 +25,7 @@ constexpr std::size_t kMostComparisons = 256;
 int ReadGpus(const Args& args, const ServingQuestion& question) {
   const plan::ServingJob& job = question.job;
   const bool pools = job.mode == Mode::kDisaggregated;
-  const double pinned = job.pins.least_gpus() + (pools ? job.prefill_pins.least_gpus() : 0);
+  const double pinned = job.pins.least_gpus(job.spare) + (pools ? job.prefill_pins.least_gpus(job.spare) : 0);
   const bool open = question.aim.saves_gpus() && question.aim.has_load();
   const double usual = open ? std::min(plan::kOpenBudget, job.system.MostGpus()) : job.system.gpus_per_node;
   if (!open && args.Given("domain") && !args.Given("gpus"))
@@ -38,7 +38,11 @@ int ReadGpus(const Args& args, const ServingQuestion& question) {
                                  FormatNumber(pinned), FormatNumber(gpus)),
                      "A replica takes TP × attention DP × PP GPUs");
   }
-  job.system.LevelSpanning(gpus);
+  if (gpus > job.system.MostGpus()) {
+    throw InputError("--gpus",
+                     fmt::format("{} joins at most {}", job.system.name, Counted(job.system.MostGpus(), "GPU")),
+                     "Ask for fewer, or add a level to the system");
+  }
   return gpus;
 }
 
@@ -71,20 +75,16 @@ std::vector<ServingQuestion> ReadQuestions(const Args& args, const Context& cont
   return questions;
 }
 
-// Whether --weights differs from the checkpoint.
-bool Requantised(const Args& args, const Context& context, const model::Model& served) {
-  std::vector<std::string> repeated;
-  return args.Given("weights") && model::MainFormat(LoadModel(args, context, repeated)) != model::MainFormat(served);
-}
-
-void WarnOf(const plan::RatedPlan& plan, const plan::Aim& aim, std::vector<std::string>& warnings) {
-  if (plan.score > 0 && !aim.tpot && !aim.ttft && !aim.concurrency && aim.goal != plan::Goal::kLatency) {
-    warnings.emplace_back("With no --tpot or --ttft, replicas are filled however slow that makes them.");
+void WarnOf(const plan::ServingAnswer& answer, std::vector<std::string>& warnings) {
+  if (answer.plans.empty()) return;
+  const plan::ListedPlan& plan = answer.plans.front();
+  const plan::Aim& aim = answer.aim;
+  if (plan.score > 0 && !aim.tpot && !aim.tpot_p99 && aim.saves_gpus() && plan.tpot > plan::kUsualTpot) {
+    warnings.emplace_back("With no --tpot, replicas are filled however slow that makes them.");
   }
   if (!plan.confidence.unmeasured.empty()) {
-    warnings.push_back(fmt::format(
-        "No serving measurement backs {}, so these figures are extrapolated. Benchmark the plan before buying for it.",
-        Join(plan.confidence.unmeasured, " or ")));
+    warnings.push_back(fmt::format("No measurement backs {}. Benchmark the plan before buying for it.",
+                                   Join(plan.confidence.unmeasured, " or ")));
   }
 }
 
@@ -93,39 +93,42 @@ Answer Serve(const Args& args, const Context& context) {
   ServeResult result{.questions = ReadQuestions(args, context, warnings)};
   context.LimitWork(static_cast<double>(result.questions.size()), 24, "searches", "--system");
   if (result.questions.size() > 1) result.comparison = plan::CompareHardware(result.questions);
-  result.chosen = result.comparison.ranks.top.value_or(0);
+  result.chosen = result.comparison.ranks.choice.value_or(0);
 
   const ServingQuestion& question = result.question();
   result.answer = plan::Answer(question);
-  const bool requantised = Requantised(args, context, question.job.model);
+  const LaunchWriter writer(args, context, question.job.model);
   for (const plan::ListedPlan& plan : result.answer.plans) {
-    result.launches.push_back(LaunchScript(*result.answer.setup, question.job.workload, plan, requantised));
+    result.launches.push_back(writer.Script(plan::LaunchOf(*result.answer.setup, question.job.workload, plan)));
   }
-  if (!result.answer.plans.empty()) WarnOf(result.answer.plans.front(), question.aim, warnings);
-  return {ServeJson(result), warnings, !result.answer.works(), ServeView(result)};
+  WarnOf(result.answer, warnings);
+  Answer answer{ServeJson(result), warnings, !result.answer.works(), ServeView(result)};
+  writer.Deliver(result.launches.empty() ? "" : result.launches.front(), answer);
+  return answer;
 }
 
 std::vector<Option> ServeOptions() {
-  std::vector<Option> options = {ModelOption(),
-                                 SystemOption(/*required=*/true, /*list=*/true),
-                                 {.name = "gpus",
-                                  .type = Type::kInteger,
-                                  .help = "GPUs at hand; by default one node, or as many as --rate needs",
-                                  .most = kMostGpus}};
-  std::ranges::move(ServingOptions(), std::back_inserter(options));
-  std::ranges::move(ServingLoadOptions(), std::back_inserter(options));
-  options.insert(options.end(),
-                 {{.name = "goal",
-                   .type = Type::kChoice,
-                   .help = "What to optimise; by default cost with --price, gpus with --rate, else throughput",
-                   .choices = plan::kGoals.All()},
-                  {.name = "price",
-                   .type = Type::kNumber,
-                   .help = "Price of a GPU-hour, one for each system",
-                   .least = 1e-6,
-                   .list = true}});
-  std::ranges::move(ServingPinOptions(), std::back_inserter(options));
-  options.insert(options.end(), {DomainOption(), SetOption(), IdealOption()});
+  std::vector<Option> options = {
+      ModelOption(),
+      SystemOption(/*required=*/true, /*list=*/true),
+      {.name = "gpus",
+       .type = Type::kInteger,
+       .help = "GPUs at hand; by default one node, or as many as --rate needs",
+       .most = kMostGpus},
+      {.name = "goal",
+       .type = Type::kChoice,
+       .help = "What to optimise; by default cost with --price, gpus with --rate, else throughput",
+       .choices = plan::kGoals.All()},
+      {.name = "price",
+       .type = Type::kNumber,
+       .help = "Price of a GPU-hour, one for each system",
+       .least = 1e-6,
+       .list = true}};
+  for (const std::vector<Option>& more :
+       {ServingLoadOptions(), ServingOptions(), ServingPinOptions(), LaunchOptions(),
+        InGroup("Hardware", {DomainOption(), FabricOption(), SetOption(), IdealOption()})}) {
+    options.insert(options.end(), more.begin(), more.end());
+  }
   return options;
 }
 
@@ -139,8 +142,12 @@ std::vector<Command> ServeCommands() {
                {"podplan serve --model Qwen/Qwen3-32B --system hgx-h100 --gpus 32 --input 4000 --output 1000 --ttft 2s "
                 "--tpot 30ms",
                 "podplan serve --model deepseek-ai/DeepSeek-V3 --system hgx-h200 --engine sglang --rate 50 --tpot 50ms",
-                "podplan serve --model Qwen/Qwen3-32B --system hgx-h100,hgx-b200 --price 2.5,5 --tpot 20ms"},
-           .run = Serve}};
+                "podplan serve --model Qwen/Qwen3-32B --system hgx-h100,hgx-b200 --price 2.5,5 --tpot 20ms",
+                "podplan serve --model deepseek-ai/DeepSeek-V3 --system hgx-b200 --input 60000 --output 800 "
+                "--prefix-hit 90% "
+                "--rate 10 --ttft-p99 5s --tpot 20ms --speculate mtp"},
+           .run = Serve,
+           .featured = {"gpus", "engine", "input", "output", "prefix-hit", "ttft", "tpot", "rate", "price", "set"}}};
 }
 
 }  // namespace podplan::commands

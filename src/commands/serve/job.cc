@@ -2,25 +2,27 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/quantity.h"
 #include "commands/inputs.h"
-#include "commands/serving_inputs.h"
 
 namespace podplan::commands {
 namespace {
 
 using plan::Goal;
-using plan::Mode;
-using plan::PoolPins;
 
-constexpr int kLargestPin = 4096;
+constexpr double kMostUsers = 1e8;
 
 Option LengthOption(const char* name, const char* help, const char* fallback = "") {
   return {.name = name, .type = Type::kInteger, .help = help, .fallback = fallback, .most = kMostTokens};
+}
+
+// A command may leave out options that make no sense for it.
+template <typename T>
+std::optional<T> IfDeclared(const Args& args, std::string_view name) {
+  return args.Declares(name) ? args.Find<T>(name) : std::nullopt;
 }
 
 std::optional<double> ReadP95(const Args& args, const std::string& name) {
@@ -32,142 +34,140 @@ std::optional<double> ReadP95(const Args& args, const std::string& name) {
   return p95;
 }
 
-struct Dimension {
-  const char* name;
-  std::optional<int> PoolPins::*pin;
-  const char* help;
-};
-constexpr std::array<Dimension, 6> kDimensions = {{{"tp", &PoolPins::tp, "the attention TP"},
-                                                   {"pp", &PoolPins::pp, "the pipeline stages"},
-                                                   {"ep", &PoolPins::ep, "the expert parallelism"},
-                                                   {"attention-dp", &PoolPins::attention_dp, "the attention DP"},
-                                                   {"cp", &PoolPins::cp, "the decode CP"},
-                                                   {"replicas", &PoolPins::replicas, "the number of replicas"}}};
-
-// `prefix` is "prefill-" for the prefill pool, which has no decode CP.
-bool Applies(const Dimension& dimension, const std::string& prefix) {
-  return prefix.empty() || dimension.pin != &PoolPins::cp;
+serving::Workload ReadWorkload(const Args& args) {
+  if (!args.Declares("input")) return {};
+  serving::Workload workload{.input = args.Get<double>("input"),
+                             .output = args.Get<double>("output"),
+                             .input_p95 = ReadP95(args, "input"),
+                             .output_p95 = ReadP95(args, "output"),
+                             .prefix_hit = args.Find<double>("prefix-hit").value_or(0),
+                             .requests = IfDeclared<double>(args, "requests")};
+  if (args.Declares("arrivals")) workload.arrivals = args.Get("arrivals", serving::kArrivals);
+  return workload;
 }
 
-void AddPinOptions(const std::string& prefix, std::vector<Option>& options) {
-  for (const Dimension& dimension : kDimensions) {
-    if (!Applies(dimension, prefix)) continue;
-    options.push_back({.name = prefix + dimension.name,
-                       .type = Type::kInteger,
-                       .help = fmt::format("Pin {}{}", dimension.help, prefix.empty() ? "" : " of the prefill pool"),
-                       .most = dimension.pin == &PoolPins::replicas ? double{kMostGpus} : kLargestPin,
-                       .group = "Pins"});
+// Requests with no rate and no limit on users are one wave.
+void ReadLoad(const Args& args, plan::Aim& aim) {
+  args.Exclude("rate", "concurrency");
+  aim.requests_per_s = args.Find<double>("rate");
+  if (aim.requests_per_s) return;
+  aim.concurrency = args.Find<int>("concurrency");
+  if (const auto requests = args.Find<int>("requests")) {
+    aim.concurrency = std::min(*requests, aim.concurrency.value_or(*requests));
+  }
+  if (aim.concurrency && args.Given("arrivals")) {
+    throw InputError("--arrivals", "does not apply to users, who each send a request when their last one ends",
+                     "Give --rate, or leave it out");
   }
 }
 
-PoolPins ReadPins(const Args& args, const std::string& prefix, const model::Model& model) {
-  PoolPins pins;
-  for (const Dimension& dimension : kDimensions) {
-    if (Applies(dimension, prefix)) pins.*dimension.pin = args.Find<int>(prefix + dimension.name);
+Goal ReadGoal(const Args& args, const plan::Aim& aim) {
+  const Goal unpriced = aim.requests_per_s ? Goal::kGpus : Goal::kThroughput;
+  if (!args.Declares("goal")) return unpriced;
+  const Goal goal = args.Find("goal", plan::kGoals).value_or(args.Given("price") ? Goal::kCost : unpriced);
+  if (goal == Goal::kCost && !args.Given("price")) {
+    throw InputError("--goal", "cost needs the price of a GPU-hour", "Add --price");
   }
-  if (pins.tp) RequireTp(model, *pins.tp, "--" + prefix + "tp");
-  if (pins.ep > 1 && !model.has_experts())
-    throw InputError("--" + prefix + "ep", "this model has no experts", "Leave it out");
-  if (pins.pp > model.layers()) {
-    throw InputError("--" + prefix + "pp", fmt::format("is more than the model's {}", Counted(model.layers(), "layer")),
-                     "Use fewer stages");
+  if (goal == Goal::kGpus && !aim.has_load() && args.Declares("rate")) {
+    throw InputError("--goal", "gpus needs a load to carry", "Add --rate or --concurrency");
   }
-  if (pins.tp && pins.cp && *pins.tp % *pins.cp != 0)
-    throw InputError("--cp", "must divide --tp", "Decode CP regroups the GPUs of a TP group");
-  if (pins.tp && pins.attention_dp && pins.ep && *pins.tp * *pins.attention_dp % *pins.ep != 0) {
-    throw InputError("--" + prefix + "ep",
-                     fmt::format("must divide TP × attention DP, which is {}", *pins.tp * *pins.attention_dp),
-                     "EP regroups those same GPUs");
+  if (goal == Goal::kThroughput && aim.requests_per_s) {
+    throw InputError("--goal", "--rate already fixes the throughput", "Choose gpus, cost or latency");
   }
-  return pins;
+  return goal;
 }
 
-// Pinned replicas describe one pool, unless the second is mentioned.
-std::optional<Mode> ReadMode(const Args& args, const plan::ServingJob& job) {
-  const std::optional<Mode> mode = args.Find("mode", plan::kModes);
-  if (job.prefill_pins == PoolPins()) return !mode && job.pins.replicas ? Mode::kAggregated : mode;
-  if (mode == Mode::kAggregated)
-    throw InputError("--mode", "aggregated has no prefill pool to pin", "Leave out the --prefill options");
-  return Mode::kDisaggregated;
-}
+plan::Aim ReadAim(const Args& args, const plan::ServingJob& job) {
+  plan::Aim aim;
+  for (const plan::Target& target : plan::kTargets) aim.*target.limit = args.Find<Seconds>(target.flag);
+  if (args.Declares("rate")) ReadLoad(args, aim);
+  aim.goal = ReadGoal(args, aim);
+  if (aim.goal == Goal::kLatency && !aim.has_load()) aim.concurrency = 1;
 
-plan::Aim ReadAim(const Args& args) {
-  plan::Aim aim{.ttft = args.Find<Seconds>("ttft"), .tpot = args.Find<Seconds>("tpot")};
-  if (args.Declares("rate")) {
-    args.Exclude("rate", "concurrency");
-    aim.concurrency = args.Find<int>("concurrency");
-    aim.requests_per_s = args.Find<double>("rate");
-  }
-  if (!args.Declares("goal")) {
-    aim.goal = aim.requests_per_s ? Goal::kGpus : Goal::kThroughput;
+  const bool timed = aim.tpot || aim.tpot_p99;
+  if (job.mode == plan::Mode::kPrefill) {
+    if (timed)
+      throw InputError(aim.tpot ? "--tpot" : "--tpot-p99", "a prefill pool makes only first tokens", "Give --ttft");
     return aim;
   }
-  const Goal implied = args.Given("price") ? Goal::kCost : aim.requests_per_s ? Goal::kGpus : Goal::kThroughput;
-  aim.goal = args.Find("goal", plan::kGoals).value_or(implied);
-  if (aim.goal == Goal::kCost && !args.Given("price"))
-    throw InputError("--goal", "cost needs the price of a GPU-hour", "Add --price");
-  if (aim.goal == Goal::kGpus && !aim.has_load())
-    throw InputError("--goal", "gpus needs a load to carry", "Add --rate or --concurrency");
-  if (aim.goal == Goal::kThroughput && aim.requests_per_s)
-    throw InputError("--goal", "--rate already fixes the throughput", "Choose gpus, cost or latency");
-  if (aim.goal == Goal::kLatency && !aim.has_load()) aim.concurrency = 1;
+  const bool filled = aim.goal == Goal::kThroughput && args.Declares("goal") && args.Given("goal");
+  aim.tpot_assumed = !timed && !filled && !aim.has_load();
+  if (aim.tpot_assumed) aim.tpot = plan::kUsualTpot;
   return aim;
 }
 
 }  // namespace
 
+std::vector<Option> InGroup(const std::string& group, std::vector<Option> options) {
+  for (Option& option : options) option.group = group;
+  return options;
+}
+
 std::vector<Option> ServingOptions() {
-  return {EngineOption(),
-          WeightsOption(),
-          KvOption(),
-          LengthOption("input", "Mean tokens in a prompt", "2000"),
-          LengthOption("output", "Mean tokens in a reply", "500"),
-          LengthOption("input-p95", "95th percentile of the prompts, which sizes the KV cache"),
-          LengthOption("output-p95", "95th percentile of the replies, which sizes the KV cache"),
-          {.name = "ttft", .type = Type::kTime, .help = "Target for the mean time to first token, as in 2s"},
-          {.name = "tpot", .type = Type::kTime, .help = "Target for the mean time per output token, as in 30ms"}};
+  const auto target = [](const char* name, const char* help) { return Option{name, Type::kTime, help}; };
+  std::vector<Option> options =
+      InGroup("Requests", {LengthOption("input", "Mean tokens in a prompt", "2000"),
+                           LengthOption("output", "Mean tokens in a reply", "500"),
+                           LengthOption("input-p95", "95th percentile of the prompts; by default all are equal"),
+                           LengthOption("output-p95", "95th percentile of the replies; by default all are equal"),
+                           {.name = "prefix-hit",
+                            .type = Type::kShare,
+                            .help = "Share of the prompt tokens that the prefix cache already holds, as in 80%",
+                            .least = 0,
+                            .most = 1}});
+  for (const std::vector<Option>& more :
+       {InGroup("Targets", {target("ttft", "Mean time to first token, as in 2s"),
+                            target("tpot", "Mean time per output token; with no load or --goal, 50ms by default"),
+                            target("ttft-p99", "Time to first token that 99% of requests keep within"),
+                            target("tpot-p99", "Time per output token that 99% of requests keep within")}),
+        EngineSettingOptions()}) {
+    options.insert(options.end(), more.begin(), more.end());
+  }
+  return options;
 }
 
 std::vector<Option> ServingLoadOptions() {
-  return {{.name = "concurrency",
-           .type = Type::kInteger,
-           .help = "Users over all replicas, each with one request open; by default as many as the targets allow",
-           .most = 1e8},
-          {.name = "rate",
-           .type = Type::kNumber,
-           .help = "Requests a second to carry, as a steady stream",
-           .least = 1e-6,
-           .most = 1e8}};
-}
-
-std::vector<Option> ServingPinOptions() {
-  std::vector<Option> options = {{.name = "mode",
-                                  .type = Type::kChoice,
-                                  .help = "Pin prefill and decode to the same GPUs, or to separate pools",
-                                  .choices = plan::kModes.All(),
-                                  .group = "Pins"}};
-  AddPinOptions("", options);
-  AddPinOptions("prefill-", options);
-  return options;
+  return InGroup(
+      "Load", {{.name = "rate",
+                .type = Type::kNumber,
+                .help = "Requests a second to carry; by default as many as the targets allow",
+                .least = plan::kLeastRate,
+                .most = 1e8},
+               {.name = "arrivals",
+                .type = Type::kChoice,
+                .help = "Whether a rate's requests come at random or evenly spaced",
+                .fallback = "poisson",
+                .choices = serving::kArrivals.All()},
+               {.name = "concurrency",
+                .type = Type::kInteger,
+                .help = "In place of a rate, users who start at once and each keep one request open, as in a benchmark",
+                .most = kMostUsers},
+               {.name = "requests",
+                .type = Type::kInteger,
+                .help = "Requests in the whole run; ten for each user by default. On its own, one wave of so many",
+                .most = kMostUsers},
+               {.name = "spare",
+                .type = Type::kInteger,
+                .help = "Replicas of each pool that may be down while the rest carry the load",
+                .fallback = "0",
+                .least = 0,
+                .most = 1024}});
 }
 
 plan::ServingQuestion ReadServingQuestion(const Args& args, const Context& context,
                                           std::vector<std::string>& warnings) {
   plan::ServingJob job{.model = LoadServedModel(args, context, warnings),
                        .engine = args.Get("engine", serving::kEngines),
-                       .workload = {args.Get<double>("input"), args.Get<double>("output"), ReadP95(args, "input"),
-                                    ReadP95(args, "output")},
+                       .workload = ReadWorkload(args),
+                       .spare = IfDeclared<int>(args, "spare").value_or(0),
                        .serving_constants = ConstantsUnlessIdeal(args, "serving"),
                        .collective_constants = ConstantsUnlessIdeal(args, "collective"),
                        .pool_constants = ConstantsUnlessIdeal(args, "pool")};
   WarnOfLongContext(job.model, job.workload.longest(), warnings);
-  const plan::Aim aim = ReadAim(args);
-  job.opening_burst = !aim.requests_per_s;
-  if (args.Declares("mode")) {
-    job.pins = ReadPins(args, "", job.model);
-    job.prefill_pins = ReadPins(args, "prefill-", job.model);
-    job.mode = ReadMode(args, job);
-  }
+  job.settings = ReadEngineSettings(args, job.model);
+  job.settings.prefix_caching = job.workload.prefix_hit > 0;
+  if (args.Declares("mode")) ReadPins(args, job);
+  const plan::Aim aim = ReadAim(args, job);
   return {std::move(job), aim};
 }
 

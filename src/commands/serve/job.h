@@ -11,18 +11,26 @@
 
 namespace podplan::commands {
 
-// The engine and its settings, the requests and the targets. A command that takes them also declares ModelOption() and
-// IdealOption().
+// The requests, the targets, and the engine with its settings. A command that takes them also declares ModelOption()
+// and IdealOption().
 std::vector<Option> ServingOptions();
 
-// --concurrency and --rate. Without them, the load is as high as the targets allow.
+// --rate, --concurrency and their kin. Without them, the load is as high as the targets allow.
 std::vector<Option> ServingLoadOptions();
 
-// --mode, and the sizes of each pool.
+// --mode, --phase, and the sizes of each pool.
 std::vector<Option> ServingPinOptions();
 
 // From ServingOptions(), and from the other two sets and --goal and --price where the command declares them. The job
 // has no system or GPUs yet, and the question no price.
 plan::ServingQuestion ReadServingQuestion(const Args& args, const Context& context, std::vector<std::string>& warnings);
+
+// The parts of that reader. ReadPins needs the job's model and spare replicas.
+serving::EngineSettings ReadEngineSettings(const Args& args, const model::Model& model);
+std::vector<Option> EngineSettingOptions();
+void ReadPins(const Args& args, plan::ServingJob& job);
+
+// `options`, all under one heading.
+std::vector<Option> InGroup(const std::string& group, std::vector<Option> options);
 
 }  // namespace podplan::commands

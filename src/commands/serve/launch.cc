@@ -36,13 +36,6 @@ std::string ImageFor(const Args& args, const serving::ServingSetup& setup) {
 
 }  // namespace
 
-std::string LaunchScript(const serving::ServingSetup& setup, const serving::Workload& workload,
-                         const plan::ServingPlan& plan, bool requantised) {
-  serving::Launch launch = plan::LaunchOf(setup, workload, plan);
-  if (!requantised && NamesCheckpoint(setup.model.name)) launch.checkpoint = setup.model.name;
-  return io::ShellLaunch(launch);
-}
-
 std::vector<Option> LaunchOptions() {
   return {
       {.name = "launcher",

@@ -11,10 +11,6 @@
 
 namespace podplan::commands {
 
-// `requantised` says that the weights are served in another format than the checkpoint's.
-std::string LaunchScript(const serving::ServingSetup& setup, const serving::Workload& workload,
-                         const plan::ServingPlan& plan, bool requantised);
-
 // --launcher, --image and --save.
 std::vector<Option> LaunchOptions();
 

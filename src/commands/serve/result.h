@@ -23,6 +23,10 @@ struct ServeResult {
 // The split, size, load, speed and cost of `plan`.
 Value PlanFigures(const plan::RatedPlan& plan);
 
+// "128 users", or "12.5 requests a second".
+std::string ShowLoad(const plan::ServingPlan& plan);
+
+std::string ServeHeadline(const ServeResult& result);
 Value ServeJson(const ServeResult& result);
 report::Document ServeView(const ServeResult& result);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "commands/plan_view.h"
 #include "commands/serve/result.h"
@@ -11,7 +12,7 @@ using plan::Goal;
 using plan::ListedPlan;
 using plan::RatedPlan;
 
-constexpr double kNotableBurst = 0.1;  // Of the time to first token.
+constexpr double kNotableWait = 0.1;  // Of the time to first token.
 
 // What keeps the report within 45 lines.
 constexpr int kPlansShown = 4;
@@ -19,123 +20,75 @@ constexpr std::size_t kRivalsShown = 3;
 constexpr std::size_t kPartsShown = 4;
 constexpr int kLaunchLines = 18;
 
-std::string Users(const RatedPlan& plan) { return Counted(std::floor(plan.concurrency), "user"); }
-
-std::string Speeds(const RatedPlan& plan) {
-  return fmt::format("{} a token and {} to the first", Format(plan.rates.tpot), Format(plan.ttft));
+// The tail keeps the mean's range.
+std::string WithTail(Seconds mean, Seconds p99, evidence::Spread spread, std::optional<Seconds> mean_target,
+                     std::optional<Seconds> p99_target) {
+  return fmt::format("{}{}; p99 {}{}", ShowRange(mean, spread), AgainstTarget(mean, spread, mean_target), Format(p99),
+                     AgainstTarget(p99, spread, p99_target));
 }
 
-// What the goal asked for.
-std::string Achievement(Goal goal, const RatedPlan& plan) {
-  switch (goal) {
-    case Goal::kCost:
-      return "a million output tokens cost " + FormatNumber(plan.cost_per_million_tokens.value_or(0));
-    case Goal::kGpus:
-      return fmt::format("{} a second from {}", Counted(plan.requests_per_s, "request"), Users(plan));
-    case Goal::kLatency:
-      return fmt::format("{} a request for {}", Format(plan.latency), Users(plan));
-    case Goal::kThroughput:
-      break;
+void AddSpeeds(Facts& facts, const plan::Aim& aim, const ListedPlan& plan) {
+  if (plan.decodes()) {
+    facts.items.emplace_back("Time per output token",
+                             WithTail(plan.tpot, plan.tpot_p99, plan.confidence.tpot, aim.tpot, aim.tpot_p99));
   }
-  return fmt::format("{} output tokens/s a GPU for {}", FormatNumber(plan.gpu_tokens_per_s()), Users(plan));
-}
-
-// The sizes of scale-up domain tried for the chosen system, smallest first, each with its place among the questions.
-std::vector<std::pair<int, std::size_t>> DomainsTried(const ServeResult& result) {
-  std::vector<std::pair<int, std::size_t>> domains;
-  for (std::size_t index = 0; index < result.questions.size(); ++index) {
-    const hardware::System& system = result.questions[index].job.system;
-    if (system.name == result.question().job.system.name) domains.emplace_back(system.ScaleUpGpus(), index);
+  facts.items.emplace_back(plan.decodes() ? "Spent on" : "A full pass goes on", LargestParts(plan.time, kPartsShown));
+  if (plan.mode == plan::Mode::kDecode) return;
+  facts.items.emplace_back("Time to first token",
+                           WithTail(plan.ttft, plan.ttft_p99, plan.confidence.ttft, aim.ttft, aim.ttft_p99));
+  if (plan.burst > kNotableWait * plan.ttft) {
+    facts.items.emplace_back("Of that, start-up",
+                             Format(plan.burst) + " from all users starting at once; --rate leaves it out");
   }
-  std::ranges::sort(domains);
-  return domains;
-}
-
-bool ComparesDomains(const ServeResult& result) {
-  const auto domains = DomainsTried(result);
-  return domains.front().first != domains.back().first;
-}
-
-std::string Hardware(const ServeResult& result, int gpus) {
-  const hardware::System& system = result.question().job.system;
-  return fmt::format("{} of {}{}", Counted(gpus, "GPU"), system.name,
-                     ComparesDomains(result) ? " in domains of " + FormatNumber(system.ScaleUpGpus()) : "");
-}
-
-// The smallest domain that the model cannot tell from the best.
-std::string EnoughDomain(const ServeResult& result) {
-  if (!ComparesDomains(result)) return "";
-  const auto domains = DomainsTried(result);
-  const int chosen = result.question().job.system.ScaleUpGpus();
-  for (const auto& [size, index] : domains) {
-    if (size < chosen && result.comparison.ranks.tie[index]) {
-      return fmt::format(" Domains of {} are within the model's error of that.", FormatNumber(size));
-    }
+  if (plan.queue > kNotableWait * plan.ttft) {
+    facts.items.emplace_back("Of that, queueing", Format(plan.queue) + " for room on a replica");
   }
-  return chosen > domains.front().first ? " The smaller domains fall short by more than the model's error."
-                                        : " Larger domains gain nothing.";
 }
 
-std::string Caution(const plan::ServingAnswer& answer) {
-  const evidence::Basis basis = answer.plans.front().confidence.basis;
-  return basis == evidence::Basis::kCalibrated ? "" : fmt::format(" These figures are {}.", evidence::kBases[basis]);
+std::string DraftsAndPayoff(const plan::ServingAnswer& answer, const plan::DraftPayoff& payoff) {
+  const serving::Speculation& chosen = answer.setup->settings.speculation;
+  const std::string limit =
+      !payoff.break_even ? "it pays at every load that fits"
+      : *payoff.break_even == 1
+          ? "it does not pay at any load"
+          : fmt::format("it stops paying at {} a replica, and the plan runs {}", Counted(*payoff.break_even, "request"),
+                        FormatNumber(std::round(answer.plans.front().running)));
+  return fmt::format("{} drafted, {} a pass; {}", FormatNumber(chosen.draft_tokens),
+                     Counted(chosen.tokens_per_pass(), "token"), limit);
 }
 
-std::string Headline(const ServeResult& result) {
+Facts PlanFacts(const ServeResult& result) {
+  const plan::ServingQuestion& question = result.question();
   const plan::ServingAnswer& answer = result.answer;
-  const std::string fix =
-      answer.remedies.empty() ? "" : fmt::format(" The smallest change that works: {}.", answer.remedies[0].change);
-  if (answer.plans.empty()) {
-    return fmt::format("No plan works on {}{}.{}", Hardware(result, result.question().job.gpus),
-                       answer.limit ? fmt::format("; the nearest is {} ({})", answer.limit->split, answer.limit->reason)
-                                    : ": no split has the pinned sizes",
-                       fix);
-  }
   const ListedPlan& plan = answer.plans.front();
-  const std::string what = fmt::format("{} on {}", Label(plan), Hardware(result, plan.gpus()));
-  if (plan.kv_room == 0) return fmt::format("{} does not fit in memory.{}", what, fix);
-  if (!plan.fits()) {
-    return fmt::format("{} has KV room for {} of the {}, so requests may queue: {}.{}", what,
-                       FormatNumber(static_cast<double>(plan.kv_room)), Users(plan), Speeds(plan), fix);
+  Facts facts;
+  if (answer.aim.tpot_assumed) {
+    facts.items.emplace_back("Target", Format(plan::kUsualTpot) + " a token, as none was given; see --tpot and --goal");
   }
-  if (!plan.meets_targets) return fmt::format("{} misses the targets, at {}.{}", what, Speeds(plan), fix);
-  if (!plan.refusal.empty()) {
-    return fmt::format("{} would give {}, but the engine may refuse it: {}.{}", what, Speeds(plan), plan.refusal, fix);
-  }
-  return fmt::format("Run {}: {}, at {}.{}{}", what, Achievement(result.question().aim.goal, plan), Speeds(plan),
-                     Caution(answer), EnoughDomain(result));
-}
-
-std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<Seconds> target) {
-  if (!target) return ShowRange(time, spread);
-  const char* verdict = time * spread.high <= *target ? "meets" : time <= *target ? "is expected to meet" : "misses";
-  return fmt::format("{}, which {} the {} target", ShowRange(time, spread), verdict, Format(*target));
-}
-
-Facts PlanFacts(const plan::ServingQuestion& question, const ListedPlan& plan) {
-  Facts facts{{{"Time per output token", AgainstTarget(plan.rates.tpot, plan.confidence.tpot, question.aim.tpot)},
-               {"Spent on", LargestParts(plan::TimeParts(plan.rates), kPartsShown)},
-               {"Time to first token", AgainstTarget(plan.ttft, plan.confidence.ttft, question.aim.ttft)}}};
-  if (plan.burst > kNotableBurst * plan.ttft) {
-    facts.items.emplace_back(
-        "Of that, start-up",
-        Format(plan.burst) + " from all users starting at once, as in a benchmark; --rate leaves it out");
-  }
-  facts.items.emplace_back("Throughput",
-                           fmt::format("{} output tokens/s; {} requests/s from {}", FormatNumber(plan.tokens_per_s),
-                                       FormatNumber(plan.requests_per_s), Users(plan)));
+  AddSpeeds(facts, answer.aim, plan);
+  facts.items.emplace_back(
+      "Throughput",
+      fmt::format("{} {} tokens/s; {} requests/s with {} under way{}",
+                  FormatNumber(plan.decodes() ? plan.tokens_per_s : plan.prompt_tokens_per_s),
+                  plan.decodes() ? "output" : "prompt", FormatNumber(plan.requests_per_s),
+                  FormatNumber(static_cast<double>(plan.users())),
+                  question.job.spare > 0
+                      ? fmt::format(", while {} down", Counted(question.job.spare, "replica is", "replicas are"))
+                      : ""));
+  facts.items.emplace_back("KV cache", fmt::format("{} a GPU, for {}", Format(plan.memory.kv_capacity),
+                                                   Counted(std::floor(plan.kv_tokens), "token")));
   if (const auto& pool = plan.prefill) {
     facts.items.emplace_back("Prefill pool",
-                             fmt::format("{} busy; a prompt waits {}, prefills in {} and sends {} of KV in {}",
-                                         FormatPercent(pool->utilisation), Format(pool->wait), Format(pool->prefill),
-                                         Format(pool->transferred), Format(pool->transfer)));
+                             fmt::format("{} busy; a prompt waits {}, prefills in {} and is handed over in {}",
+                                         FormatPercent(plan.prefill_utilisation), Format(plan.prefill_wait),
+                                         Format(pool->prefill), Format(pool->transfer)));
   }
+  if (answer.payoff) facts.items.emplace_back("Speculation", DraftsAndPayoff(answer, *answer.payoff));
   if (question.price && plan.cost_per_million_tokens) {
     facts.items.emplace_back("Cost",
                              fmt::format("{} for a million output tokens, at {} a GPU-hour",
                                          FormatNumber(*plan.cost_per_million_tokens), FormatNumber(*question.price)));
   }
-  facts.items.emplace_back("Basis", evidence::kBases[plan.confidence.basis]);
   return facts;
 }
 
@@ -143,12 +96,10 @@ Facts PlanFacts(const plan::ServingQuestion& question, const ListedPlan& plan) {
 std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, bool priced) {
   const RatedPlan blank;
   const RatedPlan& shown = plan != nullptr ? *plan : blank;
-  std::vector<Entry> figures = {{"Plan", "split", Label(shown)},
-                                {"GPUs", "gpus", shown.gpus()},
-                                {"Users", "concurrency", static_cast<std::int64_t>(shown.concurrency)},
-                                {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
-                                {"TPOT", "tpot_s", shown.rates.tpot},
-                                {"TTFT", "ttft_s", shown.ttft}};
+  std::vector<Entry> figures = {
+      {"Plan", "split", Label(shown)},         {"GPUs", "gpus", shown.gpus()},
+      {"Users", "concurrency", shown.users()}, {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
+      {"TPOT", "tpot_s", shown.tpot},          {"TTFT", "ttft_s", shown.ttft}};
   if (priced) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});
   for (Entry& entry : figures) row.push_back({entry.title, entry.key, plan != nullptr ? entry.cell : Cell()});
   return row;
@@ -162,7 +113,8 @@ void AddComparison(Document& document, const ServeResult& result) {
                  .series = {{"Best plan"}}};
   Bullets limits;
   for (std::size_t index = 0; index < outcomes.size(); ++index) {
-    const auto& [summary, plan, limit] = outcomes[index];
+    const plan::PlanSummary& summary = outcomes[index].summary;
+    const std::optional<RatedPlan>& plan = outcomes[index].plan;
     const hardware::System& system = result.questions[index].job.system;
     std::vector<Entry> row =
         WithFigures({{"System", "system", system.name}, {"Domain", "domain_gpus", system.ScaleUpGpus()}},
@@ -204,7 +156,7 @@ void AddFront(Document& document, const ServeResult& result) {
   const plan::ServingAnswer& answer = result.answer;
   if (answer.front.empty()) return;
   const auto point = [](const RatedPlan& plan) {
-    return LineChart::Point{plan.user_tokens_per_s(), plan.gpu_tokens_per_s(), Label(plan) + ", " + Users(plan)};
+    return LineChart::Point{plan.user_tokens_per_s(), plan.gpu_tokens_per_s(), Label(plan) + ", " + ShowLoad(plan)};
   };
   LineChart chart{.x = {"Tokens/s a user"}, .y = {"Output tokens/s a GPU"}, .series = {{"Best at each speed"}}};
   Table table;
@@ -216,32 +168,79 @@ void AddFront(Document& document, const ServeResult& result) {
   }
   std::ranges::reverse(chart.series[0].points);
   if (!answer.plans.empty()) chart.marks.push_back(point(answer.plans.front()));
-  document.AddDetail(Heading{"Throughput against speed for each user"});
-  document.AddDetail(Chart{"Throughput against latency", chart});
+  document.Add(Chart{"Throughput against speed for each user", chart});
+  document.AddDetail(Heading{"The most productive plan at each speed"});
   document.AddDetail(table);
+}
+
+void AddDrafts(Document& document, const ServeResult& result) {
+  const plan::ServingAnswer& answer = result.answer;
+  if (!answer.payoff) return;
+  LineChart chart{.x = {.title = "Requests running on a replica", .log = true},
+                  .y = {"Time per output token", Unit::kSeconds},
+                  .series = {{"With drafts"}, {"Without"}}};
+  for (const auto& [running, with, without] : answer.payoff->points) {
+    chart.series[0].points.push_back({1.0 * running, with.value()});
+    chart.series[1].points.push_back({1.0 * running, without.value()});
+  }
+  document.Add(Chart{"Where speculation pays", chart});
+
+  Table table;
+  for (const auto& [tokens, acceptance, plan] : answer.drafts) {
+    if (!plan) continue;
+    if (tokens == answer.setup->settings.speculation.draft_tokens) table.marked = {table.rows()};
+    table.AddRow({{"Drafted", "draft_tokens", tokens},
+                  {"Tokens a pass", "acceptance", acceptance},
+                  {"Highest-scoring plan", "split", Label(*plan)},
+                  {"GPUs", "gpus", plan->gpus()},
+                  {"Requests/s", "requests_per_s", plan->requests_per_s},
+                  {"TPOT", "tpot_s", plan->tpot}});
+  }
+  document.AddDetail(Heading{"Each length of draft"});
+  document.AddDetail(table);
+}
+
+std::string TrafficAssumed(const serving::Workload& workload, const plan::Aim& aim) {
+  const bool spread = workload.input_p95 || workload.output_p95;
+  std::string text = fmt::format("Requests have {} tokens in and {} out, {}, and ", FormatNumber(workload.input),
+                                 FormatNumber(workload.output), spread ? "spread log-normally" : "all alike");
+  text += aim.concurrency                                    ? "come from users who start at once and never pause."
+          : workload.arrivals == serving::Arrivals::kPoisson ? "arrive at random."
+                                                             : "arrive evenly spaced.";
+  if (workload.prefix_hit == 0) return text + " None finds its prefix in the cache.";
+  return text + fmt::format(
+                    " The cache holds {} of each prompt, which takes routing by prefix; `podplan serve replay` "
+                    "shows whether a trace gets that.",
+                    FormatPercent(workload.prefix_hit));
 }
 
 std::vector<std::string> ServeAssumptions(const ServeResult& result) {
   const plan::ServingJob& job = result.question().job;
-  return {fmt::format("{} on {}, with {} weights and {} KV; no prefix caching or speculative decoding.", job.model.name,
-                      serving::kEngines[job.engine], model::kNumberFormats[model::MainFormat(job.model)],
-                      model::kNumberFormats[job.model.kv]),
-          fmt::format("Requests have {} tokens in and {} out on average. Every user has KV room for {}.",
-                      FormatNumber(job.workload.input), FormatNumber(job.workload.output),
-                      FormatNumber(job.workload.longest())),
-          "A plan reads replicas × split. DP is attention DP; EP and CP regroup a replica's GPUs.",
-          job.serving_constants == nullptr
-              ? "The ideal model has peak rates and no overheads; do not buy on it."
-              : "Times are means. A range runs from the 10th to the 90th percentile of the errors on measurements left "
-                "out of the fit, and is widened where the basis is extrapolated."};
+  std::vector<std::string> assumptions = {
+      fmt::format("{} on {}, with {} weights and {} KV.", job.model.name, serving::kEngines[job.engine],
+                  model::kNumberFormats[model::MainFormat(job.model)], model::kNumberFormats[job.model.kv]),
+      TrafficAssumed(job.workload, result.answer.aim),
+      "A plan reads replicas × split. DP is attention DP; EP and CP regroup a replica's GPUs.",
+      job.serving_constants == nullptr
+          ? "The ideal model has peak rates and no overheads; do not buy on it."
+          : fmt::format(
+                "A range runs from the 10th to the 90th percentile of the errors on measurements left out of the "
+                "fit, and is wider where the basis is extrapolated. Plans within {} tie. Targets bind the "
+                "estimate, not its range: ask for less to be surer.",
+                FormatPercent(result.answer.tie_margin))};
+  if (job.settings.speculation.method != serving::Drafter::kNone && !job.settings.speculation.acceptance) {
+    assumptions.emplace_back(
+        "The tokens a pass are published figures, which vary with the text; give yours with --acceptance.");
+  }
+  return assumptions;
 }
 
 }  // namespace
 
 Document ServeView(const ServeResult& result) {
   const plan::ServingAnswer& answer = result.answer;
-  Document document{.answer = Headline(result), .assumptions = ServeAssumptions(result)};
-  if (!answer.plans.empty()) document.Add(PlanFacts(result.question(), answer.plans.front()));
+  Document document{.answer = ServeHeadline(result), .assumptions = ServeAssumptions(result)};
+  if (!answer.plans.empty()) document.Add(PlanFacts(result));
   if (result.questions.size() > 1) AddComparison(document, result);
   AddRemedies(document, answer.remedies);
   if (answer.plans.empty()) {
@@ -250,11 +249,13 @@ Document ServeView(const ServeResult& result) {
     const ListedPlan& plan = answer.plans.front();
     AddPlans(document, result);
     AddLaunch(document, result.launches.front(), kLaunchLines);
-    AddBreakdown(document, "Where a token's time goes", plan::TimeParts(plan.rates), plan::MemoryParts(plan.memory));
+    AddBreakdown(document, plan.decodes() ? "Where a token's time goes" : "Where a full pass's time goes", plan.time,
+                 plan::MemoryParts(plan.memory));
     AddGates(document, plan.gates);
     AddRivals(document, "Why the rivals lost", answer.rivals, 0);
   }
   AddFront(document, result);
+  AddDrafts(document, result);
   if (answer.flips) AddFlips(document, *answer.flips);
   return document;
 }

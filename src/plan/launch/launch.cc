@@ -14,17 +14,11 @@ using serving::KvPath;
 // Requests past the planned length are still accepted, up to this many times as long.
 constexpr int kLengthAllowance = 4;
 
-// A replica admits up to this many times its planned users, as far as its targets and its KV cache allow.
-constexpr int kUserAllowance = 4;
-
-// For each attention-DP group of a prefill pool, where the chunk of tokens is the real limit.
-constexpr int kPromptsAtOnce = 64;
-
 // An engine starts only if one group has room for a request of the full length, and all pools need the same.
 double AcceptedLength(const serving::ServingSetup& setup, const LaunchRequest& request) {
   int times = kLengthAllowance;
   for (const PoolToLaunch& one : request.pools) {
-    const serving::Replica replica(setup, one.pool.split);
+    const serving::Replica replica(setup, one.pool.split, one.role);
     times = std::min(times, replica.MostSequences(request.longest) / one.pool.split.attention_dp);
   }
   return std::max(request.longest, std::min<double>(request.longest * times, setup.model.max_context.value_or(0)));
@@ -41,16 +35,15 @@ KvPath KvPathOf(const hardware::System& system, const LaunchRequest& request) {
 
 serving::ServerSettings SettingsOf(const serving::ServingSetup& setup, const PoolToLaunch& one) {
   const serving::ServingSplit& split = one.pool.split;
-  const serving::Replica replica(setup, split);
+  const serving::Replica replica(setup, split, one.role);
+  const int admitted = std::min(one.admitted, replica.most_running());
   serving::ServerSettings server{{setup, split, one.role}};
-  server.kernels = KernelsOf(setup, split, one.role);
-  const double chunk = std::min(setup.constants.chunk_tokens, server.kernels.most_chunk_tokens);
-  if (std::isfinite(chunk)) server.chunk = static_cast<std::int64_t>(chunk);
-  const double most_decodes =
-      std::min(chunk, server.kernels.most_decode_tokens) / (1 + server.speculation().draft_tokens);
-  server.sequences = static_cast<int>(std::clamp<double>(most_decodes, 1, CeilDiv(one.admitted, split.attention_dp)));
-  const serving::ServingMemory memory = replica.Memory(1, 1);
-  if (memory.workspace > Bytes()) server.memory_share = 1 - memory.workspace / memory.capacity;
+  server.kernels = replica.kernels();
+  server.sequences = CeilDiv(admitted, split.attention_dp);
+  server.overlaps = one.overlaps;
+  if (const double chunk = replica.Limits(admitted).any; std::isfinite(chunk))
+    server.chunk = static_cast<std::int64_t>(chunk);
+  if (const double share = replica.Memory(0, 0, admitted).share; share < 1) server.memory_share = share;
   return server;
 }
 
@@ -80,13 +73,15 @@ serving::Launch LaunchOf(const serving::ServingSetup& setup, const serving::Work
                          const ServingPlan& plan) {
   LaunchRequest request{.longest = workload.longest()};
   if (setup.settings.prefix_caching) request.routing = serving::Routing::kPrefix;
-  if (plan.prefill) {
-    const Pool& prefill = plan.prefill->pool;
-    request.pools.push_back(
-        {prefill, Role::kPrefill, setup.settings.max_seqs.value_or(kPromptsAtOnce) * prefill.split.attention_dp});
-  }
-  const int admitted = std::min(plan.most_users, kUserAllowance * std::max(plan.users, plan.pool.split.attention_dp));
-  request.pools.push_back({plan.pool, RoleOfDecoder(plan.mode()), std::max(1, admitted)});
+  const auto add = [&](const Pool& pool, Role role, int admitted) {
+    // The engine overlaps only passes that are large enough, so the largest decide whether it may.
+    const serving::Replica replica(setup, pool.split, role);
+    const bool overlaps = (role != Role::kDecode && replica.Overlaps(FullPrefillBatch(replica, workload))) ||
+                          (role != Role::kPrefill && replica.Overlaps(DecodeBatch(replica, workload, plan.peak)));
+    request.pools.push_back({pool, role, admitted, overlaps});
+  };
+  if (plan.prefill) add(plan.prefill->pool, Role::kPrefill, plan.prefill->admitted);
+  add(plan.pool, RoleOfPool(plan.mode), plan.admitted);
   return LaunchOf(setup, request);
 }
 

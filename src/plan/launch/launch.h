@@ -12,7 +12,8 @@ namespace podplan::plan {
 struct PoolToLaunch {
   Pool pool;
   Role role = Role::kBoth;
-  int admitted = 1;  // The requests that a replica runs at once.
+  int admitted = 1;       // The requests that a replica runs at once.
+  bool overlaps = false;  // Some of its passes were priced as two micro-batches.
 };
 
 struct LaunchRequest {

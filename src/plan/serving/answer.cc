@@ -1,56 +1,74 @@
 #include "plan/serving/answer.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "plan/serving/changes.h"
+#include "plan/serving/choice.h"
 #include "plan/serving/gates.h"
 #include "plan/serving/rivals.h"
 #include "plan/serving/search.h"
-#include "plan/serving/situation.h"
 #include "plan/serving/splits.h"
-#include "serving/situation.h"
+#include "serving/engines/rules.h"
 
 namespace podplan::plan {
 namespace {
 
 constexpr std::size_t kPlansListed = 8;
 
-Confidence ConfidenceIn(const ServingPlan& plan, const ServingSearch& search) {
-  const evidence::Confidence confidence =
-      serving::ConfidenceIn(search.setup(), SituationOf(search.setup(), search.job().workload, plan));
-  return {confidence, confidence.Of("tpot_s"), confidence.Of("ttft_s")};
-}
-
-RatedPlan Rate(const ServingQuestion& question, const ServingSearch& search, const ServingPlan& plan) {
-  RatedPlan rated{plan, ConfidenceIn(plan, search), plan.requests_per_s * question.job.workload.output};
+RatedPlan Rate(const ServingQuestion& question, const ServingPlan& plan, Confidence confidence) {
+  const serving::Workload& workload = question.job.workload;
+  RatedPlan rated{plan, std::move(confidence), plan.requests_per_s * workload.output,
+                  plan.requests_per_s * workload.input};
   const double millions_an_hour = rated.tokens_per_s * 3600 / 1e6;
   if (question.price) rated.cost_per_million_tokens = *question.price * plan.gpus() / millions_an_hour;
   return rated;
 }
 
-std::int64_t KvRoom(const ServingSearch& search, const ServingPlan& plan) {
+std::optional<RatedPlan> RatedEstimate(const ServingQuestion& question, ServingSearch& search) {
+  const std::optional<ServingPlan> plan = search.Estimate(question.aim);
+  return plan ? std::optional(Rate(question, *plan, ConfidenceIn(search.setup(), search.job().workload, *plan)))
+              : std::nullopt;
+}
+
+std::int64_t KvRoomOf(ServingSearch& search, const ServingPlan& plan) {
   const serving::Workload& workload = search.job().workload;
-  const auto room = [&](const Pool& pool, double tokens) {
-    return serving::Replica(search.setup(), pool.split).MostSequences(tokens) * std::int64_t{pool.replicas};
+  const auto prompts = [&](const Pool& pool) {
+    return search.ReplicaOf(pool.split, Role::kPrefill).MostSequences(workload.longest_input());
   };
-  if (plan.prefill && room(plan.prefill->pool, workload.longest_input()) == 0) return 0;
-  return room(plan.pool, workload.longest());
+  if (plan.prefill && prompts(plan.prefill->pool) == 0) return 0;
+  const int each = plan.decodes() ? serving::KvRoom(search.ReplicaOf(plan.pool.split, RoleOfPool(plan.mode)), workload)
+                                  : prompts(plan.pool);
+  return each * std::int64_t{plan.pool.replicas - search.job().spare};
 }
 
 std::string Refusal(const serving::ServingSetup& setup, const ServingPlan& plan) {
-  std::string rule(BrokenRule(setup, plan.pool.split, RoleOfDecoder(plan.mode())));
+  std::string rule(BrokenRule(setup, plan.pool.split, RoleOfPool(plan.mode)));
   if (rule.empty() && plan.prefill) rule = BrokenRule(setup, plan.prefill->pool.split, Role::kPrefill);
+  if (rule.empty() && plan.prefill) rule = BrokenPairRule(setup, plan.prefill->pool.split, plan.pool.split);
   return rule;
 }
 
-ListedPlan Review(const ServingQuestion& question, const ServingSearch& search, const ServingPlan& plan) {
-  ListedPlan listed{Rate(question, search, plan)};
+ListedPlan Review(const RatedPlan& plan, const Aim& aim, ServingSearch& search) {
+  const serving::Workload& workload = search.job().workload;
+  const serving::Replica replica = search.ReplicaOf(plan.pool.split, RoleOfPool(plan.mode));
+  ListedPlan listed{plan};
+  listed.time = plan.decodes() ? TimeParts(plan.rates) : TimeParts(replica.Step(FullPrefillBatch(replica, workload)));
   listed.memory = MemoryOf(search, plan);
-  listed.kv_room = KvRoom(search, plan);
+  listed.kernels = replica.kernels();
+  listed.chunk_tokens = replica.chunk_tokens();
+  listed.kv_tokens = workload.longest() * (listed.memory.kv_capacity / replica.Memory(1, workload.longest()).kv);
+  listed.kv_room = KvRoomOf(search, plan);
   listed.refusal = Refusal(search.setup(), plan);
-  listed.meets_targets = plan.Meets(question.aim);
+  listed.meets_targets = plan.Meets(aim);
   listed.gates = GatesOf(search, plan);
   return listed;
+}
+
+// A changed question might choose another length, so its flags keep this one.
+void KeepDraftLength(const ServingJob& job, std::vector<Flip>& flips) {
+  for (Flip& flip : flips) flip.flags += fmt::format(" --draft-tokens {}", job.settings.speculation.draft_tokens);
 }
 
 // Where the goal is to save GPUs, on those that the best plan takes.
@@ -59,13 +77,13 @@ std::vector<RatedPlan> RatedFront(const ServingQuestion& question, ServingSearch
   std::optional<ServingSearch> smaller;
   if (question.aim.saves_gpus() && question.aim.has_load()) {
     if (!best) return {};
-    ServingJob job = question.job;
+    ServingJob job = search.job();
     job.gpus = best->gpus();
     smaller.emplace(std::move(job));
   }
   std::vector<RatedPlan> front;
   for (const ServingPlan& plan : Front(smaller ? *smaller : search, question.aim)) {
-    front.push_back(Rate(question, search, plan));
+    front.push_back(Rate(question, plan, ConfidenceIn(search.setup(), search.job().workload, plan)));
   }
   return front;
 }
@@ -73,56 +91,72 @@ std::vector<RatedPlan> RatedFront(const ServingQuestion& question, ServingSearch
 }  // namespace
 
 ServingAnswer Answer(const ServingQuestion& question) {
-  const Aim& aim = question.aim;
-  ServingSearch search(question.job);
-  std::vector<ServingPlan> plans = search.Rank(aim, kPlansListed);
-  const bool feasible = !plans.empty();
-  if (const auto estimate = feasible ? std::nullopt : search.Estimate(aim)) plans = {*estimate};
-  const std::optional<ServingPlan> best = plans.empty() ? std::nullopt : std::optional(plans.front());
-  const evidence::Spread spread = best ? ConfidenceIn(*best, search).tpot : evidence::Spread();
-
+  std::vector<DraftLength> drafts = DraftLengths(question.job, question.aim);
+  ServingSearch search(WithBestLength(question.job, drafts));
+  const Choice choice = Choose(search, question.aim, kPlansListed);
+  const Aim& aim = choice.aim;
   ServingAnswer answer{.setup = std::make_shared<serving::ServingSetup>(search.setup()),
+                       .aim = aim,
                        .evaluated = std::max<std::int64_t>(search.evaluated(), std::ssize(search.splits())),
-                       .tie_margin = TieMargin(spread)};
-  for (const ServingPlan& plan : plans) {
-    answer.plans.push_back(Review(question, search, plan));
-    answer.plans.back().tie = answer.plans.size() > 1 && Tied(plan.score, plans.front().score, spread);
+                       .tie_margin = choice.tie_margin,
+                       .drafts = std::move(drafts)};
+  for (const auto& [plan, confidence, tie] : choice.candidates) {
+    answer.plans.push_back(Review(Rate(question, plan, confidence), aim, search));
+    answer.plans.back().tie = tie;
   }
+  const bool feasible = !answer.plans.empty();
+  if (const auto estimate = feasible ? std::nullopt : RatedEstimate(question, search)) {
+    answer.plans.push_back(Review(*estimate, aim, search));
+  }
+  std::optional<ServingPlan> best;
+  if (!answer.plans.empty()) best = answer.plans.front();
+
   if (!best) answer.limit = Obstacle(search, aim);
   if (feasible || !best) answer.rivals = Rivals(search, aim, best);
-  if (feasible && search.splits().size() > 1) answer.flips = Flips(search, aim, plans.front());
+  if (best && feasible && search.splits().size() > 1 && aim.goal == question.aim.goal) {
+    answer.flips = Flips(search, aim, *best);
+  }
   if (!answer.works()) answer.remedies = Remedies(search, aim);
   answer.front = RatedFront(question, search, best);
+  if (!answer.drafts.empty()) {
+    if (best && best->decodes()) answer.payoff = PayoffOf(search.job(), *best);
+    if (answer.flips) KeepDraftLength(search.job(), *answer.flips);
+    KeepDraftLength(search.job(), answer.remedies);
+  }
   return answer;
 }
 
-ServingOutcome BestPlan(const ServingQuestion& question, const hardware::System& system, int gpus) {
+ServingOutcome BestPlan(const ServingQuestion& question, const hardware::System& system, int gpus,
+                        std::size_t runners_up) {
   ServingJob job = question.job;
   job.system = system;
   job.gpus = gpus;
-  ServingSearch search(std::move(job));
-  const std::optional<ServingPlan> best = search.Best(question.aim);
-  if (!best) {
-    ServingOutcome outcome{.limit = Obstacle(search, question.aim)};
+  ServingSearch search(WithBestLength(std::move(job), question.aim));
+  const Choice choice = Choose(search, question.aim, 1 + runners_up);
+  if (choice.candidates.empty()) {
+    ServingOutcome outcome{.plan = RatedEstimate(question, search), .limit = Obstacle(search, question.aim)};
     outcome.summary = outcome.limit ? PlanSummary{outcome.limit->reason, outcome.limit->split}
                                     : PlanSummary{"no split has the pinned sizes"};
-    if (const auto estimate = search.Estimate(question.aim)) outcome.plan = Rate(question, search, *estimate);
     return outcome;
   }
-  const RatedPlan plan = Rate(question, search, *best);
-  return {.summary = {.split = Label(plan),
-                      .gpus = plan.gpus(),
-                      .score = plan.score / (question.aim.goal == Goal::kCost ? question.price.value_or(1) : 1),
-                      .tokens_per_s = plan.tokens_per_s,
-                      .basis = plan.confidence.basis,
-                      .spread = plan.confidence.tpot},
-          .plan = plan};
+  const RatedPlan plan = Rate(question, choice.candidates.front().plan, choice.candidates.front().confidence);
+  // A plan that only comes nearest to the assumed TPOT is scored by the question's goal all the same.
+  const double score = choice.aim.goal == question.aim.goal ? plan.score : plan.requests_per_s / gpus;
+  ServingOutcome outcome{
+      .summary = {.split = Label(plan),
+                  .gpus = plan.gpus(),
+                  .score = score / (question.aim.goal == Goal::kCost ? question.price.value_or(1) : 1),
+                  .tokens_per_s = plan.tokens_per_s,
+                  .basis = plan.confidence.basis,
+                  .spread = plan.confidence.tpot},
+      .plan = plan};
+  for (const Candidate& other : std::span(choice.candidates).subspan(1)) outcome.runners_up.push_back(other.plan);
+  return outcome;
 }
 
 std::optional<RatedPlan> Price(const ServingQuestion& question) {
-  const ServingSearch search(question.job);
-  const std::optional<ServingPlan> plan = search.Estimate(question.aim);
-  return plan ? std::optional(Rate(question, search, *plan)) : std::nullopt;
+  ServingSearch search(WithBestLength(question.job, question.aim));
+  return RatedEstimate(question, search);
 }
 
 ServingComparison CompareHardware(std::span<const ServingQuestion> questions) {
@@ -131,6 +165,13 @@ ServingComparison CompareHardware(std::span<const ServingQuestion> questions) {
   for (const ServingQuestion& question : questions) {
     comparison.outcomes.push_back(BestPlan(question, question.job.system, question.job.gpus));
     contenders.push_back(comparison.outcomes.back().summary.AsContender());
+  }
+  // The sizes of one system's domain share its evidence and most of its error, so the score alone picks among them.
+  for (std::size_t one = 0; one < questions.size(); ++one) {
+    for (std::size_t other = 0; other < questions.size(); ++other) {
+      if (questions[one].job.system.name != questions[other].job.system.name) continue;
+      contenders[one].basis = std::min(contenders[one].basis, contenders[other].basis);
+    }
   }
   comparison.ranks = Compare(contenders);
   return comparison;

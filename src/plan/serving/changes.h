@@ -1,4 +1,5 @@
-// What a serving search answers when its question is changed.
+// What a serving search answers when its question is changed. Each change comes with the flags that make it, and names
+// the plan that the changed question leads with.
 #pragma once
 
 #include <vector>
@@ -8,13 +9,10 @@
 
 namespace podplan::plan {
 
-// The most that is searched where the user sets no limit, or asks how many more GPUs would do.
-inline constexpr int kOpenBudget = 16'384;
-
 // The most productive plan for each GPU at a ladder of TPOT targets, quickest first. It keeps the aim's TTFT.
 std::vector<ServingPlan> Front(ServingSearch& search, const Aim& aim);
 
-// The changes of targets, lengths, formats and hardware under which another split or mode beats `best`.
+// The changes of targets, lengths, formats and hardware under which another split or mode clearly beats that of `best`.
 std::vector<Flip> Flips(ServingSearch& search, const Aim& aim, const ServingPlan& best);
 
 // For an aim that no plan meets: the single changes after which one does, smallest first.

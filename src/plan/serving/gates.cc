@@ -1,53 +1,52 @@
 #include "plan/serving/gates.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "base/arithmetic.h"
 #include "plan/serving/splits.h"
+#include "serving/engines/rules.h"
 
 namespace podplan::plan {
 namespace {
 
-PoolPins PinsOf(const Pool& pool) {
-  const serving::ServingSplit& split = pool.split;
-  return {split.tp, split.attention_dp, split.pp, split.ep, split.cp, pool.replicas};
-}
-
-// Against the quickest split inside one scale-up domain that holds the same users.
-std::optional<Crossing> CrossingOf(const ServingSearch& search, const ServingPlan& plan) {
+// Against the quickest split inside one scale-up domain that holds the same requests.
+std::optional<Crossing> CrossingOf(ServingSearch& search, const ServingPlan& plan) {
   const serving::Workload& workload = search.job().workload;
-  const auto decode = [&](const serving::Replica& replica) {
-    return serving::ServeDecodeOnly(replica, workload, plan.users);
+  const Role role = plan.decodes() ? Role::kDecode : Role::kPrefill;
+  const auto price = [&](const serving::Replica& replica) -> serving::ServingRates {
+    if (plan.decodes()) return serving::SteadyState(replica, workload, plan.running);
+    // The same prompts, whatever the chunk and the number of groups that share them.
+    const serving::Batch full = serving::FullPrefillBatch(replica, workload);
+    serving::ServingRates rates;
+    rates.decode.Add(replica.Step(full), workload.input / (full.prompt_tokens * replica.split().attention_dp));
+    rates.tpot = rates.decode.total();
+    return rates;
   };
   std::optional<serving::ServingRates> inside;
   for (const serving::ServingSplit& split : EnumerateSplits(search.setup(), {}, search.job().system.ScaleUpGpus())) {
     if (!BrokenRule(search.setup(), split).empty()) continue;
-    const serving::Replica replica(search.setup(), split);
-    if (replica.MostSequences(workload.longest()) < plan.users) continue;
-    if (const serving::ServingRates rates = decode(replica); !inside || rates.tpot < inside->tpot) inside = rates;
+    const serving::Replica replica = search.ReplicaOf(split, role);
+    if (serving::KvRoom(replica, workload) < std::max(1.0, plan.running)) continue;
+    if (const serving::ServingRates rates = price(replica); !inside || rates.tpot < inside->tpot) inside = rates;
   }
   if (!inside) return std::nullopt;
-  const serving::ServingRates across = decode(serving::Replica(search.setup(), plan.pool.split));
+  const serving::ServingRates across = price(search.ReplicaOf(plan.pool.split, role));
   const Seconds added = across.decode.communication() - inside->decode.communication();
   return Crossing{.local_saved = inside->tpot - across.tpot + added, .sync_added = added};
 }
 
 // A request's time for each of its tokens, so that the KV transfer counts too.
 Seconds TokenTimeOn(hardware::System system, const ServingSearch& search, const ServingPlan& plan) {
-  ServingJob job = search.job();
+  ServingJob job = PinnedTo(search.job(), plan, /*replicas=*/true);
   job.system = std::move(system);
-  job.mode = plan.mode();
-  job.pins = PinsOf(plan.pool);
-  if (plan.prefill) job.prefill_pins = PinsOf(plan.prefill->pool);
-  const double tokens = job.workload.output;
-  const Aim load{.concurrency = static_cast<int>(std::min(plan.concurrency, kMostConcurrency))};
-  return ServingSearch(std::move(job)).Estimate(load).value_or(plan).latency / tokens;
+  const double tokens = plan.decodes() ? job.workload.output : 1;
+  return ServingSearch(std::move(job)).Estimate(LoadOf(plan)).value_or(plan).latency / tokens;
 }
 
 Gate TaperGate(const ServingSearch& search, const ServingPlan& plan) {
   const hardware::System& system = search.job().system;
   const double taper = Oversubscription(system, plan.prefill ? plan.gpus() : plan.pool.split.gpus());
-  if (taper <= 1) return OversubscriptionGate(taper, plan.rates.tpot, plan.rates.tpot);
+  if (taper <= 1) return OversubscriptionGate(taper, plan.latency, plan.latency);
   return OversubscriptionGate(taper, TokenTimeOn(system, search, plan),
                               TokenTimeOn(WithoutTaper(system), search, plan));
 }
@@ -58,7 +57,7 @@ Shortfall ShortfallOf(const ServingSearch& search, const ServingPlan& plan, cons
   return {.bytes = memory.total() - memory.capacity,
           .idle_on_peers = memory.capacity * (gpus - plan.gpus()) / plan.pool.gpus(),
           .gpus = gpus,
-          .step = plan.rates.tpot};
+          .step = plan.decodes() ? plan.tpot : plan.ttft};
 }
 
 }  // namespace
@@ -81,20 +80,30 @@ std::vector<Part<Seconds>> TimeParts(const serving::ServingRates& rates) {
 std::vector<Part<Bytes>> MemoryParts(const serving::ServingMemory& memory) {
   return {{"weights", memory.weights},
           {"kv_cache", memory.kv},
-          {"workspace", memory.workspace},
-          {"free", std::max(Bytes(), memory.capacity - memory.total())}};
+          {"free", std::max(Bytes(), memory.capacity - memory.total())},
+          {"activations", memory.working.activations},
+          {"graphs", memory.working.graphs},
+          {"exchange_buffers", memory.working.exchange},
+          {"runtime", memory.working.runtime},
+          {"outside_the_share", memory.unused()}};
 }
 
-serving::ServingMemory MemoryOf(const ServingSearch& search, const ServingPlan& plan) {
-  return serving::Replica(search.setup(), plan.pool.split).Memory(plan.users, search.job().workload.longest());
+serving::ServingMemory MemoryOf(ServingSearch& search, const ServingPlan& plan) {
+  const serving::Workload& workload = search.job().workload;
+  const serving::ServingSplit& split = plan.pool.split;
+  const serving::Replica replica = search.ReplicaOf(split, RoleOfPool(plan.mode));
+  if (!plan.decodes()) return replica.Memory(split.attention_dp * split.pp, workload.longest_input());
+  const double in_group = std::ceil(plan.peak / split.attention_dp - 1e-9);
+  return replica.Memory(plan.peak, serving::TokensReserved(workload, in_group), plan.admitted);
 }
 
-std::vector<Gate> GatesOf(const ServingSearch& search, const ServingPlan& plan) {
+std::vector<Gate> GatesOf(ServingSearch& search, const ServingPlan& plan) {
   const ServingJob& job = search.job();
   const serving::ServingSplit& split = plan.pool.split;
   const serving::ServingMemory memory = MemoryOf(search, plan);
   const int domain = job.system.ScaleUpGpus();
-  const int micro_batches = std::min(split.pp, CeilDiv(plan.users, split.attention_dp));
+  const int micro_batches =
+      plan.decodes() ? std::min(split.pp, static_cast<int>(std::ceil(plan.running / split.attention_dp))) : split.pp;
   return {CapacityGate(memory.total(), memory.capacity),
           KvHeadsGate(split.tp, job.model.kv_heads(), split.cp),
           CrossNodeGate(split.gpus(), domain, split.gpus() > domain ? CrossingOf(search, plan) : std::nullopt),

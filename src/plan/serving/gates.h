@@ -16,9 +16,9 @@ std::vector<Part<Bytes>> MemoryParts(const serving::ServingMemory& memory);
 // The parts of the time per output token. Every plan lists the same ones, with other requests' prefill last.
 std::vector<Part<Seconds>> TimeParts(const serving::ServingRates& rates);
 
-// On the fullest GPU of the pool that decodes, while every user holds the longest request.
-serving::ServingMemory MemoryOf(const ServingSearch& search, const ServingPlan& plan);
+// On the fullest GPU of ServingPlan::pool as it is launched, while its requests hold the KV set aside for them.
+serving::ServingMemory MemoryOf(ServingSearch& search, const ServingPlan& plan);
 
-std::vector<Gate> GatesOf(const ServingSearch& search, const ServingPlan& plan);
+std::vector<Gate> GatesOf(ServingSearch& search, const ServingPlan& plan);
 
 }  // namespace podplan::plan

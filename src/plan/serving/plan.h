@@ -1,6 +1,9 @@
 // A serving job, what is asked of it, and a deployment with its predicted figures.
 #pragma once
 
+#include <array>
+#include <cmath>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -10,24 +13,33 @@
 #include "hardware/system.h"
 #include "model/model.h"
 #include "serving/batching.h"
-#include "serving/engines/rules.h"
+#include "serving/deployment.h"
+#include "serving/engines/candidate.h"
+#include "serving/engines/engine.h"
+#include "serving/settings.h"
 #include "serving/split.h"
+#include "serving/workload.h"
 
 namespace podplan::plan {
 
-// kDisaggregated runs prefill and decode in separate pools, and sends each prompt's KV cache between them.
-enum class Mode { kAggregated, kDisaggregated };
-inline constexpr EnumNames<Mode, 2> kModes{"mode", {"aggregated", "disaggregated"}};
+// kDisaggregated runs prefill and decode in separate pools, and sends each prompt's KV cache between them. The last two
+// are one of those pools on its own.
+enum class Mode { kAggregated, kDisaggregated, kDecode, kPrefill };
+inline constexpr EnumNames<Mode, 4> kModes{"mode", {"aggregated", "disaggregated", "decode", "prefill"}};
 
 using serving::Role;
-constexpr Role RoleOfDecoder(Mode mode) { return mode == Mode::kAggregated ? Role::kBoth : Role::kDecode; }
+
+// That of ServingPlan::pool.
+constexpr Role RoleOfPool(Mode mode) {
+  return mode == Mode::kAggregated ? Role::kBoth : mode == Mode::kPrefill ? Role::kPrefill : Role::kDecode;
+}
 
 // The dimensions of a pool that the user has fixed.
 struct PoolPins {
   std::optional<int> tp, attention_dp, pp, ep, cp, replicas;
 
   // A double, because pins may multiply to any size.
-  double least_gpus() const;
+  double least_gpus(int spare = 0) const;
   bool operator==(const PoolPins&) const = default;
 };
 
@@ -36,12 +48,13 @@ struct ServingJob {
   model::Model model;
   hardware::System system;
   serving::Engine engine = serving::Engine::kVllm;
+  serving::EngineSettings settings;  // A way of speculating with no drafted tokens leaves their number to the search.
   serving::Workload workload;
-  int gpus = 1;  // The most that a plan may use.
-  std::optional<Mode> mode;
-  PoolPins pins;  // Of the pool that decodes.
+  int gpus = 1;              // The most that a plan may use.
+  int spare = 0;             // Replicas of each pool that may be down while the rest meet the aim.
+  std::optional<Mode> mode;  // Empty for either of the first two.
+  PoolPins pins;             // Of ServingPlan::pool.
   PoolPins prefill_pins;
-  bool opening_burst = true;  // All users start at once, as in a benchmark. False for a steady stream of requests.
   // Those of data/calibration; all null for the ideal model.
   const evidence::Constants* serving_constants = nullptr;
   const evidence::Constants* collective_constants = nullptr;
@@ -52,59 +65,82 @@ struct ServingJob {
 enum class Goal { kThroughput, kLatency, kGpus, kCost };
 inline constexpr EnumNames<Goal, 4> kGoals{"goal", {"throughput", "latency", "gpus", "cost"}};
 
-inline constexpr double kMostConcurrency = 1e9;
+// A speed that people can read along with: 20 tokens a second.
+inline constexpr Seconds kUsualTpot = Milliseconds(50);
 
-// What decides between the candidates. The load is `concurrency` or `requests_per_s`; with neither, it is as high as
-// the targets allow.
+inline constexpr double kLeastRate = 1e-6;  // Requests a second.
+
+// What decides between the candidates. The load is `concurrency` or `requests_per_s`; with neither, it is the highest
+// rate that the targets allow.
 struct Aim {
   Goal goal = Goal::kThroughput;
-  std::optional<Seconds> ttft, tpot;
+  std::optional<Seconds> ttft, tpot;  // Means.
+  std::optional<Seconds> ttft_p99, tpot_p99;
+  bool tpot_assumed = false;  // The user gave none, so it yields to the quickest plan where no plan reaches it.
   std::optional<int> concurrency;
   std::optional<double> requests_per_s;
 
-  bool Allows(Seconds first, Seconds later) const {
-    return first <= ttft.value_or(first) && later <= tpot.value_or(later);
+  bool AllowsTtft(Seconds mean, Seconds p99) const {
+    return mean <= ttft.value_or(mean) && p99 <= ttft_p99.value_or(p99);
+  }
+  bool AllowsTpot(Seconds mean, Seconds p99) const {
+    return mean <= tpot.value_or(mean) && p99 <= tpot_p99.value_or(p99);
   }
   bool has_load() const { return concurrency || requests_per_s; }
   bool saves_gpus() const { return goal == Goal::kGpus || goal == Goal::kCost; }
 };
 
+// Each of an aim's targets.
+struct Target {
+  std::optional<Seconds> Aim::*limit;
+  std::string_view flag;
+  std::string_view name;  // "p99 TTFT".
+};
+inline constexpr std::array<Target, 4> kTargets = {{{&Aim::tpot, "tpot", "TPOT"},
+                                                    {&Aim::ttft, "ttft", "TTFT"},
+                                                    {&Aim::tpot_p99, "tpot-p99", "p99 TPOT"},
+                                                    {&Aim::ttft_p99, "ttft-p99", "p99 TTFT"}}};
+
 struct Pool {
   serving::ServingSplit split;
-  int replicas = 1;
+  int replicas = 1;  // The spare ones included.
+  int stranded = 0;  // GPUs between them that are too few for another, and that no other pool takes.
 
-  int gpus() const { return replicas * split.gpus(); }
+  int gpus() const { return replicas * split.gpus() + stranded; }
 };
 
 struct PrefillPool {
   Pool pool;
-  double most_requests_per_s = 0;  // What its GPUs and the links between the pools can carry.
-  double utilisation = 0;          // Of that. Above 1, requests back up.
-  Seconds wait;                    // These three and the burst make up the time to first token.
-  Seconds prefill;
-  Seconds transfer;
+  Seconds prefill;    // Of a prompt on an idle replica.
+  Seconds transfer;   // Until a decoder can run it.
   Bytes transferred;  // For each request.
+  int admitted = 0;
 };
 
-struct ServingPlan {
-  Pool pool;  // Decodes, and also prefills unless there is a pool for that.
+struct ServingPlan : serving::Service {
+  Mode mode = Mode::kAggregated;
+  Pool pool;  // The only one, or the one that decodes.
   std::optional<PrefillPool> prefill;
 
-  int users = 0;                // On the busiest replica of `pool`,
-  serving::ServingRates rates;  // which then runs like this,
-  int most_users = 0;           // and the most that it should admit.
-
-  double concurrency = 0;  // Over all replicas.
-  double requests_per_s = 0;
-  Seconds ttft;
-  Seconds burst;     // The part of `ttft` that comes from all users starting at once.
-  Seconds latency;   // Of a whole request.
+  serving::ServingRates rates;  // Of a replica of `pool`, if that decodes.
+  Seconds tpot_p99;
+  int admitted = 0;  // The requests that a replica of `pool` is launched to run at once.
   double score = 0;  // By the aim's goal; higher is better.
 
-  Mode mode() const { return prefill ? Mode::kDisaggregated : Mode::kAggregated; }
   int gpus() const { return pool.gpus() + (prefill ? prefill->pool.gpus() : 0); }
-  bool Meets(const Aim& aim) const { return aim.Allows(ttft, rates.tpot); }
+  std::int64_t users() const { return static_cast<std::int64_t>(std::ceil(concurrency)); }
+  bool decodes() const { return mode != Mode::kPrefill; }
+  bool Meets(const Aim& aim) const {
+    return keeps_up && aim.AllowsTtft(ttft, ttft_p99) && aim.AllowsTpot(tpot, tpot_p99);
+  }
+  Seconds Reached(const Target& target) const;
 };
+
+// An aim with no targets and the load that `plan` carries.
+Aim LoadOf(const ServingPlan& plan);
+
+// `job` with the mode and the splits of `plan` pinned, and with `replicas` their numbers too.
+ServingJob PinnedTo(ServingJob job, const ServingPlan& plan, bool replicas);
 
 std::string Label(const serving::ServingSplit& split);  // "TP8 PP2", "TP1 DP16 EP16".
 std::string Label(const ServingPlan& plan);             // "4 × TP8", "2 × TP4 prefill + 3 × TP8 decode".

@@ -1,122 +1,158 @@
 #include "plan/serving/search.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
-#include "base/arithmetic.h"
-#include "plan/serving/sizer.h"
+#include "plan/serving/sizing.h"
 #include "plan/serving/splits.h"
+#include "serving/engines/rules.h"
 
 namespace podplan::plan {
 namespace {
 
+// The two hand KV over alike, and `a` is at least as good at the rest.
 bool Dominates(const Prefiller& a, const Prefiller& b) {
-  return a.split.gpus() == b.split.gpus() && a.requests_per_s >= b.requests_per_s && a.latency <= b.latency &&
-         a.senders() >= b.senders();
+  return a.split.gpus() == b.split.gpus() && a.split.tp == b.split.tp && a.split.pp == b.split.pp &&
+         a.requests_per_s >= b.requests_per_s && a.latency <= b.latency;
+}
+
+// The score that a further plan must reach to be kept.
+double Bar(const std::vector<ServingPlan>& ranked, const Wanted& wanted) {
+  if (ranked.size() < wanted.count) return wanted.least_score;
+  const double tied = ranked.front().score / (1 + wanted.margin);
+  return std::max(wanted.least_score, std::min(tied, ranked[wanted.count - 1].score));
+}
+
+void Insert(const ServingPlan& plan, const Wanted& wanted, std::vector<ServingPlan>& ranked) {
+  ranked.insert(std::ranges::find_if(ranked, [&](const ServingPlan& other) { return BetterPlan(plan, other); }), plan);
+  while (ranked.size() > wanted.count && !Reaches(ranked.back().score * (1 + wanted.margin), ranked.front().score)) {
+    ranked.pop_back();
+  }
 }
 
 }  // namespace
 
+serving::ServingSetup SetupOf(const ServingJob& job) {
+  serving::ServingSetup setup =
+      serving::MakeServingSetup(job.model, job.system, job.engine, job.serving_constants, job.collective_constants);
+  setup.settings = job.settings;
+  return setup;
+}
+
 ServingSearch::ServingSearch(ServingJob job)
-    : job_(std::move(job)),
-      setup_(serving::MakeServingSetup(job_.model, job_.system, job_.engine, job_.serving_constants,
-                                       job_.collective_constants)),
-      paths_(job_.system, job_.pool_constants),
-      splits_(EnumerateSplits(setup_, job_.pins, job_.gpus)) {
-  if (!job_.opening_burst) setup_.constants.burst_share = 0;
+    : job_(std::move(job)), setup_(SetupOf(job_)), communicators_(setup_), pricer_(job_, setup_) {
   job_.prefill_pins.cp = 1;
-  serving::Communicators communicators(setup_);
-  if (job_.mode != Mode::kAggregated) AddPrefillers(communicators);
-  for (const serving::ServingSplit& split : splits_) {
-    if (!BrokenRule(setup_, split).empty()) continue;
-    const serving::Replica replica(communicators, split);
-    if (replica.MostSequences(job_.workload.longest()) == 0) continue;
-    if (job_.mode != Mode::kDisaggregated) decoders_.emplace_back(replica, job_.workload, Mode::kAggregated);
-    if (!prefillers_.empty() && split.gpus() < job_.gpus && BrokenRule(setup_, split, Role::kDecode).empty()) {
-      decoders_.emplace_back(replica, job_.workload, Mode::kDisaggregated);
+  if (job_.mode == Mode::kPrefill) job_.pins.cp = 1;
+  splits_ = EnumerateSplits(setup_, job_.pins, job_.gpus);
+  if (job_.mode == Mode::kPrefill) {
+    AddPrefillers(splits_);
+    return;
+  }
+  if (job_.mode.value_or(Mode::kDisaggregated) == Mode::kDisaggregated) {
+    AddPrefillers(EnumerateSplits(setup_, job_.prefill_pins, job_.gpus - 1));
+  }
+  // Plans of one pool come first: they are the quicker to size, and set a bar for the rest.
+  for (const Mode mode : {Mode::kAggregated, Mode::kDisaggregated, Mode::kDecode}) {
+    if (job_.mode ? mode != job_.mode : mode == Mode::kDecode) continue;
+    for (const serving::ServingSplit& split : splits_) {
+      if (mode == Mode::kDisaggregated && !(split.gpus() < job_.gpus && SharesNodes(job_, split, job_.pins))) continue;
+      if (!BrokenRule(setup_, split, RoleOfPool(mode)).empty()) continue;
+      const serving::Replica replica = ReplicaOf(split, RoleOfPool(mode));
+      if (serving::KvRoom(replica, job_.workload) > 0) decoders_.emplace_back(replica, job_.workload);
     }
   }
 }
 
-void ServingSearch::AddPrefillers(serving::Communicators& communicators) {
-  for (const serving::ServingSplit& split : EnumerateSplits(setup_, job_.prefill_pins, job_.gpus)) {
-    if (split.gpus() == job_.gpus || !BrokenRule(setup_, split, Role::kPrefill).empty()) continue;
-    const serving::Replica replica(communicators, split);
+void ServingSearch::AddPrefillers(const std::vector<serving::ServingSplit>& splits) {
+  std::vector<Prefiller> all;
+  for (const serving::ServingSplit& split : splits) {
+    if (job_.mode != Mode::kPrefill && !SharesNodes(job_, split, job_.prefill_pins)) continue;
+    if (!BrokenRule(setup_, split, Role::kPrefill).empty()) continue;
+    const serving::Replica replica = ReplicaOf(split, Role::kPrefill);
     // Each group and stage must hold a prompt of its own.
     const int prompts = replica.MostSequences(job_.workload.longest_input());
-    if (prompts >= split.attention_dp * split.pp) prefillers_.emplace_back(replica, job_.workload);
+    if (prompts >= split.attention_dp * split.pp) all.emplace_back(replica, job_.workload);
   }
-  std::ranges::stable_sort(prefillers_, std::greater(), &Prefiller::per_gpu);
-  // A dominated replica can win only by how the users round, which a large job does not notice.
-  if (job_.gpus <= kEveryCount) return;
-  for (const Prefiller& prefiller : std::exchange(prefillers_, {})) {
+  std::ranges::stable_sort(all, std::greater(), &Prefiller::per_gpu);
+  for (const Prefiller& prefiller : all) {
     const auto dominates = [&](const Prefiller& kept) { return Dominates(kept, prefiller); };
     if (std::ranges::none_of(prefillers_, dominates)) prefillers_.push_back(prefiller);
   }
 }
 
-std::vector<ServingPlan> ServingSearch::Rank(const Aim& aim, std::size_t count, const PlanFamily& family) {
-  std::vector<ServingPlan> plans;
-  for (Decoder& decoder : decoders_) {
-    if (family && !family(decoder.split(), decoder.mode())) continue;
-    Sizer sizer(job_, aim, decoder, prefillers_, paths_);
-    const std::optional<ServingPlan> plan = sizer.Best(plans.size() < count ? 0 : plans.back().score);
-    deployments_ += sizer.priced();
-    if (!plan) continue;
-    plans.insert(std::ranges::find_if(plans, [&](const ServingPlan& other) { return BetterPlan(*plan, other); }),
-                 *plan);
-    if (plans.size() > count) plans.pop_back();
+serving::Replica ServingSearch::ReplicaOf(const serving::ServingSplit& split, Role role) {
+  return {communicators_, split, role};
+}
+
+Mode ServingSearch::ModeOf(const Decoder& decoder) const {
+  return decoder.prefills() ? Mode::kAggregated : job_.mode.value_or(Mode::kDisaggregated);
+}
+
+std::vector<ServingPlan> ServingSearch::Rank(const Aim& aim, const Wanted& wanted) {
+  std::vector<ServingPlan> ranked;
+  const auto size = [&](const serving::ServingSplit& split, Mode mode, const auto& enter) {
+    if ((wanted.first_found && !ranked.empty()) || (wanted.family && !wanted.family(split, mode))) return;
+    Contest contest(pricer_, aim, Bar(ranked, wanted));
+    enter(contest);
+    deployments_ += contest.entered();
+    if (const std::optional<ServingPlan> plan = contest.Winner()) Insert(*plan, wanted, ranked);
+  };
+  for (const Decoder& decoder : decoders_) {
+    const Mode mode = ModeOf(decoder);
+    size(decoder.split, mode, [&](Contest& contest) {
+      if (mode != Mode::kDisaggregated) return SizeOnePool(contest, decoder);
+      if (!prefillers_.empty()) SizeTwoPools(contest, decoder, prefillers_);
+    });
   }
-  return plans;
+  if (job_.mode != Mode::kPrefill) return ranked;
+  for (const Prefiller& prefiller : prefillers_) {
+    size(prefiller.split, Mode::kPrefill, [&](Contest& contest) { SizeOnePool(contest, prefiller); });
+  }
+  return ranked;
 }
 
 std::optional<ServingPlan> ServingSearch::Best(const Aim& aim, const PlanFamily& family) {
-  const std::vector<ServingPlan> plans = Rank(aim, 1, family);
+  const std::vector<ServingPlan> plans = Rank(aim, {.family = family});
   return plans.empty() ? std::nullopt : std::optional(plans.front());
 }
 
-std::optional<ServingPlan> ServingSearch::Estimate(Aim aim) const {
-  if (splits_.size() != 1 || !job_.pins.tp || aim.requests_per_s) return std::nullopt;
+std::optional<ServingPlan> ServingSearch::Estimate(const Aim& aim) {
+  if (splits_.size() != 1 || !job_.pins.tp) return std::nullopt;
   const serving::ServingSplit& split = splits_.front();
-  Decoder decoder(serving::Replica(setup_, split), job_.workload, job_.mode.value_or(Mode::kAggregated));
-  const int replicas = job_.pins.replicas.value_or(ReplicaCounts(job_, aim, split, {}, job_.gpus).most);
-  const int concurrency = aim.concurrency.value_or(replicas);
-  aim.concurrency = concurrency;
-  const auto price = [&](const Deployment& deployment) {
-    return deployment.Under(aim, CeilDiv(concurrency, replicas));
+  const Mode mode = job_.mode.value_or(Mode::kAggregated);
+  // With a rate and GPUs to spare, the number of replicas is what was asked.
+  const bool counted = mode == Mode::kDisaggregated || (aim.requests_per_s && job_.gpus == kOpenBudget);
+  const int replicas = ReplicaCounts(job_, aim, split, job_.pins.replicas, job_.gpus).most;
+  if (replicas < 1 || (counted && !job_.pins.replicas)) return std::nullopt;
+  const auto price = [&](const Layout& layout) {
+    const serving::Deployment deployment = pricer_.Deploy(layout);
+    return pricer_.Describe(layout, aim.requests_per_s
+                                        ? serving::ServeRate(deployment, *aim.requests_per_s)
+                                        : serving::ServeUsers(deployment, aim.concurrency.value_or(replicas)));
   };
-  if (decoder.mode() == Mode::kAggregated) return price(Deployment(decoder, replicas));
+  const serving::Replica replica = ReplicaOf(split, RoleOfPool(mode));
+  if (mode == Mode::kPrefill) {
+    const Prefiller prefiller(replica, job_.workload);
+    return price({.prefiller = &prefiller, .prefill_replicas = replicas});
+  }
+  const Decoder decoder(replica, job_.workload);
+  if (mode != Mode::kDisaggregated) return price({&decoder, replicas});
 
-  if (!job_.pins.replicas) return std::nullopt;
-  const int spare = job_.gpus - replicas * split.gpus();
+  const int left = job_.gpus - pricer_.Gpus({&decoder, replicas});
   std::vector<Prefiller> prefillers = prefillers_;
-  if (const auto splits = EnumerateSplits(setup_, job_.prefill_pins, spare); !splits.empty()) {
-    prefillers.emplace_back(serving::Replica(setup_, splits.back()),
-                            job_.workload);  // In case none of the others will do.
+  if (const auto splits = EnumerateSplits(setup_, job_.prefill_pins, left); !splits.empty()) {
+    prefillers.emplace_back(ReplicaOf(splits.back(), Role::kPrefill), job_.workload);  // In case no other will do.
   }
   for (const Prefiller& prefiller : prefillers) {
-    const auto [least, most] = ReplicaCounts(job_, aim, prefiller.split, job_.prefill_pins.replicas, spare);
-    if (least <= most) return price(Deployment(decoder, replicas, prefiller, most, paths_));
+    const auto [least, most] = ReplicaCounts(job_, aim, prefiller.split, job_.prefill_pins.replicas, left);
+    if (least <= most) return price({&decoder, replicas, &prefiller, most});
   }
   return std::nullopt;
 }
 
-std::optional<ServingPlan> ServingSearch::Roomiest(const PlanFamily& family) {
-  std::optional<ServingPlan> roomiest;
-  for (Decoder& decoder : decoders_) {
-    if (family && !family(decoder.split(), decoder.mode())) continue;
-    const double replicas = std::floor(static_cast<double>(job_.gpus) / decoder.split().gpus());
-    if (roomiest && decoder.room() * replicas <= roomiest->concurrency) continue;
-    const auto plan = Sizer(job_, {}, decoder, prefillers_, paths_).Best(0);
-    if (plan && (!roomiest || plan->concurrency > roomiest->concurrency)) roomiest = plan;
-  }
-  return roomiest;
-}
-
 std::int64_t ServingSearch::evaluated() const {
   std::int64_t count = deployments_;
-  for (const Decoder& decoder : decoders_) count += static_cast<std::int64_t>(decoder.evaluated());
+  for (const Decoder& decoder : decoders_) count += static_cast<std::int64_t>(decoder.priced());
   return count;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "base/arithmetic.h"
 
@@ -21,6 +22,15 @@ constexpr int kEveryNodeCount = 10;
 std::vector<int> Allowed(std::vector<int> sizes, std::optional<int> pin) {
   std::erase_if(sizes, [&](int size) { return size != pin.value_or(size); });
   return sizes;
+}
+
+bool CutsNodesEvenly(const hardware::System& system, int gpus) {
+  return system.gpus_per_node % gpus == 0 || gpus % system.gpus_per_node == 0;
+}
+
+bool SmallestPinned(const PoolPins& pins, int stage, int pp) {
+  const int attention = pins.tp.value_or(pins.cp.value_or(1)) * pins.attention_dp.value_or(1);
+  return pp == pins.pp.value_or(1) && stage == std::lcm<std::int64_t>(attention, std::int64_t{pins.ep.value_or(1)});
 }
 
 // Every small number of nodes; beyond that, those that are round, fill a domain or share the experts evenly.
@@ -57,27 +67,37 @@ std::vector<ServingSplit> EnumerateSplits(const serving::ServingSetup& setup, co
                                         std::clamp(setup.system.ScaleUpGpus(), kLargestReplica, kLargestDomain));
   const int share = gpus / replicas;
   const auto largest = static_cast<int>(std::min<double>(share, roomy));
-  const int node = setup.system.gpus_per_node;
-  const auto even = [&](int size) { return gpus <= node || node % size == 0 || size % node == 0; };
+  const hardware::System& system = setup.system;
 
   std::vector<ServingSplit> splits;
-  for (const bool only_usual : {true, false}) {
-    for (int pp = pins.pp.value_or(1); pp <= std::min(pins.pp.value_or(kMostStages), setup.model.layers()); ++pp) {
-      for (int stage = 1; stage <= largest / pp; ++stage) {
-        if (only_usual && !(even(stage) && even(stage * pp) && UsualStage(setup, stage))) continue;
-        AddStageSplits(setup.model, pins, stage, pp, splits);
-      }
+  for (int pp = pins.pp.value_or(1); pp <= std::min(pins.pp.value_or(kMostStages), setup.model.layers()); ++pp) {
+    for (int stage = 1; stage <= largest / pp; ++stage) {
+      const bool usual =
+          stage * pp <= system.gpus_per_node ||
+          (CutsNodesEvenly(system, stage) && CutsNodesEvenly(system, stage * pp) && UsualStage(setup, stage));
+      if (usual || SmallestPinned(pins, stage, pp)) AddStageSplits(setup.model, pins, stage, pp, splits);
     }
-    if (!splits.empty()) break;
   }
   std::ranges::stable_sort(splits, {}, &ServingSplit::gpus);
   return splits;
 }
 
+bool SharesNodes(const ServingJob& job, const ServingSplit& split, const PoolPins& pins) {
+  return CutsNodesEvenly(job.system, split.gpus()) || SmallestPinned(pins, split.stage_gpus(), split.pp);
+}
+
+int PackingBlock(const hardware::System& system, int replica_gpus) {
+  return replica_gpus <= system.gpus_per_node ? system.gpus_per_node : std::max(system.ScaleUpGpus(), replica_gpus);
+}
+
 int MostReplicas(const hardware::System& system, int replica_gpus, int gpus) {
-  const int domain = std::max(system.ScaleUpGpus(), system.gpus_per_node);
-  if (replica_gpus > domain) return gpus / replica_gpus;
-  return gpus / domain * (domain / replica_gpus) + gpus % domain / replica_gpus;
+  const int block = PackingBlock(system, replica_gpus);
+  return gpus / block * (block / replica_gpus) + gpus % block / replica_gpus;
+}
+
+int StrandedGpus(const hardware::System& system, int replica_gpus, int replicas) {
+  const int block = PackingBlock(system, replica_gpus);
+  return (replicas - 1) / (block / replica_gpus) * (block % replica_gpus);
 }
 
 }  // namespace podplan::plan

@@ -180,18 +180,36 @@ Command RouterCommand(const RouterSettings& router) {
   return command;
 }
 
+// It runs no trial pass, and holds back a reserve by a rule of thumb. 1.5 GiB of that is for graphs and the context.
+double UsualShare(const hardware::Gpu& gpu, int replica_gpus, double chunk_tokens) {
+  const Bytes reserve = GiB(1.5) + MiB(1.5) * chunk_tokens + MiB(128) * replica_gpus;
+  return 1 - std::max(reserve, gpu.memory > GiB(60) ? GiB(10) : Bytes()) / gpu.memory;
+}
+
+int UsualChunk(const hardware::Gpu& gpu) {
+  return gpu.memory < GiB(35) ? 2048 : gpu.memory < GiB(60) ? 4096 : gpu.memory < GiB(160) ? 8192 : 16384;
+}
+
+constexpr MemoryRules kMemory = {.covers = ShareCovers::kWeightsAndKv,
+                                 .usual_share = UsualShare,
+                                 .usual_chunk = UsualChunk,
+                                 .sampled_sequences = 512,
+                                 .cached_states = 5};
+
 }  // namespace
 }  // namespace sglang
 
 extern const EngineTraits kSglangTraits = {.title = "SGLang",
                                            .version = "d315eb7 (August 2026)",
                                            .library = collective::Library::kSglang,
+                                           .memory = sglang::kMemory,
                                            .spare_layers = model::SpareLayers::kLastStages,
                                            .kv_block_tokens = 1,
                                            .reserved_output = 0.1,  // What its new_token_ratio decays to.
                                            .rules = sglang::kRules,
                                            .pair_rules = sglang::kPairRules,
                                            .kernels = sglang::ChooseKernels,
+                                           .overlaps = [](const Candidate&) { return true; },
                                            .kv_port = true,
                                            .routes_by_kv_port = true,
                                            .image = "lmsysorg/sglang:latest",

@@ -11,6 +11,7 @@
 #include "serving/engines/engine.h"
 #include "serving/engines/kernels.h"
 #include "serving/engines/launch.h"
+#include "serving/engines/memory.h"
 #include "serving/engines/rules.h"
 
 namespace podplan::serving {
@@ -21,6 +22,7 @@ struct EngineTraits {
   std::string_view title;    // As its makers write it.
   std::string_view version;  // That its rules and flags were read from.
   collective::Library library = collective::Library::kNccl;
+  MemoryRules memory;
   SpareLayers spare_layers = SpareLayers::kFirstStages;
   bool converts_kv = false;  // Its tools give a checkpoint an FP8 cache when they convert it to FP8 or NVFP4.
 
@@ -31,6 +33,8 @@ struct EngineTraits {
   std::span<const Rule> rules;  // Beyond those that every engine has.
   std::span<const PairRule> pair_rules;
   Kernels (*kernels)(const Candidate& candidate) = nullptr;
+  // Whether it can run two micro-batches where those kernels dispatch over a network.
+  bool (*overlaps)(const Candidate& candidate) = [](const Candidate&) { return false; };
 
   bool mpi = false;                 // One command starts a replica on all its nodes. Otherwise each node runs its own.
   bool kv_port = false;             // A replica of a prefill or decode pool needs a second port.

@@ -140,12 +140,18 @@ Command RouterCommand(const RouterSettings& router) {
   return command;
 }
 
+constexpr MemoryRules kMemory = {.covers = ShareCovers::kKv,
+                                 .usual_share = [](const hardware::Gpu&, int, double) { return 0.9; },
+                                 .usual_chunk = [](const hardware::Gpu&) { return 8192; },
+                                 .sampled_sequences = 512};
+
 }  // namespace
 }  // namespace trtllm
 
 extern const EngineTraits kTrtllmTraits = {.title = "TensorRT-LLM",
                                            .version = "1.3",
                                            .library = collective::Library::kTrtllm,
+                                           .memory = trtllm::kMemory,
                                            .spare_layers = model::SpareLayers::kFirstStages,
                                            .converts_kv = true,
                                            .kv_block_tokens = 32,

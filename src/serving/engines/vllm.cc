@@ -158,6 +158,13 @@ Command RouterCommand(const RouterSettings& router) {
   return command;
 }
 
+constexpr MemoryRules kMemory = {
+    .covers = ShareCovers::kEverything,
+    .usual_share = [](const hardware::Gpu&, int, double) { return 0.92; },
+    .usual_chunk =
+        [](const hardware::Gpu& gpu) { return gpu.memory < GiB(70) || gpu.Before(hardware::kAda) ? 2048 : 8192; },
+    .sampled_sequences = 1024};
+
 }  // namespace
 }  // namespace vllm
 
@@ -165,6 +172,7 @@ extern const EngineTraits kVllmTraits = {
     .title = "vLLM",
     .version = "425c4ea (July 2026)",
     .library = collective::Library::kVllm,
+    .memory = vllm::kMemory,
     .spare_layers = model::SpareLayers::kBeforeLastStage,  // The last also runs the output head.
     .kv_block_tokens = 16,
     .reserved_output = 0,
@@ -172,6 +180,7 @@ extern const EngineTraits kVllmTraits = {
     .rules = vllm::kRules,
     .pair_rules = vllm::kPairRules,
     .kernels = vllm::ChooseKernels,
+    .overlaps = [](const Candidate& c) { return !c.on_amd(); },
     .kv_port = true,
     .image = "vllm/vllm-openai:latest",
     .router_package = "vllm-router",
