@@ -24,7 +24,8 @@ Option WeightsOption() {
   return {.name = "weights",
           .type = Type::kChoice,
           .help = "Format of the weights; by default the checkpoint's",
-          .choices = model::kNumberFormats.All()};
+          .choices = model::kNumberFormats.All(),
+.aliases = model::kNumberFormats.aliases};
 }
 
 Option KvOption() {
@@ -32,7 +33,8 @@ Option KvOption() {
           .type = Type::kChoice,
           .help = "Format of the KV cache; auto follows the checkpoint",
           .fallback = "auto",
-          .choices = {"auto", "bf16", "fp8"}};
+          .choices = {"auto", "bf16", "fp16", "fp8"},
+.aliases = model::kNumberFormats.aliases};
 }
 
 Option EngineOption() {

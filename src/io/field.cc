@@ -11,7 +11,11 @@ namespace podplan::io {
 
 Field Field::operator[](std::string_view key) const {
   if (*this) Expect(Value::Kind::kObject, "a mapping of keys to values");
-  return Below((*value_)[key], path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key));
+  return Below((*value_)[key], PathOf(key));
+}
+
+std::string Field::PathOf(std::string_view key) const {
+  return path_.empty() ? std::string(key) : fmt::format("{}.{}", path_, key);
 }
 
 std::string Field::Text() const {
@@ -40,6 +44,19 @@ std::vector<Field> Field::Items() const {
   items.reserve(value_->items().size());
   for (const Value& item : value_->items()) items.push_back(Below(item, fmt::format("{}[{}]", path_, items.size())));
   return items;
+}
+
+Field Field::Item(std::size_t index) const {
+  Expect(Value::Kind::kArray, "a list");
+  return Below((*value_)[index], fmt::format("{}[{}]", path_, index));
+}
+
+std::vector<std::pair<std::string, Field>> Field::Members() const {
+  Expect(Value::Kind::kObject, "a mapping of keys to values");
+  std::vector<std::pair<std::string, Field>> members;
+  members.reserve(value_->members().size());
+  for (const auto& [key, value] : value_->members()) members.emplace_back(key, Below(value, PathOf(key)));
+  return members;
 }
 
 std::vector<std::string> Field::Keys() const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/names.h"
@@ -31,6 +32,7 @@ class Field {
   int Int(int least, int most) const { return static_cast<int>(Integer(least, most)); }
   double Number(double least, double most) const;
   std::vector<Field> Items() const;
+  Field Item(std::size_t index) const;  // Absent past the end of the list.
 
   template <typename T>
   T Quantity(bool allow_zero = false) const {
@@ -43,6 +45,7 @@ class Field {
 
   // The keys of this mapping, in order.
   std::vector<std::string> Keys() const;
+  std::vector<std::pair<std::string, Field>> Members() const;
 
   // Refuses any other key, and suggests the nearest.
   void AllowOnly(const std::vector<std::string>& keys) const;
@@ -52,6 +55,7 @@ class Field {
   [[noreturn]] void Fail(std::string_view problem, std::string_view fix = {}) const;
 
  private:
+  std::string PathOf(std::string_view key) const;
   Field Below(const Value& value, std::string path) const;
   void Expect(Value::Kind kind, std::string_view description) const;
 

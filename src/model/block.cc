@@ -49,6 +49,10 @@ double Block::Params(Use use) const {
   return params;
 }
 
+double Block::HeldParams(const Matrix& matrix) const {
+  return matrix.params() * (routing && matrix.use == Use::kExpert ? routing->experts : 1);
+}
+
 double Block::ActiveParams() const {
   return Params(Use::kDense) + (routing ? routing->per_token * Params(Use::kExpert) : 0);
 }

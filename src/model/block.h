@@ -148,6 +148,9 @@ struct Block {
   // Of the matrices with this use; for kExpert, those of one expert.
   double Params(Use use) const;
 
+  // Of one of its matrices, with a copy for each expert.
+  double HeldParams(const Matrix& matrix) const;
+
   // The parameters that a token is multiplied by, the router's aside.
   double ActiveParams() const;
 

@@ -46,7 +46,7 @@ constexpr Format UsualFormat(NumberFormat number) {
 constexpr Bytes BytesPerValue(NumberFormat number) { return UsualFormat(number).BytesPerWeight(); }
 
 // DeepSeek's FP8.
-inline constexpr Format kBlockFp8{.number = NumberFormat::kFp8, .group = 128, .rows = 128, .scale_bits = 0};
+inline constexpr Format kBlockFp8{.number = NumberFormat::kFp8, .group = 128, .rows = 128, .scale_bits = 32};
 
 // Where only the name is known. Published FP8 is scaled by blocks in expert models, and by tensors in dense ones.
 constexpr Format PublishedFormat(NumberFormat number, bool has_experts) {

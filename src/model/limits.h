@@ -6,6 +6,7 @@ namespace podplan::model {
 inline constexpr int kMostLayers = 2048;
 inline constexpr int kMostKinds = 256;
 inline constexpr int kMostBlocks = 16;  // In a layer.
+inline constexpr int kMostStreams = 64;
 inline constexpr int kMostHeads = 4096;
 inline constexpr int kWidestHead = 16384;
 inline constexpr int kMostExperts = 65536;

@@ -43,6 +43,7 @@ void Model::AddLayer(std::vector<Block> blocks) {
   auto kind = std::ranges::find(kinds, blocks, &LayerKind::blocks);
   if (kind == kinds.end()) kind = kinds.insert(kind, {std::move(blocks)});
   ++kind->count;
+  for (const Block& block : kind->blocks) streams = std::max(streams, block.Size("streams"));
   order.push_back(static_cast<int>(kind - kinds.begin()));
 }
 
@@ -83,7 +84,7 @@ std::string_view WhyNotTp(const Model& model, int tp) {
       if (block.heads->queries % tp != 0) return "TP must divide the query heads";
       if (block.groups % tp != 0) return "TP must divide the groups of heads";
       if (block.heads->kv % tp == 0) continue;
-      if (block.recurrence) return "TP must divide linear attention's key heads";
+      if (block.recurrence && block.heads->kv > 1) return "TP must divide linear attention's key heads, or Mamba's groups";
       if (tp % block.heads->kv != 0) return "TP must divide the KV heads, or copy them evenly";
     }
   }
@@ -108,8 +109,7 @@ NumberFormat MainFormat(const Model& model) {
   for (const LayerKind& layer : model.kinds) {
     for (const Block& block : layer.blocks) {
       for (const Matrix& matrix : block.matrices) {
-        const int copies = matrix.use == Use::kExpert ? block.routing->experts : 1;
-        params[static_cast<std::size_t>(matrix.format.number)] += 1.0 * layer.count * copies * matrix.params();
+        params[static_cast<std::size_t>(matrix.format.number)] += layer.count * block.HeldParams(matrix);
       }
     }
   }

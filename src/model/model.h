@@ -35,6 +35,7 @@ struct Model {
   // drafts one token and shares the output head.
   std::vector<LayerKind> draft;
   double encoder_params = 0;  // Of a vision or audio tower, at 16 bits.
+  std::optional<Bytes> stored;  // All the checkpoint's tensors, where its folder says.
 
   // What the config holds that is not priced. Shown as warnings.
   std::vector<std::string> notes;

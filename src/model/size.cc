@@ -40,7 +40,7 @@ double TotalParams(const std::vector<LayerKind>& layers) {
 
 double TotalParams(const Model& model) {
   const double positions_and_final_norm = (model.learned_positions + 1.0) * model.hidden;
-  return TotalParams(model.kinds) + EmbeddingParams(model) * (model.tied_embeddings ? 1 : 2) + positions_and_final_norm;
+  return TotalParams(model.kinds) + EmbeddingParams(model) * (model.tied_embeddings ? 1 : 2) + positions_and_final_norm + model.layer_embeddings;
 }
 
 double RoutedParams(const Model& model) { return Summed(model.kinds, ParamsOfExperts); }
@@ -50,7 +50,7 @@ double ActiveParams(const Model& model) {
   const double idle = Summed(model.kinds, [](const Block& block) {
     return block.routing ? (block.routing->experts - block.routing->per_token) * block.Params(Use::kExpert) : 0;
   });
-  return TotalParams(model) - idle - (model.tied_embeddings ? 0 : EmbeddingParams(model));
+  return TotalParams(model) - idle - model.layer_embeddings - (model.tied_embeddings ? 0 : EmbeddingParams(model));
 }
 
 Weights WeightsOf(const LayerKind& layer, Shard shard) {
@@ -69,7 +69,15 @@ Weights WeightsOf(const LayerKind& layer, Shard shard) {
   return weights;
 }
 
-Bytes WeightBytes(const Model& model) { return WeightsOf(model, StagesOf(model, {model.layers()}).front()).total(); }
+Bytes WeightBytes(const Model& model) {
+  return WeightsOf(model, StagesOf(model, {model.layers()}).front()).total() - kSixteenBits * model.encoder_params;
+}
+
+Bytes WeightBytes(const std::vector<LayerKind>& layers) {
+  Bytes bytes;
+  for (const LayerKind& layer : layers) bytes += layer.count * WeightsOf(layer).total();
+  return bytes;
+}
 
 void Cache::Add(const LayerKind& layer, double count, NumberFormat kv, int tp) {
   for (const Block& block : layer.blocks) {
@@ -93,6 +101,12 @@ Bytes Cache::Of(double tokens, int cp) const {
   Bytes entries = per_token * tokens;
   for (const Window& window : windows) entries += window.per_token * std::min<double>(tokens, window.tokens);
   return entries / cp + state;
+}
+
+Bytes Cache::FullWindows() const {
+  Bytes bytes;
+  for (const Window& window : windows) bytes += window.per_token * window.tokens;
+  return bytes;
 }
 
 Cache CacheOf(const Model& model, int tp) { return CacheIn(model, model.kv, tp); }

@@ -38,6 +38,7 @@ struct Weights {
 Weights WeightsOf(const LayerKind& layer, Shard shard = {});
 
 Bytes WeightBytes(const Model& model);
+Bytes WeightBytes(const std::vector<LayerKind>& layers);
 
 // What one sequence keeps on one rank.
 struct Cache {
@@ -55,6 +56,8 @@ struct Cache {
 
   // For a sequence of `tokens`, which `cp` ranks split by token.
   Bytes Of(double tokens, int cp = 1) const;
+
+  Bytes FullWindows() const;
 };
 
 // Over all layers, in the format `model.kv`.

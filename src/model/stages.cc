@@ -89,7 +89,10 @@ Weights WeightsOf(const Model& model, const Stage& stage, Shard shard) {
     weights.routed += stage.layers[kind] * layer.routed;
   }
   const double table = EmbeddingParams(model) / shard.tp;
-  if (stage.embedding) weights.dense += kSixteenBits * (table + 1.0 * model.learned_positions * model.hidden);
+  if (stage.embedding) {
+    const double others = (model.layer_embeddings + model.encoder_params) / shard.tp;
+    weights.dense += kSixteenBits * (table + others + 1.0 * model.learned_positions * model.hidden);
+  }
   if (stage.head) {
     weights.dense += kSixteenBits * model.hidden;  // The final norm.
     if (!model.tied_embeddings || !stage.embedding) weights.dense += model.head_format.BytesPerWeight() * table;

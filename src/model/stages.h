@@ -38,7 +38,7 @@ struct Stage {
 std::vector<Stage> StagesOf(const Model& model, const std::vector<int>& chunks,
                             const std::vector<int>& rank_of_chunk = {});
 
-// On the fullest GPU of the stage.
+// On the fullest GPU of the stage. Engines load an encoder beside the embedding, even to serve text alone.
 Weights WeightsOf(const Model& model, const Stage& stage, Shard shard = {});
 Cache CacheOf(const Model& model, const Stage& stage, int tp);
 

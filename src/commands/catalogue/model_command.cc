@@ -4,12 +4,11 @@
 
 #include "base/error.h"
 #include "base/quantity.h"
+#include "commands/catalogue/model_view.h"
 #include "commands/inputs.h"
 #include "commands/serving_inputs.h"
 #include "io/model/model_file.h"
 #include "io/yaml.h"
-#include "model/size.h"
-#include "serving/footprint.h"
 
 namespace podplan::commands {
 namespace {
@@ -36,48 +35,6 @@ serving::Degrees ReadDegrees(const Args& args, const model::Model& model, std::v
   return degrees;
 }
 
-Value KindJson(const model::LayerKind& kind) {
-  const model::Block& attention = kind.blocks.front();
-  const model::Block& ffn = kind.blocks.back();
-  const int window = attention.Size("window");
-  return Value::Object({{"layers", kind.count},
-                        {"attention", window > 0                          ? "sliding"
-                                      : attention.Size("index_top_k") > 0 ? "sparse"
-                                                                          : attention.kind},
-                        {"heads", attention.Size("heads")},
-                        {"kv_heads", attention.heads.value_or(model::Heads()).kv},
-                        {"window", window > 0 ? Value(window) : Value()},
-                        {"ffn_width", ffn.Size("width")},
-                        {"experts", ffn.Size("experts")},
-                        {"experts_per_token", ffn.Size("experts_per_token")},
-                        {"shared_width", ffn.Size("shared_width")}});
-}
-
-Value TrafficJson(const serving::Traffic& traffic) {
-  return Value::Object({{"split", traffic.split},
-                        {"collective", collective::kOps[traffic.op]},
-                        {"ranks", traffic.ranks},
-                        {"size_bytes", traffic.size},
-                        {"count", traffic.count},
-                        {"what", traffic.what}});
-}
-
-Value SplitJson(const model::Model& model, serving::Degrees degrees, int tokens) {
-  const auto [tp, pp, dp, ep, cp] = degrees;
-  const serving::Footprint footprint = FootprintOf(model, degrees, tokens);
-  return Value::Object({{"tp", tp},
-                        {"pp", pp},
-                        {"dp", dp},
-                        {"ep", ep},
-                        {"cp", cp},
-                        {"gpus", tp * pp * dp * cp},
-                        {"tokens", tokens},
-                        {"weight_bytes", footprint.weights.total()},
-                        {"kv_bytes", footprint.kv},
-                        {"memory_bytes", footprint.total()},
-                        {"traffic", Value::Array(TrafficOf(model, degrees, tokens), TrafficJson)}});
-}
-
 Answer RunModel(const Args& args, const Context& context) {
   std::vector<std::string> warnings;
   const model::Model model = LoadServedModel(args, context, warnings);
@@ -85,24 +42,11 @@ Answer RunModel(const Args& args, const Context& context) {
   const int tokens = args.Get<int>("tokens");
   WarnOfLongContext(model, tokens, warnings);
   if (const auto path = args.Find<std::string>("save")) {
-    if (!path->ends_with(".yaml")) throw InputError("--save", "a model file's name must end in .yaml");
+    if (*path != "-" && !path->ends_with(".yaml") && !path->ends_with(".yml")) throw InputError("--save", "a model file's name must end in .yaml");
     context.files.Write(*path, io::WriteYaml(io::ModelToTree(model)));
   }
-  return {Value::Object({{"name", model.name},
-                         {"params", TotalParams(model)},
-                         {"active_params", ActiveParams(model)},
-                         {"weights", model::kNumberFormats[MainFormat(model)]},
-                         {"weight_bytes", WeightBytes(model)},
-                         {"kv", model::kNumberFormats[model.kv]},
-                         {"kv_bytes_per_token", KvBytesPerToken(model)},
-                         {"state_bytes", KvBytesPerSequence(model, model.kv, 0)},
-                         {"layers", model.layers()},
-                         {"hidden", model.hidden},
-                         {"vocab", model.vocab},
-                         {"max_context", model.max_context},
-                         {"kinds", Value::Array(model.kinds, KindJson)},
-                         {"split", SplitJson(model, degrees, tokens)}}),
-          warnings};
+  const ModelResult result{model, degrees, tokens, FootprintOf(model, degrees, tokens), TrafficOf(model, degrees, tokens)};
+  return {.result = ModelJson(result), .warnings = warnings, .report = ModelView(result)};
 }
 
 Option Degree(const char* name, const char* help) {

@@ -5,229 +5,16 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "io/data.h"
-#include "io/json.h"
+#include "io/model/config_blocks.h"
 #include "io/model/hf_quantization.h"
-#include "model/shape.h"
+#include "io/model/module_names.h"
+#include "io/model/vision_tower.h"
 
 namespace podplan::io {
 namespace {
 
-using model::kLongestContext, model::kMostExperts, model::kMostHeads, model::kMostLayers, model::kMostSharedExperts,
-    model::kWidestHead, model::kWidestMatrix;
-using model::Shape;
-
-enum class AttentionKind { kGqa, kSliding, kLinear };
-
-using Keys = std::initializer_list<std::string_view>;
-
-constexpr std::string_view kOwnFormatHint =
-    "If its layers are of kinds that podplan knows, write a model file (docs/models.md)";
-
-const Value& Architectures() {
-  static const Value table = ParseJson(FindData("architectures.json").value(), "architectures.json");
-  return table;
-}
-
-// A language model's keys, under any of their names, over the defaults of its architecture.
-class Config {
- public:
-  Config(Field text, const Value& defaults) : text_(std::move(text)), defaults_(defaults, "architectures.json") {}
-
-  // The first of `keys` that is set; otherwise the first, absent. A null in the config switches a default off.
-  Field operator[](Keys keys) const {
-    for (const std::string_view key : keys) {
-      if (text_[key]) return text_[key];
-    }
-    const auto& own = text_.value().members();
-    for (const std::string_view key : keys) {
-      if (defaults_[key] && std::ranges::find(own, key, &Value::Member::key) == own.end()) return defaults_[key];
-    }
-    return text_[*keys.begin()];
-  }
-
-  int Int(Keys keys, int most) const { return (*this)[keys].Int(1, most); }
-  int IntOr(Keys keys, int most, int fallback) const { return (*this)[keys] ? Int(keys, most) : fallback; }
-  int CountOrZero(Keys keys, int most) const { return (*this)[keys] ? (*this)[keys].Int(0, most) : 0; }
-  bool Flag(std::string_view key, bool fallback = false) const {
-    return (*this)[{key}] ? (*this)[{key}].Flag() : fallback;
-  }
-
-  // A list with an entry for each layer, or an empty one.
-  std::vector<Field> PerLayer(std::string_view key, int layers) const {
-    const Field list = (*this)[{key}];
-    if (list.value().items().empty()) return {};
-    if (std::ssize(list.value().items()) < layers)
-      list.Fail(fmt::format("has fewer entries than the {} layers", layers));
-    return list.Items();
-  }
-
-  // Which layers a list of layer numbers names.
-  std::vector<bool> Listed(std::string_view key, int layers) const {
-    std::vector<bool> listed(layers);
-    if (const Field list = (*this)[{key}]) {
-      for (const Field& item : list.Items()) {
-        if (const int layer = item.Int(0, kMostLayers); layer < layers) listed[layer] = true;
-      }
-    }
-    return listed;
-  }
-
- private:
-  Field text_;
-  Field defaults_;
-};
-
-Config OpenConfig(const Field& root) {
-  Field text = root;
-  for (const std::string_view key : {"text_config", "llm_config", "language_config"}) {
-    if (root[key]) text = root[key];
-  }
-  if (!text["model_type"]) {
-    text.Fail("has no model_type, so it is not a model's config.json",
-              root["quantization"] ? "Name the config.json beside it; this file is then read too" : "");
-  }
-  const std::string type = text["model_type"].Text();
-  if (Architectures()[type].is_null()) {
-    text["model_type"].Fail(fmt::format("podplan cannot price the architecture {}", Quoted(type)), kOwnFormatHint);
-  }
-  for (const std::string_view key :
-       {"cross_attention_layers", "hybrid_override_pattern", "block_configs", "mamba_d_state"}) {
-    if (text[key]) text[key].Fail(fmt::format("podplan cannot price this variant of {}", Quoted(type)), kOwnFormatHint);
-  }
-  return {text, Architectures()[type]};
-}
-
-int Heads(const Config& config) { return config.Int({"num_attention_heads", "n_head", "n_heads"}, kMostHeads); }
-
-Shape LatentAttention(const Config& config) {
-  model::LatentAttention attention{.heads = Heads(config),
-                                   .head_dim = config.Int({"qk_nope_head_dim"}, kWidestHead),
-                                   .value_dim = config.Int({"v_head_dim"}, kWidestHead),
-                                   .q_rank = config.CountOrZero({"q_lora_rank"}, kWidestMatrix),
-                                   .kv_rank = config.Int({"kv_lora_rank"}, kWidestMatrix),
-                                   .rope_dim = config.Int({"qk_rope_head_dim"}, kWidestHead)};
-  if (config[{"index_topk"}]) {
-    attention.index_heads = config.Int({"index_n_heads"}, kMostHeads);
-    attention.index_dim = config.Int({"index_head_dim"}, kWidestHead);
-    attention.index_top_k = config.Int({"index_topk"}, kLongestContext);
-  }
-  return attention;
-}
-
-Shape FullAttention(const Config& config, int hidden) {
-  if (config[{"kv_lora_rank"}]) return LatentAttention(config);
-  const int heads = Heads(config);
-  const Field kv_field = config[{"num_key_value_heads", "num_kv_heads"}];
-  const bool multi_query = config.Flag("multi_query") && !config.Flag("new_decoder_architecture");
-  const int kv_heads = multi_query ? 1 : kv_field ? kv_field.Int(1, heads) : heads;
-  if (heads % kv_heads != 0) kv_field.Fail(fmt::format("{} does not divide the {} query heads", kv_heads, heads));
-  if (!config[{"head_dim"}] && hidden % heads != 0) {
-    config[{"head_dim"}].Fail(fmt::format("is missing, and {} heads do not divide a hidden size of {}", heads, hidden));
-  }
-  const int head_dim = config.IntOr({"head_dim"}, kWidestHead, hidden / heads);
-  return model::Attention{.heads = heads,
-                          .kv_heads = kv_heads,
-                          .head_dim = head_dim,
-                          .value_dim = head_dim,
-                          .output_gate = config.Flag("attn_output_gate"),
-                          .qk_norm = config.Flag("use_qk_norm"),
-                          .bias = config.Flag("attention_bias")};
-}
-
-Shape LinearAttention(const Config& config) {
-  return model::DeltaRule{.heads = config.Int({"linear_num_value_heads"}, kMostHeads),
-                          .kv_heads = config.Int({"linear_num_key_heads"}, kMostHeads),
-                          .head_dim = config.Int({"linear_key_head_dim"}, kWidestHead),
-                          .value_dim = config.Int({"linear_value_head_dim"}, kWidestHead),
-                          .conv_kernel = config.Int({"linear_conv_kernel_dim"}, 64)};
-}
-
-// Chunked attention is priced as a window of the chunk's size, which is its worst case.
-Field Window(const Config& config) { return config[{"attention_chunk_size", "sliding_window"}]; }
-
-// kGqa stands for full attention of any sort.
-AttentionKind NamedKind(const Field& type) {
-  const std::string name = type.Text();
-  if (name == "full_attention") return AttentionKind::kGqa;
-  if (name == "sliding_attention" || name == "chunked_attention") return AttentionKind::kSliding;
-  if (name != "linear_attention") type.Fail(fmt::format("podplan cannot price layers of type {}", Quoted(name)));
-  return AttentionKind::kLinear;
-}
-
-// Where the config has no layer_types: every nth layer is full, and the rest are linear or windowed.
-AttentionKind PatternedKind(const Config& config, int layer) {
-  if (const int interval = config.IntOr({"full_attention_interval"}, kMostLayers, 0); interval > 0) {
-    return (layer + 1) % interval == 0 ? AttentionKind::kGqa : AttentionKind::kLinear;
-  }
-  if (!config.Flag("use_sliding_window", true) || !Window(config)) return AttentionKind::kGqa;
-  const int interval = config.IntOr({"sliding_window_pattern"}, kMostLayers, kMostLayers + 1);
-  const bool full = (layer + 1) % interval == 0 || layer < config.CountOrZero({"max_window_layers"}, kMostLayers);
-  return full ? AttentionKind::kGqa : AttentionKind::kSliding;
-}
-
-std::vector<Shape> AttentionByLayer(const Config& config, int hidden, int layers) {
-  const std::vector<Field> types = config.PerLayer("layer_types", layers);
-  std::vector<Shape> all(layers, FullAttention(config, hidden));
-  for (int layer = 0; layer < layers; ++layer) {
-    const AttentionKind kind = types.empty() ? PatternedKind(config, layer) : NamedKind(types[layer]);
-    if (kind == AttentionKind::kLinear) all[layer] = LinearAttention(config);
-    if (kind != AttentionKind::kSliding) continue;
-    auto* windowed = std::get_if<model::Attention>(&all[layer]);
-    if (windowed == nullptr) Window(config).Fail("podplan cannot price latent attention over a window");
-    windowed->window = Window(config).Int(1, kLongestContext);
-  }
-  return all;
-}
-
-Shape DenseFfn(const Config& config, int hidden) {
-  const bool gated = config.Flag("gated_ffn", true);
-  const Field width = config[{"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}];
-  const int usual = width || gated ? width.Int(1, kWidestMatrix) : config.IntOr({"expansion_ratio"}, 64, 4) * hidden;
-  return model::Mlp{config.IntOr({"intermediate_size_mlp"}, kWidestMatrix, usual), gated, config.Flag("mlp_bias")};
-}
-
-Shape ExpertFfn(const Config& config, int experts) {
-  const int width = config.Int({"moe_intermediate_size", "intermediate_size"}, kWidestMatrix);
-  const int shared = config.CountOrZero(
-      {"n_shared_experts", "num_shared_experts", "moe_num_shared_experts", "shared_experts"}, kMostSharedExperts);
-  const int shared_width =
-      config.CountOrZero({"shared_expert_intermediate_size", "shared_intermediate_size"}, kWidestMatrix);
-  return model::Experts{.width = width,
-                        .experts = experts,
-                        .experts_per_token = config.Int({"num_experts_per_tok", "experts_per_token", "moe_k"}, experts),
-                        .shared_width = shared_width > 0 ? shared_width : shared * width,
-                        .groups = config.CountOrZero({"n_group"}, experts),
-                        .groups_per_token = config.CountOrZero({"topk_group"}, experts),
-                        .gated = config.Flag("gated_ffn", true),
-                        .bias = config.Flag("mlp_bias")};
-}
-
-std::vector<Shape> FfnByLayer(const Config& config, int hidden, int layers) {
-  const int experts =
-      config.CountOrZero({"num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts"}, kMostExperts);
-  if (experts == 0 && config[{"moe_intermediate_size", "num_experts_per_tok"}]) {
-    config[{"num_experts"}].Fail("is missing, though the config describes experts");
-  }
-  const std::vector<Field> flags = config.PerLayer("moe_layer_freq", layers);
-  const std::vector<bool> dense = config.Listed("mlp_only_layers", layers);
-  const std::vector<bool> routed = config.Listed("moe_layers", layers);
-  const int first = config.CountOrZero({"first_k_dense_replace", "moe_layer_start_index"}, kMostLayers);
-  const int last_of_every =
-      config.IntOr({"decoder_sparse_step", "interleave_moe_layer_step", "moe_layer_interval"}, kMostLayers, 1);
-  const auto has_experts = [&](int layer) -> bool {
-    if (config[{"moe_layers"}]) return routed[layer];
-    if (!flags.empty()) return flags[layer].Flag();
-    const int first_of_every = config.IntOr({"moe_layer_freq"}, kMostLayers, 1);
-    return layer >= first && !dense[layer] && layer % first_of_every == 0 && (layer + 1) % last_of_every == 0;
-  };
-  std::vector<Shape> all;
-  all.reserve(layers);
-  for (int layer = 0; layer < layers; ++layer) {
-    all.push_back(experts > 0 && has_experts(layer) ? ExpertFfn(config, experts) : DenseFfn(config, hidden));
-  }
-  return all;
-}
+using model::kLongestContext;
+using model::NumberFormat;
 
 // YaRN stretches the original length by its factor, whether or not max_position_embeddings was raised to match.
 std::optional<int> MaxContext(const Config& config) {
@@ -243,36 +30,100 @@ std::optional<int> MaxContext(const Config& config) {
   return static_cast<int>(std::min<double>(longest, kLongestContext));
 }
 
-}  // namespace
-
-model::Model ModelFromConfig(const Field& root) {
-  const Config config = OpenConfig(root);
-  const int layers = config.Int({"num_hidden_layers", "n_layer", "n_layers", "num_layers"}, kMostLayers);
-  model::Model model{.hidden = config.Int({"hidden_size", "n_embd", "n_embed", "d_model"}, kWidestMatrix),
-                     .vocab = config.Int({"vocab_size"}, kWidestMatrix),
+// Everything outside the layers.
+model::Model OuterParts(const Field& root, const Config& config) {
+  model::Model model{.hidden = config.hidden(),
+                     .vocab = config.Int({"vocab_size"}, model::kWidestMatrix),
                      .max_context = MaxContext(config),
                      .tied_embeddings = root["tie_word_embeddings"] ? root["tie_word_embeddings"].Flag()
                                                                     : config.Flag("tie_word_embeddings")};
   if (config.Flag("learned_positions")) model.learned_positions = model.max_context.value_or(0);
+  // Each layer's own input is looked up by token, and also projected from the embedding.
+  if (const int width = config.CountOrZero({"hidden_size_per_layer_input"}, model::kWidestMatrix); width > 0) {
+    const double rows = config.Int({"vocab_size_per_layer_input"}, model::kWidestMatrix) + model.hidden;
+    model.layer_embeddings = rows * width * config.layers();
+  }
+  if (config.Flag("fp8_cache")) model.kv = NumberFormat::kFp8;
+  if (const Field vision = root["vision_config"]) {
+    model.encoder_params = VisionTowerParams(vision, config).value_or(0);
+    if (model.encoder_params == 0) model.notes.emplace_back("The config does not size its vision tower, which is left out.");
+  }
+  if (root["audio_config"] || root["sound_config"]) model.notes.emplace_back("The audio encoder is left out.");
+  if (config.stand_in()) {
+    model.notes.push_back(fmt::format(
+        "podplan does not list this model_type, and read it as its relative {}. Check the parameter count.",
+        Quoted(*config.stand_in())));
+  }
+  return model;
+}
 
-  const std::vector<Shape> attention = AttentionByLayer(config, model.hidden, layers);
-  const std::vector<Shape> ffn = FfnByLayer(config, model.hidden, layers);
-  for (int layer = 0; layer < layers; ++layer) {
-    model.AddLayer({Lower(attention[layer], model.hidden), Lower(ffn[layer], model.hidden)});
+// As in vLLM, the side file counts only where the config itself gives no format.
+std::optional<Field> QuantizationSection(const Field& root, const Config& config, const std::optional<Field>& side) {
+  const Field own = root["quantization_config"] ? root["quantization_config"]
+                                                : config[{"quantization_config", "compression_config"}];
+  if (!own) return side;
+  const bool defers = own["quant_method"].value() == "modelopt" && !own["quant_algo"] && !own["quantization"];
+  if (defers && side) return side;
+  return own["quantization"] ? own["quantization"] : own;
+}
+
+class LayerReader {
+ public:
+  LayerReader(const Config& config, const std::optional<Field>& quantization, NumberFormat unquantised)
+      : config_(config), names_(config), unquantised_{.number = unquantised} {
+    if (quantization) quantization_.emplace(*quantization, config);
   }
 
-  const Field dtype = config[{"torch_dtype", "dtype"}];
-  if (dtype.value() == "float16") {
-    model = WithWeights(std::move(model), model::NumberFormat::kFp16);
-  } else if (dtype.value() == "float32") {
-    model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
+  std::vector<model::Block> Layer(int layer) const {
+    std::vector<model::Block> blocks;
+    for (const model::Shape& shape : ShapesOfLayer(config_, layer)) {
+      model::Block& block = blocks.emplace_back(Lower(shape, config_.hidden()));
+      for (model::Matrix& matrix : block.matrices) {
+        if (!matrix.quantisable) continue;
+        const auto stored = quantization_ ? quantization_->FormatOf(names_.Of(layer, block, matrix), matrix.use) : std::nullopt;
+        matrix.format = stored.value_or(unquantised_);
+      }
+    }
+    return blocks;
   }
-  const Field quantization =
-      root["quantization_config"] ? root["quantization_config"] : config[{"quantization_config"}];
-  if (quantization) ApplyQuantization(quantization, model);
-  if (root["vision_config"] || root["audio_config"]) {
-    model.notes.emplace_back("Only the language model is priced, not the vision or audio encoder.");
+
+  model::Format Head() const { return quantization_ ? quantization_->HeadFormat() : model::Format(); }
+  bool quantises_cache() const { return quantization_ && quantization_->quantises_cache(); }
+
+ private:
+  const Config& config_;
+  ModuleNames names_;
+  model::Format unquantised_;
+  std::optional<Quantization> quantization_;
+};
+
+}  // namespace
+
+model::Model ModelFromConfig(const Field& root, const std::optional<Field>& side_quantization) {
+  const Config config(root);
+  model::Model model = OuterParts(root, config);
+  const Field own_dtype = config[{"torch_dtype", "dtype"}];
+  const Value dtype = own_dtype ? own_dtype.value() : root["torch_dtype"].value();
+  if (dtype == "float32") model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
+
+  const LayerReader reader(config, QuantizationSection(root, config, side_quantization),
+                           dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);
+  for (int layer = 0; layer < config.layers(); ++layer) {
+    model.AddLayer(reader.Layer(layer));
+    if (std::ssize(model.kinds) > model::kMostKinds) {
+      root.Fail(fmt::format("has more than the limit of {} different layers", model::kMostKinds));
+    }
   }
+  if (!model.tied_embeddings) model.head_format = reader.Head();
+  if (reader.quantises_cache()) model.kv = NumberFormat::kFp8;
+
+  // A draft layer first joins the last hidden state with the next token's embedding.
+  if (const int count = config.CountOrZero({"num_nextn_predict_layers", "mtp_num_hidden_layers"}, model::kMostLayers)) {
+    std::vector<model::Block> blocks = reader.Layer(config.layers());
+    blocks.insert(blocks.begin(), model::Lower(model::Projection{.inputs = 2}, model.hidden));
+    model.draft = {{std::move(blocks), count}};
+  }
+  config.RefuseUnreadSizes();
   return model;
 }
 

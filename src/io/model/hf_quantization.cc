@@ -1,101 +1,118 @@
 #include "io/model/hf_quantization.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
-#include <set>
+#include <cctype>
 
 #include "base/text.h"
+#include "io/model/hf_formats.h"
 
 namespace podplan::io {
 namespace {
 
-using model::NumberFormat;
+using model::Format;
 
-[[noreturn]] void Refuse(const Field& field) {
-  field.Fail(fmt::format("podplan cannot price the quantisation {}", Quoted(field.Text())),
-             "Use the unquantised model's config and choose the nearest format with --weights");
-}
-
-NumberFormat IntegerFormat(const Field& bits) {
-  const int count = bits.Int(1, 64);
-  if (count != 4 && count != 8) Refuse(bits);
-  return count == 4 ? NumberFormat::kInt4 : NumberFormat::kInt8;
-}
-
-// From a name such as "NVFP4", "fbgemm_fp8" or "W4A16_AWQ".
-NumberFormat NamedFormat(const Field& field) {
-  constexpr std::pair<std::string_view, NumberFormat> kFragments[] = {
-      {"mxfp4", NumberFormat::kMxfp4}, {"fp4", NumberFormat::kNvfp4}, {"w4", NumberFormat::kInt4},
-      {"int4", NumberFormat::kInt4},   {"fp8", NumberFormat::kFp8},   {"int8", NumberFormat::kInt8},
-      {"w8", NumberFormat::kInt8}};
-  const std::string name = Lower(field.Text());
-  for (const auto& [fragment, format] : kFragments) {
-    if (name.find(fragment) != std::string::npos) return format;
-  }
-  Refuse(field);
-}
-
-// compressed-tensors describes each group of modules by its bits and type.
-NumberFormat GroupFormat(const Field& groups) {
-  const std::vector<std::string> names = groups.Keys();
-  if (names.empty()) groups.Fail("is empty");
-  const Field weights = groups[names.front()]["weights"];
-  const NumberFormat integer = IntegerFormat(weights["num_bits"]);
-  if (!(weights["type"].value() == "float")) return integer;
-  if (integer == NumberFormat::kInt8) return NumberFormat::kFp8;
-  return weights["group_size"].value() == 32 ? NumberFormat::kMxfp4 : NumberFormat::kNvfp4;
-}
-
-NumberFormat StoredFormat(const Field& section) {
-  if (section["quant_algo"]) return NamedFormat(section["quant_algo"]);
-  if (section["config_groups"]) return GroupFormat(section["config_groups"]);
-  if (section["global_quant_config"]) {  // AMD Quark, whose FP4 is the MX format.
-    const NumberFormat format = NamedFormat(section["global_quant_config"]["weight"]["dtype"]);
-    return format == NumberFormat::kNvfp4 ? NumberFormat::kMxfp4 : format;
-  }
-  if (section["bits"]) return IntegerFormat(section["bits"]);
-  if (section["load_in_4bit"].value() == true) return NumberFormat::kInt4;
-  if (section["load_in_8bit"].value() == true) return NumberFormat::kInt8;
-  return NamedFormat(section["quant_method"]);
-}
-
-// Whether the section leaves the modules that `part` matches at 16 bits in most layers.
-bool LeftOut(const Field& section, const RE2& part, int layers) {
-  static const RE2 layer_number(R"(layers\.(\d+)\.)");
-  static const RE2 unpriced("norm|vision|visual|indexer|mtp|_gate$");
-  std::set<int> numbered;
-  for (const std::string_view key :
-       {"modules_to_not_convert", "ignore", "exclude", "exclude_modules", "ignored_layers"}) {
-    if (!section[key]) continue;
-    for (const Field& item : section[key].Items()) {
-      const std::string name = item.Text();
-      if (!RE2::PartialMatch(name, part) || RE2::PartialMatch(name, unpriced)) continue;
-      int layer = 0;
-      if (!RE2::PartialMatch(name, layer_number, &layer)) return true;
-      numbered.insert(layer);
-    }
-  }
-  return 2 * std::ssize(numbered) > layers;
+void AddPattern(const std::string& pattern, std::size_t tag, const Field& where, ModulePatterns& patterns) {
+  if (!patterns.Add(pattern, tag)) where.Fail(fmt::format("podplan cannot read the pattern {}", Quoted(pattern)));
 }
 
 }  // namespace
 
-void ApplyQuantization(const Field& section, model::Model& model) {
-  static const RE2 attention("self_attn");
-  static const RE2 shared_experts("shared_expert");
-  const model::Format format = PublishedFormat(StoredFormat(section), model.has_experts());
-  const bool plain_attention = LeftOut(section, attention, model.layers());
-  const bool plain_dense = LeftOut(section, shared_experts, model.layers());
-  for (model::LayerKind& layer : model.kinds) {
-    for (model::Block& block : layer.blocks) {
-      for (model::Matrix& matrix : block.matrices) {
-        const bool plain = block.heads ? plain_attention : matrix.use == model::Use::kDense && plain_dense;
-        matrix.format = plain || !matrix.quantisable ? model::Format() : format;
+Quantization::Quantization(const Field& section, const Config& config)
+    : quantises_cache_(section["kv_cache_quant_algo"] || section["kv_cache_scheme"]) {
+  const Value& method = section["quant_method"].value();
+  if (section["quant_algo"].value() == "MIXED_PRECISION") {
+    // What is not listed stays as it was before Model Optimizer ran, so its exclusions add nothing.
+    ReadListedModules(section["quantized_layers"]);
+    if (method == "fp8") dense_ = experts_ = DefaultFormat(section);
+  } else {
+    ReadExclusions(section);
+    if (section["config_groups"] && !section["quant_algo"]) {
+      ReadGroups(section["config_groups"]);
+    } else {
+      experts_ = DefaultFormat(section);
+      if (!(method == "mxfp4")) dense_ = experts_;  // That method has kernels for experts alone.
+      ReadOverrides(section);
+    }
+  }
+  if (const Field dtype = config[{"expert_dtype"}]; dtype && method == "fp8") {
+    constexpr EnumNames<bool, 2> kIsFp4{"expert format", {"fp8", "fp4"}};
+    if (dtype.Choice(kIsFp4)) experts_ = UsualFormat(model::NumberFormat::kMxfp4);
+  }
+  if (!excluded_.Compile() || !named_.Compile()) section.Fail("has too many patterns, or too large ones");
+}
+
+void Quantization::Name(const std::string& pattern, const Format& format, const Field& where) {
+  if (formats_.empty() || formats_.back() != format) formats_.push_back(format);
+  AddPattern(pattern, formats_.size() - 1, where, named_);
+}
+
+void Quantization::ReadExclusions(const Field& section) {
+  for (const std::string_view key :
+       {"modules_to_not_convert", "ignore", "exclude", "exclude_modules", "ignored_layers", "llm_int8_skip_modules"}) {
+    if (!section[key]) continue;
+    for (const Field& item : section[key].Items()) AddPattern(item.Text(), 0, item, excluded_);
+  }
+}
+
+void Quantization::ReadListedModules(const Field& listed) {
+  if (listed.value().members().empty()) listed.Fail("must name the format of each quantised module");
+  for (const auto& [name, entry] : listed.Members()) Name(name, ModelOptFormat(entry), entry);
+}
+
+// A target is a module's name, a pattern, or a class of modules such as Linear.
+void Quantization::ReadGroups(const Field& groups) {
+  if (groups.Keys().empty()) groups.Fail("is empty");
+  for (const auto& [name, group] : groups.Members()) {
+    if (!group["weights"]) continue;  // It quantises activations alone.
+    const Format format = CompressedTensorsFormat(group);
+    if (!group["targets"]) {
+      dense_ = experts_ = format;
+      continue;
+    }
+    for (const Field& item : group["targets"].Items()) {
+      const std::string target = item.Text();
+      if (target.empty() || std::isupper(static_cast<unsigned char>(target.front())) == 0) {
+        Name(target, format, item);
+      } else if (target == "Linear") {
+        dense_ = format;
+        experts_ = experts_.value_or(format);
+      } else if (target.find("Expert") != std::string::npos || target.find("MoE") != std::string::npos) {
+        experts_ = format;
       }
     }
   }
-  if (section["kv_cache_quant_algo"] || section["kv_cache_scheme"]) model.kv = NumberFormat::kFp8;
+}
+
+// Quark, GPTQModel and AutoRound each have a mapping from modules to another format.
+void Quantization::ReadOverrides(const Field& section) {
+  if (const Field quark = section["layer_quant_config"]) {
+    for (const auto& [pattern, entry] : quark.Members()) Name(pattern, QuarkFormat(entry), entry);
+  }
+  if (!section["bits"]) return;
+  if (section["lm_head"].value() == true) Name("lm_head", DefaultFormat(section), section);
+  if (const Field dynamic = section["dynamic"]) {
+    for (const auto& [rule, entry] : dynamic.Members()) {
+      const std::string pattern = "re:" + (rule.starts_with("-:") || rule.starts_with("+:") ? rule.substr(2) : rule);
+      Name(pattern, rule.starts_with("-:") ? Format() : GroupedIntegerFormat(section, entry), entry);
+    }
+  }
+  if (const Field extra = section["extra_config"]) {
+    for (const auto& [name, entry] : extra.Members()) {
+      Name(name.starts_with(".*") ? "re:" + name : name, GroupedIntegerFormat(section, entry), entry);
+    }
+  }
+}
+
+std::optional<Format> Quantization::FormatOf(const std::vector<std::string>& names, model::Use use) const {
+  if (excluded_.Find(names)) return std::nullopt;
+  if (const auto tag = named_.Find(names)) return formats_[*tag];
+  return use == model::Use::kExpert ? experts_ : dense_;
+}
+
+Format Quantization::HeadFormat() const {
+  const auto tag = named_.Find({"lm_head"});
+  return tag && !excluded_.Find({"lm_head"}) ? formats_[*tag] : Format();
 }
 
 }  // namespace podplan::io

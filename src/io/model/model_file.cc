@@ -19,8 +19,8 @@ constexpr int kModelFormat = 2;
 
 std::vector<Block> ReadBlocks(const Field& list, int hidden) {
   const std::vector<Field> items = list.Items();
-  if (items.empty() || std::ssize(items) > model::kMostBlocks) {
-    list.Fail(fmt::format("must have from 1 to {} blocks", model::kMostBlocks));
+  if (std::ssize(items) > model::kMostBlocks) {
+    list.Fail(fmt::format("has more than the limit of {} blocks", model::kMostBlocks));
   }
   std::vector<Block> blocks;
   blocks.reserve(items.size());
@@ -67,8 +67,10 @@ std::vector<std::string> KindNames(const model::Model& model) {
   for (const LayerKind& kind : model.kinds) {
     std::vector<std::string> blocks;
     blocks.reserve(kind.blocks.size());
-    for (const Block& block : kind.blocks) blocks.emplace_back(block.kind);
-    std::string name = Join(blocks, "_");
+    for (const Block& block : kind.blocks) {
+if (std::ranges::count(blocks, block.kind) == 0) blocks.emplace_back(block.kind);
+}
+    std::string name = blocks.empty() ? "empty" : Join(blocks, "_");
     if (std::ranges::count(names, name) > 0) name += fmt::format("_{}", names.size());
     names.push_back(name);
   }
@@ -96,7 +98,7 @@ model::Model ModelFromTree(const Field& root) {
   if (format > kModelFormat) {
     root["format"].Fail(fmt::format("is newer than this podplan's {}", kModelFormat), "Upgrade podplan");
   }
-  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions",
+  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions", "layer_embeddings",
                   format == 1 ? "weights" : "head", "kv", "layers", "pattern", "kinds", "draft", "encoder_params",
                   "notes"});
   model::Model model{.name = root["name"].Text(),
@@ -105,6 +107,7 @@ model::Model ModelFromTree(const Field& root) {
                      .tied_embeddings = root["tied_embeddings"] && root["tied_embeddings"].Flag()};
   if (root["max_context"]) model.max_context = root["max_context"].Int(1, model::kLongestContext);
   if (root["learned_positions"]) model.learned_positions = root["learned_positions"].Int(0, model::kLongestContext);
+  if (root["layer_embeddings"]) model.layer_embeddings = root["layer_embeddings"].Number(0, 1e15);
   if (root["head"]) model.head_format = FormatFromText(root["head"]);
   if (root["kv"]) model.kv = root["kv"].Choice(model::kNumberFormats);
   if (const Field draft = root["draft"]) {
@@ -125,6 +128,7 @@ Value ModelToTree(const model::Model& model) {
   if (model.max_context) tree.Add("max_context", *model.max_context);
   if (model.tied_embeddings) tree.Add("tied_embeddings", true);
   if (model.learned_positions > 0) tree.Add("learned_positions", model.learned_positions);
+  if (model.layer_embeddings > 0) tree.Add("layer_embeddings", static_cast<std::int64_t>(model.layer_embeddings));
   if (model.head_format != model::Format()) tree.Add("head", FormatText(model.head_format));
   tree.Add("kv", model::kNumberFormats[model.kv]);
   const std::vector<std::string> names = KindNames(model);

@@ -9,8 +9,8 @@
 #include "io/data.h"
 #include "io/json.h"
 #include "io/model/hf_config.h"
-#include "io/model/hf_quantization.h"
 #include "io/model/model_file.h"
+#include "io/model/safetensors.h"
 #include "io/yaml.h"
 
 namespace podplan::io {
@@ -18,15 +18,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Bytes kLargestConfig = MiB(16);
+constexpr Bytes kLargestConfig = MiB(64);
 
-// Model Optimizer keeps its formats in hf_quant_config.json; beside NAME.json, that is NAME.hf_quant_config.json.
-void ApplySideFile(const fs::path& config, const Files& files, model::Model& model) {
-  const std::string prefix = config.stem() == "config" ? "" : config.stem().string() + ".";
-  const std::string path = Beside(config.string(), prefix + "hf_quant_config.json");
-  if (!files.IsFile(path)) return;
-  const Value tree = ParseJson(files.Read(path, kLargestConfig), path);
-  ApplyQuantization(Field(tree, path)["quantization"], model);
+model::Model ReadConfig(const fs::path& path, const Files& files) {
+  const Value tree = ParseJson(files.Read(path.string(), kLargestConfig), path.string());
+  // Model Optimizer keeps its formats in hf_quant_config.json; beside NAME.json, that is NAME.hf_quant_config.json.
+  const bool in_checkpoint = path.stem() == "config";
+  const std::string side_path =
+      Beside(path.string(), (in_checkpoint ? "" : path.stem().string() + ".") + "hf_quant_config.json");
+  const Value side = files.IsFile(side_path) ? ParseJson(files.Read(side_path, kLargestConfig), side_path) : Value();
+  std::optional<Field> quantization;
+  if (!side.is_null()) quantization = side["quantization"].is_null() ? Field(side, side_path) : Field(side, side_path)["quantization"];
+
+  model::Model model = ModelFromConfig(Field(tree, path.string()), quantization);
+  if (in_checkpoint) model.stored = StoredBytes(path.string(), files);
+  if (const auto difference = StoredDifference(model)) model.notes.push_back(*difference);
+  return model;
 }
 
 model::Model ReadModel(const fs::path& path, const std::string& name, const Files& files) {
@@ -35,9 +42,7 @@ model::Model ReadModel(const fs::path& path, const std::string& name, const File
     const Value tree = ParseYaml(files.Read(path.string(), MiB(1)), path.string());
     return ModelFromTree(Field(tree, path.string()));
   }
-  const Value tree = ParseJson(files.Read(path.string(), kLargestConfig), path.string());
-  model::Model model = ModelFromConfig(Field(tree, path.string()));
-  ApplySideFile(path, files, model);
+  model::Model model = ReadConfig(path, files);
   model.name = name;
   return model;
 }

@@ -21,17 +21,18 @@ struct DeltaRule {
   }
 
   Block Lower(double hidden) const {
-    constexpr double kKernels = 8;  // Two projections, split, convolution, gates, recurrence, norm, output.
+    constexpr double kKernels = 10;  // Two projections, split, convolution, two copies, gates, recurrence, norm, output.
     constexpr double kFlops = 7;    // A token decays the state, reads it twice and updates it.
     const double values = 1.0 * heads * value_dim;
     const double channels = 2.0 * kv_heads * head_dim + values;  // Queries, keys and values are all convolved.
     return {
         .matrices = {ByOutputs("in_proj_qkv", hidden, channels), Fused(ByOutputs("in_proj_z", hidden, values)),
-                     Fused(ByOutputs("in_proj_ba", hidden, 2.0 * heads)),
-                     Fused(ByOutputs("conv1d", conv_kernel, channels)), ByInputs("out_proj", values, hidden)},
+                     Plain(Fused(ByOutputs("in_proj_ba", hidden, 2.0 * heads))),
+                     Plain(Fused(ByOutputs("conv1d", conv_kernel, channels))), ByInputs("out_proj", values, hidden)},
         .heads = Heads{.queries = heads, .kv = kv_heads, .key_dim = head_dim, .value_dim = value_dim, .gated = true},
         .recurrence = Recurrence{values * head_dim, channels * (conv_kernel - 1), kFlops},
-        .inner_width = 1.0 * heads * head_dim,
+        // The convolution, and a chunked prefill of six kernels, pass over about twice what attention does.
+        .inner_width = 2 * values,
         .kernels = kKernels};
   }
 };

@@ -12,9 +12,10 @@ struct Mlp {
   int width = 0;
   bool gated = true;  // Three matrices (SwiGLU) rather than two.
   bool bias = false;
+  bool post_norm = false;
 
   std::vector<Key> Keys() {
-    return {Required("width", width, kWidestMatrix), Switch("gated", gated), Switch("bias", bias)};
+    return {Required("width", width, kWidestMatrix), Switch("gated", gated), Switch("bias", bias), Switch("post_norm", post_norm)};
   }
 
   struct Names {
@@ -33,6 +34,7 @@ struct Mlp {
   Block Lower(double hidden) const {
     Block block{.vector_params = Biases(hidden), .inner_width = 1.0 * width, .kernels = kKernels, .biased = bias};
     AddMatrices({"up_proj", "gate_proj", "down_proj"}, hidden, Use::kDense, block.matrices);
+    if (post_norm) AddNorm(hidden, block);
     return block;
   }
 };

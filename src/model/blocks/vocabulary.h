@@ -44,4 +44,22 @@ inline Matrix Plain(Matrix matrix) {
   return matrix;
 }
 
+// Besides the one that every block starts with.
+inline void AddNorm(double hidden, Block& block) {
+  block.vector_params += hidden;
+  ++block.kernels;
+}
+
+// All its heads score one key for each token. An FP8 key has an FP32 scale.
+inline Scan Indexer(int heads, int key_dim, NumberFormat format) {
+  return {.heads = heads,
+          .kv_heads = 1,
+          .entry_width = key_dim,
+          .key_width = key_dim,
+          .prompt_width = key_dim,
+          .indexer = true,
+          .format = format,
+          .fp8_extra = Bytes(4)};
+}
+
 }  // namespace podplan::model

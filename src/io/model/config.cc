@@ -1,0 +1,151 @@
+#include "io/model/config.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "io/data.h"
+#include "io/json.h"
+#include "model/limits.h"
+
+namespace podplan::io {
+namespace {
+
+constexpr std::string_view kOwnFormatHint = "If it is made of blocks that podplan knows, write a model file (docs/models.md)";
+
+const Value& Architectures() {
+  static const Value table = ParseJson(FindData("architectures.json").value(), "architectures.json");
+  return table;
+}
+
+Field LanguageSection(const Field& root) {
+  for (const std::string_view key : {"text_config", "llm_config", "language_config"}) {
+    if (root[key]) return root[key];
+  }
+  return root;
+}
+
+// The type itself or, as "gemma4" is for "gemma4_text", the longest listed one that it extends.
+std::string ListedType(const Field& field) {
+  std::string type = field.Text();
+  while (Architectures()["types"][type].is_null()) {
+    const std::size_t end = type.rfind('_');
+    if (end == std::string::npos) {
+      field.Fail(fmt::format("podplan cannot price the architecture {}", Quoted(field.Text())), kOwnFormatHint);
+    }
+    type.resize(end);
+  }
+  return type;
+}
+
+RE2 AnyOf(std::string_view list) {
+  std::vector<std::string> patterns;
+  for (const Value& pattern : Architectures()[list].items()) patterns.push_back(pattern.text());
+  return {Join(patterns, "|")};
+}
+
+// Configs switch a part off with null, false, 0, or a list of those.
+bool SwitchedOn(const Value& value) {
+  if (value.kind() == Value::Kind::kArray) return std::ranges::any_of(value.items(), SwitchedOn);
+  if (value.kind() == Value::Kind::kObject) return !value.members().empty();
+  return !(value.is_null() || value == false || (value.is_number() && value.number() <= 0) || value == "");
+}
+
+}  // namespace
+
+Config::Config(const Field& root) : text_(LanguageSection(root)), defaults_(root) {
+  const Field type = text_["model_type"] ? text_["model_type"] : root["model_type"];
+  if (!type) {
+    text_.Fail("has no model_type, so it is not a model's config.json",
+               root["quantization"] ? "Name the config.json beside it; this file is then read too" : "");
+  }
+  const std::string listed = ListedType(type);
+  if (type.Text() != listed && type.Text() != listed + "_text") stand_in_ = listed;
+  const Value& entry = Architectures()["types"][listed];
+  defaults_ = Field(entry.kind() == Value::Kind::kText ? Architectures()["types"][entry.text()] : entry, "architectures.json");
+  RequireSizes();
+
+  hidden_ = Int({"hidden_size", "n_embd", "n_embed", "d_model"}, model::kWidestMatrix);
+  const Field count = (*this)[{"num_hidden_layers", "n_layer", "n_layers", "num_layers"}];
+  const Field blocks = text_["layers_block_type"];
+  layers_ = count || !blocks ? count.Int(1, model::kMostLayers) : static_cast<int>(blocks.Items().size());
+  if (layers_ < 1 || layers_ > model::kMostLayers) {
+    blocks.Fail(fmt::format("must have from 1 to {} entries", model::kMostLayers));
+  }
+}
+
+bool Config::Has(std::string_view key) const {
+  const auto& own = text_.value().members();
+  return std::ranges::find(own, key, &Value::Member::key) != own.end();
+}
+
+// Transformers would fill these in with the sizes of one particular model.
+void Config::RequireSizes() const {
+  for (const Value& entry : defaults_.value()["requires"].items()) {
+    const std::vector<std::string_view> names = Split(entry.text(), '|');
+    if (std::ranges::none_of(names, [&](std::string_view name) { return Has(name); })) {
+      text_[names.front()].Fail("is missing, and the model's size depends on it", "Use the checkpoint's whole config.json");
+    }
+  }
+}
+
+Field Config::operator[](Keys keys) const {
+  for (const std::string_view key : keys) {
+    if (!asked_.contains(key)) asked_.emplace(key);
+  }
+  for (const std::string_view key : keys) {
+    if (!text_.value()[key].is_null()) return text_[key];
+  }
+  for (const std::string_view key : keys) {
+    if (!defaults_.value()[key].is_null() && !Has(key)) return defaults_[key];
+  }
+  return text_[*keys.begin()];
+}
+
+bool Config::Flag(std::string_view key, bool fallback) const {
+  const Field flag = (*this)[{key}];
+  return flag ? flag.Flag() : fallback;
+}
+
+std::optional<Field> Config::OfLayer(Keys keys, int layer) const {
+  const Field list = (*this)[keys];
+  const std::vector<Value>& items = list.value().items();
+  if (items.empty()) return std::nullopt;
+  if (std::ssize(items) < layers_) list.Fail(fmt::format("has fewer entries than the {} layers", layers_));
+  if (layer >= std::ssize(items)) return std::nullopt;
+  return list.Item(layer);
+}
+
+std::optional<char> Config::LetterOfLayer(std::string_view key, int layer) const {
+  const Field field = (*this)[{key}];
+  if (field.value().kind() != Value::Kind::kText) return std::nullopt;
+  const std::string& letters = field.value().text();
+  if (std::ssize(letters) < layers_) field.Fail(fmt::format("has fewer letters than the {} layers", layers_));
+  return layer < std::ssize(letters) ? std::optional(letters[layer]) : std::nullopt;
+}
+
+void Config::RefuseUnreadSizes() const {
+  static const RE2 sizes = AnyOf("size_keys");
+  static const RE2 harmless = AnyOf("harmless_keys");
+  for (const auto& [key, value] : text_.value().members()) {
+    if (asked_.contains(key) || !SwitchedOn(value)) continue;
+    if (RE2::PartialMatch(key, sizes) && !RE2::PartialMatch(key, harmless)) {
+      text_[key].Fail("may change the model's size, and podplan does not understand it here",
+                      fmt::format("If it does not, remove it from a copy of the config. {}", kOwnFormatHint));
+    }
+  }
+}
+
+bool ListsLayer(const Field& list, int layer) {
+  if (!list) return false;
+  if (list.value().kind() != Value::Kind::kText) {
+    if (list.value().kind() != Value::Kind::kArray) list.Fail("must be a list of layer numbers");
+    return std::ranges::count(list.value().items(), Value(layer)) > 0;
+  }
+  const std::string wanted = std::to_string(layer);
+  return std::ranges::any_of(Split(list.value().text(), ','), [&](std::string_view item) { return Trim(item) == wanted; });
+}
+
+}  // namespace podplan::io
