@@ -25,7 +25,7 @@ Option WeightsOption() {
           .type = Type::kChoice,
           .help = "Format of the weights; by default the checkpoint's",
           .choices = model::kNumberFormats.All(),
-.aliases = model::kNumberFormats.aliases};
+          .aliases = model::kNumberFormats.aliases};
 }
 
 Option KvOption() {
@@ -34,7 +34,7 @@ Option KvOption() {
           .help = "Format of the KV cache; auto follows the checkpoint",
           .fallback = "auto",
           .choices = {"auto", "bf16", "fp16", "fp8"},
-.aliases = model::kNumberFormats.aliases};
+          .aliases = model::kNumberFormats.aliases};
 }
 
 Option EngineOption() {

@@ -84,7 +84,8 @@ std::string_view WhyNotTp(const Model& model, int tp) {
       if (block.heads->queries % tp != 0) return "TP must divide the query heads";
       if (block.groups % tp != 0) return "TP must divide the groups of heads";
       if (block.heads->kv % tp == 0) continue;
-      if (block.recurrence && block.heads->kv > 1) return "TP must divide linear attention's key heads, or Mamba's groups";
+      if (block.recurrence && block.heads->kv > 1)
+        return "TP must divide linear attention's key heads, or Mamba's groups";
       if (tp % block.heads->kv != 0) return "TP must divide the KV heads, or copy them evenly";
     }
   }

@@ -34,7 +34,7 @@ struct Model {
   // Counted apart, and in no total. The multi-token prediction layers load only for speculative decoding; each of them
   // drafts one token and shares the output head.
   std::vector<LayerKind> draft;
-  double encoder_params = 0;  // Of a vision or audio tower, at 16 bits.
+  double encoder_params = 0;    // Of a vision or audio tower, at 16 bits.
   std::optional<Bytes> stored;  // All the checkpoint's tensors, where its folder says.
 
   // What the config holds that is not priced. Shown as warnings.

@@ -40,7 +40,8 @@ double TotalParams(const std::vector<LayerKind>& layers) {
 
 double TotalParams(const Model& model) {
   const double positions_and_final_norm = (model.learned_positions + 1.0) * model.hidden;
-  return TotalParams(model.kinds) + EmbeddingParams(model) * (model.tied_embeddings ? 1 : 2) + positions_and_final_norm + model.layer_embeddings;
+  return TotalParams(model.kinds) + EmbeddingParams(model) * (model.tied_embeddings ? 1 : 2) +
+         positions_and_final_norm + model.layer_embeddings;
 }
 
 double RoutedParams(const Model& model) { return Summed(model.kinds, ParamsOfExperts); }

@@ -1,24 +1,18 @@
-# Figures from this model's Hugging Face config.json.
-format: 1
+format: 2
 name: Qwen/Qwen3-14B
 hidden: 5120
 vocab: 151936
 max_context: 40960
-weights:
-  attention: bf16
-  dense: bf16
-  experts: bf16
 kv: bf16
 layers: 40
-pattern: [gqa_dense]
+pattern: [gqa_mlp]
 kinds:
-  gqa_dense:
-    attention:
-      kind: gqa
+  gqa_mlp:
+    - kind: gqa
       heads: 40
+      kv_heads: 8
       head_dim: 128
       value_dim: 128
-      kv_heads: 8
       qk_norm: true
-    ffn:
+    - kind: mlp
       width: 17408

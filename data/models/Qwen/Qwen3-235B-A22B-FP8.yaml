@@ -1,26 +1,22 @@
-# Figures from this model's Hugging Face config.json.
-format: 1
+format: 2
 name: Qwen/Qwen3-235B-A22B-FP8
 hidden: 4096
 vocab: 151936
 max_context: 40960
-weights:
-  attention: fp8
-  dense: fp8
-  experts: fp8
 kv: bf16
 layers: 94
 pattern: [gqa_experts]
 kinds:
   gqa_experts:
-    attention:
-      kind: gqa
+    - kind: gqa
       heads: 64
+      kv_heads: 4
       head_dim: 128
       value_dim: 128
-      kv_heads: 4
       qk_norm: true
-    ffn:
+      weights: fp8 group=128 rows=128 scale_bits=32
+    - kind: experts
       width: 1536
       experts: 128
       experts_per_token: 8
+      weights: fp8 group=128 rows=128 scale_bits=32

@@ -1,26 +1,20 @@
-# Figures from this model's Hugging Face config.json.
-format: 1
+format: 2
 name: Qwen/Qwen3-30B-A3B-Instruct-2507
 hidden: 2048
 vocab: 151936
 max_context: 262144
-weights:
-  attention: bf16
-  dense: bf16
-  experts: bf16
 kv: bf16
 layers: 48
 pattern: [gqa_experts]
 kinds:
   gqa_experts:
-    attention:
-      kind: gqa
+    - kind: gqa
       heads: 32
+      kv_heads: 4
       head_dim: 128
       value_dim: 128
-      kv_heads: 4
       qk_norm: true
-    ffn:
+    - kind: experts
       width: 768
       experts: 128
       experts_per_token: 8

@@ -1,23 +1,19 @@
-# Figures from this model's Hugging Face config.json.
-format: 1
+format: 2
 name: meta-llama/Llama-2-7b-hf
 hidden: 4096
 vocab: 32000
 max_context: 4096
-weights:
-  attention: fp16
-  dense: fp16
-  experts: fp16
 kv: bf16
 layers: 32
-pattern: [gqa_dense]
+pattern: [gqa_mlp]
 kinds:
-  gqa_dense:
-    attention:
-      kind: gqa
+  gqa_mlp:
+    - kind: gqa
       heads: 32
+      kv_heads: 32
       head_dim: 128
       value_dim: 128
-      kv_heads: 32
-    ffn:
+      weights: fp16
+    - kind: mlp
       width: 11008
+      weights: fp16

@@ -1,23 +1,17 @@
-# Figures from this model's Hugging Face config.json.
-format: 1
+format: 2
 name: meta-llama/Llama-3.1-405B
 hidden: 16384
 vocab: 128256
 max_context: 131072
-weights:
-  attention: bf16
-  dense: bf16
-  experts: bf16
 kv: bf16
 layers: 126
-pattern: [gqa_dense]
+pattern: [gqa_mlp]
 kinds:
-  gqa_dense:
-    attention:
-      kind: gqa
+  gqa_mlp:
+    - kind: gqa
       heads: 128
+      kv_heads: 8
       head_dim: 128
       value_dim: 128
-      kv_heads: 8
-    ffn:
+    - kind: mlp
       width: 53248

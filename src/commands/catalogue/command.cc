@@ -133,7 +133,8 @@ Answer RunSystem(const Args& args, const Context& context) {
   answer.result.Add("yaml", text);
   answer.result.Add("saved", saved);
   if (system.fabric) {
-    answer.warnings.emplace_back("This system names a fabric, which sets its levels' sizes and rates; --json shows those in force.");
+    answer.warnings.emplace_back(
+        "This system names a fabric, which sets its levels' sizes and rates; --json shows those in force.");
   }
   return answer;
 }

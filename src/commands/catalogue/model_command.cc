@@ -42,10 +42,12 @@ Answer RunModel(const Args& args, const Context& context) {
   const int tokens = args.Get<int>("tokens");
   WarnOfLongContext(model, tokens, warnings);
   if (const auto path = args.Find<std::string>("save")) {
-    if (*path != "-" && !path->ends_with(".yaml") && !path->ends_with(".yml")) throw InputError("--save", "a model file's name must end in .yaml");
+    if (*path != "-" && !path->ends_with(".yaml") && !path->ends_with(".yml"))
+      throw InputError("--save", "a model file's name must end in .yaml");
     context.files.Write(*path, io::WriteYaml(io::ModelToTree(model)));
   }
-  const ModelResult result{model, degrees, tokens, FootprintOf(model, degrees, tokens), TrafficOf(model, degrees, tokens)};
+  const ModelResult result{model, degrees, tokens, FootprintOf(model, degrees, tokens),
+                           TrafficOf(model, degrees, tokens)};
   return {.result = ModelJson(result), .warnings = warnings, .report = ModelView(result)};
 }
 

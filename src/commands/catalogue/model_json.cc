@@ -21,8 +21,10 @@ Value KindJson(const model::LayerKind& kind) {
 }
 
 Value PartJson(const model::WeightPart& part) {
-  return Value::Object(
-      {{"part", part.name}, {"format", io::FormatText(part.format)}, {"params", part.params}, {"size_bytes", part.bytes()}});
+  return Value::Object({{"part", part.name},
+                        {"format", io::FormatText(part.format)},
+                        {"params", part.params},
+                        {"size_bytes", part.bytes()}});
 }
 
 Value TrafficJson(const serving::Traffic& traffic) {

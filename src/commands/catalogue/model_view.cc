@@ -77,7 +77,8 @@ Table PartsTable(const model::Model& model) {
 void AddSplit(const ModelResult& result, Document& document) {
   const auto [tp, pp, dp, ep, cp] = result.degrees;
   const std::string tokens = Counted(result.tokens, "token");
-  document.Add(Heading{fmt::format("TP{} PP{} DP{} EP{} CP{} on {}", tp, pp, dp, ep, cp, Counted(result.gpus(), "GPU"))});
+  document.Add(
+      Heading{fmt::format("TP{} PP{} DP{} EP{} CP{} on {}", tp, pp, dp, ep, cp, Counted(result.gpus(), "GPU"))});
   document.Add(Facts{{{"Weights on a GPU", Format(result.footprint.weights.total())},
                       {"KV for " + tokens, Format(result.footprint.kv)},
                       {"Together", Format(result.footprint.total())}}});

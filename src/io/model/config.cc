@@ -13,7 +13,8 @@
 namespace podplan::io {
 namespace {
 
-constexpr std::string_view kOwnFormatHint = "If it is made of blocks that podplan knows, write a model file (docs/models.md)";
+constexpr std::string_view kOwnFormatHint =
+    "If it is made of blocks that podplan knows, write a model file (docs/models.md)";
 
 const Value& Architectures() {
   static const Value table = ParseJson(FindData("architectures.json").value(), "architectures.json");
@@ -64,7 +65,8 @@ Config::Config(const Field& root) : text_(LanguageSection(root)), defaults_(root
   const std::string listed = ListedType(type);
   if (type.Text() != listed && type.Text() != listed + "_text") stand_in_ = listed;
   const Value& entry = Architectures()["types"][listed];
-  defaults_ = Field(entry.kind() == Value::Kind::kText ? Architectures()["types"][entry.text()] : entry, "architectures.json");
+  defaults_ =
+      Field(entry.kind() == Value::Kind::kText ? Architectures()["types"][entry.text()] : entry, "architectures.json");
   RequireSizes();
 
   hidden_ = Int({"hidden_size", "n_embd", "n_embed", "d_model"}, model::kWidestMatrix);
@@ -86,7 +88,8 @@ void Config::RequireSizes() const {
   for (const Value& entry : defaults_.value()["requires"].items()) {
     const std::vector<std::string_view> names = Split(entry.text(), '|');
     if (std::ranges::none_of(names, [&](std::string_view name) { return Has(name); })) {
-      text_[names.front()].Fail("is missing, and the model's size depends on it", "Use the checkpoint's whole config.json");
+      text_[names.front()].Fail("is missing, and the model's size depends on it",
+                                "Use the checkpoint's whole config.json");
     }
   }
 }
@@ -145,7 +148,8 @@ bool ListsLayer(const Field& list, int layer) {
     return std::ranges::count(list.value().items(), Value(layer)) > 0;
   }
   const std::string wanted = std::to_string(layer);
-  return std::ranges::any_of(Split(list.value().text(), ','), [&](std::string_view item) { return Trim(item) == wanted; });
+  return std::ranges::any_of(Split(list.value().text(), ','),
+                             [&](std::string_view item) { return Trim(item) == wanted; });
 }
 
 }  // namespace podplan::io

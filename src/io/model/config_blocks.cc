@@ -64,7 +64,8 @@ model::Mlp SearchedMlp(const Config& config, const Field& own) {
   constexpr int kMultiple = 256;
   if (own["moe"]) own["moe"].Fail("podplan cannot price experts in a searched architecture");
   if (own["intermediate_size"]) return {own["intermediate_size"].Int(1, model::kWidestMatrix)};
-  const double width = 2 * own["ffn_mult"].Number(1e-3, 1.0 * model::kWidestMatrix / config.hidden()) * config.hidden() / 3;
+  const double width =
+      2 * own["ffn_mult"].Number(1e-3, 1.0 * model::kWidestMatrix / config.hidden()) * config.hidden() / 3;
   return {CeilDiv(std::max(1, static_cast<int>(width)), kMultiple) * kMultiple};
 }
 

@@ -13,7 +13,8 @@ Field ExpertsField(const Config& config) {
 }
 
 Field PerTokenField(const Config& config) {
-  return config[{"num_experts_per_tok", "num_experts_per_token", "experts_per_token", "top_k_experts", "moe_top_k", "moe_k"}];
+  return config[{"num_experts_per_tok", "num_experts_per_token", "experts_per_token", "top_k_experts", "moe_top_k",
+                 "moe_k"}];
 }
 
 // Only in some families is intermediate_size an expert's width. In the rest it is a dense layer's, many times larger.
@@ -24,7 +25,8 @@ Field ExpertWidthField(const Config& config) {
 }
 
 int Multiple(const Field& field, int count, int width) {
-  if (width > kWidestMatrix / std::max(1, count)) field.Fail(fmt::format("makes a matrix wider than {}", kWidestMatrix));
+  if (width > kWidestMatrix / std::max(1, count))
+    field.Fail(fmt::format("makes a matrix wider than {}", kWidestMatrix));
   return count * width;
 }
 
@@ -36,7 +38,8 @@ int SharedWidth(const Config& config, int expert_width) {
   const int together =
       config.CountOrZero({"shared_expert_intermediate_size", "share_expert_dim", "share_expert_dims"}, kWidestMatrix);
   if (together > 0) return together;
-  const int each = config.CountOrZero({"moe_shared_expert_intermediate_size", "shared_intermediate_size"}, kWidestMatrix);
+  const int each =
+      config.CountOrZero({"moe_shared_expert_intermediate_size", "shared_intermediate_size"}, kWidestMatrix);
   return each > 0 ? Multiple(count, count ? shared : 1, each) : Multiple(count, shared, expert_width);
 }
 

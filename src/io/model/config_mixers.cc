@@ -23,9 +23,9 @@ Field WindowField(const Config& config) {
 
 Span NamedSpan(const Field& type) {
   constexpr std::pair<std::string_view, Span> kSpans[] = {
-      {"full_attention", Span::kFull},      {"deepseek_sparse_attention", Span::kFull},
-      {"indexed_attention", Span::kFull},   {"sliding_attention", Span::kWindow},
-      {"chunked_attention", Span::kWindow}, {"linear_attention", Span::kLinear},
+      {"full_attention", Span::kFull},           {"deepseek_sparse_attention", Span::kFull},
+      {"indexed_attention", Span::kFull},        {"sliding_attention", Span::kWindow},
+      {"chunked_attention", Span::kWindow},      {"linear_attention", Span::kLinear},
       {"minimax_m3_sparse", Span::kPickedBlocks}};
   for (const auto& [name, span] : kSpans) {
     if (type.Text() == name) return span;
@@ -74,7 +74,8 @@ void SetKvHeads(const Field& field, model::Attention& attention) {
 
 // Gemma 4 gives the full layers other heads than the config's plain keys do.
 void UseGlobalHeads(const Config& config, model::Attention& attention) {
-  if (config[{"global_head_dim"}]) attention.head_dim = attention.value_dim = config.Int({"global_head_dim"}, kWidestHead);
+  if (config[{"global_head_dim"}])
+    attention.head_dim = attention.value_dim = config.Int({"global_head_dim"}, kWidestHead);
   attention.keys_are_values = config.Flag("attention_k_eq_v");
   if (attention.keys_are_values) SetKvHeads(config[{"num_global_key_value_heads"}], attention);
 }
@@ -118,7 +119,8 @@ bool HasOwnIndexer(const Config& config, int layer) {
   constexpr EnumNames<bool, 2> kOwnIndexer{"indexer type", {"shared", "full"}};
   const std::optional<char> letter = config.LetterOfLayer("index_topk_pattern", layer);
   const int every = config.IntOr({"index_topk_freq"}, kMostLayers, 1);
-  const int offset = config[{"index_skip_topk_offset"}] ? config.CountOrZero({"index_skip_topk_offset"}, kMostLayers) : 2;
+  const int offset =
+      config[{"index_skip_topk_offset"}] ? config.CountOrZero({"index_skip_topk_offset"}, kMostLayers) : 2;
   if (const auto type = config.OfLayer({"indexer_types"}, layer)) return type->Choice(kOwnIndexer);
   if (layer >= config.layers()) return true;
   if (const auto item = config.OfLayer({"index_topk_pattern"}, layer)) return item->Text() != "S";

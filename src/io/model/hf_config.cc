@@ -46,21 +46,22 @@ model::Model OuterParts(const Field& root, const Config& config) {
   if (config.Flag("fp8_cache")) model.kv = NumberFormat::kFp8;
   if (const Field vision = root["vision_config"]) {
     model.encoder_params = VisionTowerParams(vision, config).value_or(0);
-    if (model.encoder_params == 0) model.notes.emplace_back("The config does not size its vision tower, which is left out.");
+    if (model.encoder_params == 0)
+      model.notes.emplace_back("The config does not size its vision tower, which is left out.");
   }
   if (root["audio_config"] || root["sound_config"]) model.notes.emplace_back("The audio encoder is left out.");
   if (config.stand_in()) {
-    model.notes.push_back(fmt::format(
-        "podplan does not list this model_type, and read it as its relative {}. Check the parameter count.",
-        Quoted(*config.stand_in())));
+    model.notes.push_back(
+        fmt::format("podplan does not list this model_type, and read it as its relative {}. Check the parameter count.",
+                    Quoted(*config.stand_in())));
   }
   return model;
 }
 
 // As in vLLM, the side file counts only where the config itself gives no format.
 std::optional<Field> QuantizationSection(const Field& root, const Config& config, const std::optional<Field>& side) {
-  const Field own = root["quantization_config"] ? root["quantization_config"]
-                                                : config[{"quantization_config", "compression_config"}];
+  const Field own =
+      root["quantization_config"] ? root["quantization_config"] : config[{"quantization_config", "compression_config"}];
   if (!own) return side;
   const bool defers = own["quant_method"].value() == "modelopt" && !own["quant_algo"] && !own["quantization"];
   if (defers && side) return side;
@@ -80,7 +81,8 @@ class LayerReader {
       model::Block& block = blocks.emplace_back(Lower(shape, config_.hidden()));
       for (model::Matrix& matrix : block.matrices) {
         if (!matrix.quantisable) continue;
-        const auto stored = quantization_ ? quantization_->FormatOf(names_.Of(layer, block, matrix), matrix.use) : std::nullopt;
+        const auto stored =
+            quantization_ ? quantization_->FormatOf(names_.Of(layer, block, matrix), matrix.use) : std::nullopt;
         matrix.format = stored.value_or(unquantised_);
       }
     }
@@ -104,7 +106,8 @@ model::Model ModelFromConfig(const Field& root, const std::optional<Field>& side
   model::Model model = OuterParts(root, config);
   const Field own_dtype = config[{"torch_dtype", "dtype"}];
   const Value dtype = own_dtype ? own_dtype.value() : root["torch_dtype"].value();
-  if (dtype == "float32") model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
+  if (dtype == "float32")
+    model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
 
   const LayerReader reader(config, QuantizationSection(root, config, side_quantization),
                            dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);

@@ -48,12 +48,16 @@ Format Fp8Blocks(const Field& shape, int scale_bits) {
 
 // From a name such as "NVFP4", "fbgemm_fp8" or "W4A16_AWQ".
 Format NamedFormat(const Field& field) {
-  constexpr std::pair<std::string_view, Format> kFragments[] = {
-      {"mxfp4", UsualFormat(NumberFormat::kMxfp4)}, {"fp4", UsualFormat(NumberFormat::kNvfp4)},
-      {"w4", UsualFormat(NumberFormat::kInt4)},     {"int4", UsualFormat(NumberFormat::kInt4)},
-      {"mxfp8", kMxfp8},                            {"fp8_pb", model::kBlockFp8},
-      {"fp8_block", model::kBlockFp8},              {"fp8", UsualFormat(NumberFormat::kFp8)},
-      {"int8", UsualFormat(NumberFormat::kInt8)},   {"w8", UsualFormat(NumberFormat::kInt8)}};
+  constexpr std::pair<std::string_view, Format> kFragments[] = {{"mxfp4", UsualFormat(NumberFormat::kMxfp4)},
+                                                                {"fp4", UsualFormat(NumberFormat::kNvfp4)},
+                                                                {"w4", UsualFormat(NumberFormat::kInt4)},
+                                                                {"int4", UsualFormat(NumberFormat::kInt4)},
+                                                                {"mxfp8", kMxfp8},
+                                                                {"fp8_pb", model::kBlockFp8},
+                                                                {"fp8_block", model::kBlockFp8},
+                                                                {"fp8", UsualFormat(NumberFormat::kFp8)},
+                                                                {"int8", UsualFormat(NumberFormat::kInt8)},
+                                                                {"w8", UsualFormat(NumberFormat::kInt8)}};
   const std::string name = Lower(field.Text());
   for (auto [fragment, format] : kFragments) {
     if (name.find(fragment) == std::string::npos) continue;
@@ -74,7 +78,8 @@ Format BitsAndBytesFormat(const Field& section) {
 
 Format ModelOptFormat(const Field& section) {
   Format format = NamedFormat(section["quant_algo"]);
-  if (format.group > 0 && !format.block_scaled() && section["group_size"]) format.group = GroupSize(section["group_size"]);
+  if (format.group > 0 && !format.block_scaled() && section["group_size"])
+    format.group = GroupSize(section["group_size"]);
   if (format.number == NumberFormat::kInt4) format.zero_points = section["has_zero_point"].value() == true;
   return format;
 }
@@ -112,17 +117,20 @@ Format GroupedIntegerFormat(const Field& section, const Field& changes) {
   const auto either = [&](std::string_view key) { return changes[key] ? changes[key] : section[key]; };
   if (either("bits").Int(1, 64) >= 16) return {};
   if (!either("group_size")) either("group_size").Fail("is missing, and the model's size depends on it");
-  return IntegerFormat(IntegerOf(either("bits")), GroupSize(either("group_size")), /*zero_points=*/true, /*weights_only=*/true);
+  return IntegerFormat(IntegerOf(either("bits")), GroupSize(either("group_size")), /*zero_points=*/true,
+                       /*weights_only=*/true);
 }
 
 Format DefaultFormat(const Field& section) {
   if (section["global_quant_config"]) return QuarkFormat(section["global_quant_config"]);
   if (section["bits"]) return GroupedIntegerFormat(section, section);
-  if (section["load_in_4bit"].value() == true || section["load_in_8bit"].value() == true) return BitsAndBytesFormat(section);
+  if (section["load_in_4bit"].value() == true || section["load_in_8bit"].value() == true)
+    return BitsAndBytesFormat(section);
   if (section["quant_algo"] && !(section["quant_algo"].value() == "MIXED_PRECISION")) return ModelOptFormat(section);
   const Format format = NamedFormat(section["quant_method"]);
   if (format.number != NumberFormat::kFp8 || !section["weight_block_size"]) return format;
-  return Fp8Blocks(section["weight_block_size"], section["scale_fmt"].value() == "ue8m0" ? 8 : model::kBlockFp8.scale_bits);
+  return Fp8Blocks(section["weight_block_size"],
+                   section["scale_fmt"].value() == "ue8m0" ? 8 : model::kBlockFp8.scale_bits);
 }
 
 }  // namespace podplan::io

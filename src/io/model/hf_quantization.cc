@@ -39,6 +39,9 @@ Quantization::Quantization(const Field& section, const Config& config)
     constexpr EnumNames<bool, 2> kIsFp4{"expert format", {"fp8", "fp4"}};
     if (dtype.Choice(kIsFp4)) experts_ = UsualFormat(model::NumberFormat::kMxfp4);
   }
+  if (const Field never = config[{"unquantised_modules"}]) {
+    for (const Field& item : never.Items()) AddPattern(item.Text(), 0, item, excluded_);
+  }
   if (!excluded_.Compile() || !named_.Compile()) section.Fail("has too many patterns, or too large ones");
 }
 

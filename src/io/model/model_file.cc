@@ -68,8 +68,8 @@ std::vector<std::string> KindNames(const model::Model& model) {
     std::vector<std::string> blocks;
     blocks.reserve(kind.blocks.size());
     for (const Block& block : kind.blocks) {
-if (std::ranges::count(blocks, block.kind) == 0) blocks.emplace_back(block.kind);
-}
+      if (std::ranges::count(blocks, block.kind) == 0) blocks.emplace_back(block.kind);
+    }
     std::string name = blocks.empty() ? "empty" : Join(blocks, "_");
     if (std::ranges::count(names, name) > 0) name += fmt::format("_{}", names.size());
     names.push_back(name);
@@ -98,9 +98,9 @@ model::Model ModelFromTree(const Field& root) {
   if (format > kModelFormat) {
     root["format"].Fail(fmt::format("is newer than this podplan's {}", kModelFormat), "Upgrade podplan");
   }
-  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions", "layer_embeddings",
-                  format == 1 ? "weights" : "head", "kv", "layers", "pattern", "kinds", "draft", "encoder_params",
-                  "notes"});
+  root.AllowOnly({"format", "name", "hidden", "vocab", "max_context", "tied_embeddings", "learned_positions",
+                  "layer_embeddings", format == 1 ? "weights" : "head", "kv", "layers", "pattern", "kinds", "draft",
+                  "encoder_params", "notes"});
   model::Model model{.name = root["name"].Text(),
                      .hidden = root["hidden"].Int(1, model::kWidestMatrix),
                      .vocab = root["vocab"].Int(1, model::kWidestMatrix),

@@ -28,7 +28,8 @@ model::Model ReadConfig(const fs::path& path, const Files& files) {
       Beside(path.string(), (in_checkpoint ? "" : path.stem().string() + ".") + "hf_quant_config.json");
   const Value side = files.IsFile(side_path) ? ParseJson(files.Read(side_path, kLargestConfig), side_path) : Value();
   std::optional<Field> quantization;
-  if (!side.is_null()) quantization = side["quantization"].is_null() ? Field(side, side_path) : Field(side, side_path)["quantization"];
+  if (!side.is_null())
+    quantization = side["quantization"].is_null() ? Field(side, side_path) : Field(side, side_path)["quantization"];
 
   model::Model model = ModelFromConfig(Field(tree, path.string()), quantization);
   if (in_checkpoint) model.stored = StoredBytes(path.string(), files);

@@ -11,15 +11,30 @@ namespace podplan::io {
 namespace {
 
 // A matrix's own name, and another that it has alone or fused with its neighbours.
-constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {
-    {"gate_proj", "w1"}, {"down_proj", "w2"}, {"up_proj", "w3"}, {"gate_proj", "gate_up_proj"}, {"up_proj", "gate_up_proj"},
-    {"q_proj", "qkv_proj"}, {"k_proj", "qkv_proj"}, {"v_proj", "qkv_proj"},
-    {"q_a_proj", "fused_qkv_a_proj"}, {"kv_a_proj_with_mqa", "fused_qkv_a_proj"},
-    {"in_proj_qkv", "in_proj_qkvz"}, {"in_proj_z", "in_proj_qkvz"},
-    {"wq_a", "fused_wqa_wkv"}, {"wkv", "fused_wqa_wkv"}, {"wq_a", "q_a_proj"}, {"wq_b", "q_b_proj"}, {"wkv", "kv_proj"},
-    {"wo_a", "o_a_proj"}, {"wo_b", "o_b_proj"}, {"indexer.wq_b", "indexer.q_b_proj"},
-    {"index_q_proj", "indexer.q_proj"}, {"index_k_proj", "indexer.k_proj"},
-    {"fc1_latent_proj", "routed_expert_down_proj"}, {"fc2_latent_proj", "routed_expert_up_proj"}};
+constexpr std::pair<std::string_view, std::string_view> kOtherNames[] = {{"gate_proj", "w1"},
+                                                                         {"down_proj", "w2"},
+                                                                         {"up_proj", "w3"},
+                                                                         {"gate_proj", "gate_up_proj"},
+                                                                         {"up_proj", "gate_up_proj"},
+                                                                         {"q_proj", "qkv_proj"},
+                                                                         {"k_proj", "qkv_proj"},
+                                                                         {"v_proj", "qkv_proj"},
+                                                                         {"q_a_proj", "fused_qkv_a_proj"},
+                                                                         {"kv_a_proj_with_mqa", "fused_qkv_a_proj"},
+                                                                         {"in_proj_qkv", "in_proj_qkvz"},
+                                                                         {"in_proj_z", "in_proj_qkvz"},
+                                                                         {"wq_a", "fused_wqa_wkv"},
+                                                                         {"wkv", "fused_wqa_wkv"},
+                                                                         {"wq_a", "q_a_proj"},
+                                                                         {"wq_b", "q_b_proj"},
+                                                                         {"wkv", "kv_proj"},
+                                                                         {"wo_a", "o_a_proj"},
+                                                                         {"wo_b", "o_b_proj"},
+                                                                         {"indexer.wq_b", "indexer.q_b_proj"},
+                                                                         {"index_q_proj", "indexer.q_proj"},
+                                                                         {"index_k_proj", "indexer.k_proj"},
+                                                                         {"fc1_latent_proj", "routed_expert_down_proj"},
+                                                                         {"fc2_latent_proj", "routed_expert_up_proj"}};
 
 std::vector<std::string> ModulesOf(const Config& config, std::string_view key, std::vector<std::string> usual) {
   const Field listed = config[{key}];

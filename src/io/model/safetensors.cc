@@ -27,7 +27,8 @@ std::optional<Bytes> BytesOfShard(const std::string& path, const Files& files) {
   std::array<char, 8> prefix{};
   if (!stream->read(prefix.data(), prefix.size())) return std::nullopt;
   std::uint64_t length = 0;
-  for (auto byte = prefix.rbegin(); byte != prefix.rend(); ++byte) length = length << 8U | static_cast<unsigned char>(*byte);
+  for (auto byte = prefix.rbegin(); byte != prefix.rend(); ++byte)
+    length = length << 8U | static_cast<unsigned char>(*byte);
   if (length > kLargestHeader) return std::nullopt;
   std::string header(length, ' ');
   if (!stream->read(header.data(), static_cast<std::streamsize>(length))) return std::nullopt;
@@ -65,12 +66,14 @@ std::optional<Bytes> StoredBytes(const std::string& config, const Files& files) 
 
 std::optional<std::string> StoredDifference(const model::Model& model) {
   if (!model.stored) return std::nullopt;
-  // A checkpoint may lack its draft layers and encoder. It may also repeat a tied embedding, or both tables for a draft.
+  // A checkpoint may lack its draft layers and encoder. It may also repeat a tied embedding, or both tables for a
+  // draft.
   const Bytes least = WeightBytes(model);
   const Bytes described = least + WeightBytes(model.draft) + model::kSixteenBits * model.encoder_params;
   const double spare_tables = (model.tied_embeddings ? 1 : 0) + (model.draft.empty() ? 0 : 2);
   const Bytes most = described + model::kSixteenBits * spare_tables * EmbeddingParams(model);
-  if (*model.stored >= least * (1 - kStoredTolerance) && *model.stored <= most * (1 + kStoredTolerance)) return std::nullopt;
+  if (*model.stored >= least * (1 - kStoredTolerance) && *model.stored <= most * (1 + kStoredTolerance))
+    return std::nullopt;
   return fmt::format(
       "The checkpoint's safetensors total {}, but its config describes {}. The answer follows the config; if the files "
       "are right, choose their format with --weights.",

@@ -21,8 +21,9 @@ struct DeltaRule {
   }
 
   Block Lower(double hidden) const {
-    constexpr double kKernels = 10;  // Two projections, split, convolution, two copies, gates, recurrence, norm, output.
-    constexpr double kFlops = 7;    // A token decays the state, reads it twice and updates it.
+    constexpr double kKernels =
+        10;                       // Two projections, split, convolution, two copies, gates, recurrence, norm, output.
+    constexpr double kFlops = 7;  // A token decays the state, reads it twice and updates it.
     const double values = 1.0 * heads * value_dim;
     const double channels = 2.0 * kv_heads * head_dim + values;  // Queries, keys and values are all convolved.
     return {

@@ -12,13 +12,13 @@ struct Experts {
   int experts = 0;
   int experts_per_token = 0;
   int shared_width = 0;  // Of all shared experts together.
-  int latent = 0;  // If set, the routed experts work on this many values, between two projections.
+  int latent = 0;        // If set, the routed experts work on this many values, between two projections.
   int groups = 0;
   int groups_per_token = 0;
   bool gated = true;
   bool bias = false;
   bool shared_gate = false;  // A gate scales the shared expert's result.
-  bool post_norm = false;  // The routed and the shared results are normed, and so is their sum.
+  bool post_norm = false;    // The routed and the shared results are normed, and so is their sum.
 
   std::vector<Key> Keys() {
     return {Required("width", width, kWidestMatrix),
@@ -30,8 +30,8 @@ struct Experts {
             Optional("groups_per_token", groups_per_token, kMostExperts),
             Switch("gated", gated),
             Switch("bias", bias),
-Switch("shared_gate", shared_gate),
-Switch("post_norm", post_norm)};
+            Switch("shared_gate", shared_gate),
+            Switch("post_norm", post_norm)};
   }
 
   Block Lower(double hidden) const {
@@ -44,7 +44,8 @@ Switch("post_norm", post_norm)};
                 .kernels = Mlp::kKernels,
                 .biased = bias};
     std::vector<Matrix>& matrices = block.matrices;
-    expert.AddMatrices({"experts.up_proj", "experts.gate_proj", "experts.down_proj"}, token_width, Use::kExpert, matrices);
+    expert.AddMatrices({"experts.up_proj", "experts.gate_proj", "experts.down_proj"}, token_width, Use::kExpert,
+                       matrices);
     if (latent > 0) {
       matrices.insert(matrices.end(),
                       {Whole("fc1_latent_proj", hidden, latent), Whole("fc2_latent_proj", latent, hidden)});

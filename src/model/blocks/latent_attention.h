@@ -30,7 +30,7 @@ struct LatentAttention {
             Optional("index_top_k", index_top_k, kLongestContext),
             Optional("index_heads", index_heads, kMostHeads),
             Optional("index_dim", index_dim, kWidestHead),
-Switch("output_gate", output_gate)};
+            Switch("output_gate", output_gate)};
   }
 
   Block Lower(double hidden) const {
@@ -41,7 +41,12 @@ Switch("output_gate", output_gate)};
     // The sparse kernels' FP8 entry keeps the rotated part at 16 bits, and an FP32 scale for each 128 of the rest.
     const Bytes sparse_extra(rope_dim + 4.0 * kv_rank / 128);
     Block block{.matrices = {Whole("kv_a_proj_with_mqa", hidden, kv_rank + rope_dim)},
-                .heads = Heads{.queries = heads, .kv = 1, .key_dim = key_dim, .value_dim = value_dim, .latent = true, .gated = output_gate},
+                .heads = Heads{.queries = heads,
+                               .kv = 1,
+                               .key_dim = key_dim,
+                               .value_dim = value_dim,
+                               .latent = true,
+                               .gated = output_gate},
                 // Decoding stays in the latent space: the latent is both the key and the value.
                 .scans = {{.heads = heads,
                            .kv_heads = 1,
@@ -51,7 +56,7 @@ Switch("output_gate", output_gate)};
                            .prompt_width = key_dim + value_dim,
                            .top_k = index_top_k,
                            .gathered = index_top_k > 0,
-.fp8_extra = index_top_k > 0 ? sparse_extra : Bytes()}},
+                           .fp8_extra = index_top_k > 0 ? sparse_extra : Bytes()}},
                 .vector_params = 1.0 * q_rank + kv_rank,
                 .inner_width = 1.0 * heads * key_dim};
     std::vector<Matrix>& matrices = block.matrices;

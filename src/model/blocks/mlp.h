@@ -15,7 +15,8 @@ struct Mlp {
   bool post_norm = false;
 
   std::vector<Key> Keys() {
-    return {Required("width", width, kWidestMatrix), Switch("gated", gated), Switch("bias", bias), Switch("post_norm", post_norm)};
+    return {Required("width", width, kWidestMatrix), Switch("gated", gated), Switch("bias", bias),
+            Switch("post_norm", post_norm)};
   }
 
   struct Names {

@@ -1,5 +1,5 @@
-// A plain linear map, whole on every rank. It joins a draft layer's two inputs, stands in for a pruned block, or mixes a
-// layer's own embedding into the hidden state.
+// A plain linear map, whole on every rank. It joins a draft layer's two inputs, stands in for a pruned block, or mixes
+// a layer's own embedding into the hidden state.
 #pragma once
 
 #include "model/blocks/vocabulary.h"
