@@ -82,13 +82,16 @@ void Design131072(benchmark::State& state) {
 BENCHMARK(Design131072)->Unit(benchmark::kMillisecond);
 
 // Two scattered jobs that share the uplinks, so that the solver runs.
-void TwoAllToAlls1024(benchmark::State& state) {
+void TwoAllToAlls2400(benchmark::State& state, const char* routing) {
   io::MemoryFiles files;
-  commands::TypedOptions options = AllToAllOptions();
-  options.insert(options.end(), {{"jobs", "2"}, {"placement", "scattered"}});
-  Repeat(state, Simulation(files, Hosts(1024), options), files);
+  const commands::TypedOptions options = {
+      {"collective", "all_to_all"}, {"routing", routing}, {"jobs", "2"}, {"placement", "scattered"}};
+  const fabric::Graph graph =
+      test::Built({.gpus = 2400, .gpus_per_node = 8, .radix = 64, .scale_up = test::kNvlink}).graph;
+  Repeat(state, Simulation(files, graph, options), files);
 }
-BENCHMARK(TwoAllToAlls1024)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(TwoAllToAlls2400, spray, "spray")->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(TwoAllToAlls2400, ecmp, "ecmp")->Unit(benchmark::kMillisecond);
 
 // Each job's time against an exact run, over 60 draws of three scattered jobs of different sizes on 96 hosts at 3:1.
 // Three rings of 32 ranks have 6 phases of 96 flows, so `slices` runs each phase in that many pieces; 0 merges nothing.

@@ -43,7 +43,7 @@ class Climb {
     if (live.empty() || (!first && 2 * std::ssize(live) < std::ranges::count(stranded_, false))) return std::nullopt;
     for (std::size_t host = 0; host < rates.size(); ++host) stranded_[host] = rates[host] == Bandwidth();
 
-    Reach reach{.rate = std::ranges::min(live), .nics = static_cast<int>(nics_.size())};
+    Reach reach{.rate = std::ranges::min(live), .host_rates = rates, .nics = static_cast<int>(nics_.size())};
     reach.port = reach.rate;
     for (const Link& link : graph_.links) {
       if (below.part_of[link.a] != below.part_of[link.b]) reach.uplinks += link.cables;
@@ -145,6 +145,20 @@ FabricReach ReachOf(const Graph& graph) {
   }
   found.stranded = climb.Stranded();
   return found;
+}
+
+double SlowedShare(const FabricReach& whole, const FabricReach& damaged) {
+  if (damaged.tiers.empty() || damaged.tiers.size() != whole.tiers.size()) return 1;
+  const std::size_t hosts = whole.tiers.front().host_rates.size();
+  double slowed = 0;
+  for (std::size_t host = 0; host < hosts; ++host) {
+    const auto as_fast = [&](const Reach& before, const Reach& now) {
+      return now.host_rates[host] >= before.host_rates[host];
+    };
+    if (!std::ranges::equal(whole.tiers, damaged.tiers, as_fast)) slowed += 1;
+  }
+  const auto stranded = static_cast<double>(damaged.stranded.size());
+  return std::clamp((slowed - stranded) / (static_cast<double>(hosts) - stranded), 0.0, 1.0);
 }
 
 }  // namespace podplan::fabric

@@ -16,8 +16,9 @@ struct Reach {
   int hops = 0;      // Switches on a path that crosses it, beyond the first.
   Bandwidth rate;    // Of the slowest node.
   Bandwidth port;    // The same before any cut across the middle.
-  int nics = 0;      // That send up to it,
-  int uplinks = 0;   // and the cables that carry that.
+  std::vector<Bandwidth> host_rates;  // Of each.
+  int nics = 0;                       // That send up to it,
+  int uplinks = 0;                    // and the cables that carry that.
 };
 
 // A node or a switch that is slower than most, and so sets a rate.
@@ -34,5 +35,8 @@ struct FabricReach {
 };
 
 FabricReach ReachOf(const Graph& graph);
+
+// The share of the hosts that some tier of `damaged` reaches more slowly than it does in `whole`, stranded ones aside.
+double SlowedShare(const FabricReach& whole, const FabricReach& damaged);
 
 }  // namespace podplan::fabric

@@ -4,7 +4,8 @@
 //
 // The rates are those where none can rise without lowering one that is no larger. They are found by progressive
 // filling (Bertsekas and Gallager, Data Networks, section 6.5): all rise together, and a flow stops when a resource
-// on its path is full.
+// on its path is full. A full resource carries no flow faster than those that it stops, so when a flow finishes, every
+// slower one keeps its rate, and the filling is taken up again from there.
 #pragma once
 
 #include <span>
@@ -25,8 +26,19 @@ class MaxMinSolver {
  public:
   explicit MaxMinSolver(std::vector<double> capacities);
 
-  // The rate of each path, valid until the next call. Takes time in proportion to the paths' total length.
-  const std::vector<double>& Solve(std::span<const Path> paths);
+  // Starts again with these flows, in time proportional to their total length. `paths` must outlive their use.
+  void Start(std::span<const Path> paths);
+
+  // Takes out a flow that the last solve gave a rate.
+  void Finish(int flow);
+
+  // The rate of each flow, valid until the next call, but for those that have finished.
+  const std::vector<double>& Solve();
+
+  const std::vector<double>& Solve(std::span<const Path> paths) {
+    Start(paths);
+    return Solve();
+  }
 
  private:
   struct Resource {
@@ -37,13 +49,18 @@ class MaxMinSolver {
     int end = 0;
   };
 
-  void Index(std::span<const Path> paths);
-  void Stop(Path path, double rate);
+  void Rewind();
+  void StopUsers(const Resource& full, double rate);
 
   std::vector<double> capacities_;
   std::vector<Resource> resources_;
   std::vector<int> used_;
   std::vector<int> users_;
+  std::span<const Path> paths_;
+  std::size_t running_ = 0;  // Flows that have not finished.
+  std::vector<bool> finished_, stopped_;
+  std::vector<int> order_;       // The stopped flows, slowest first.
+  double slowest_finished_ = 0;  // Since the last solve.
   std::vector<double> rates_;
 };
 

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <limits>
-#include <unordered_set>
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/random.h"
-#include "flow/max_min.h"
+#include "simulate/path_finder.h"
 
 namespace podplan::simulate {
 namespace {
@@ -15,27 +13,6 @@ namespace {
 constexpr double kFewestSlices = 4;
 constexpr std::size_t kMostUses = 1 << 26;
 constexpr double kNever = std::numeric_limits<double>::infinity();
-
-// Spraying loads many arcs in lockstep, such as all of a leaf's uplinks, and one of those can stand for the rest. Arcs
-// are in lockstep if they are equally full when every flow has a rate drawn at random.
-std::vector<bool> ArcsThatMatter(const Network& network, Router& router, const std::vector<Job>& jobs) {
-  ArcLoads loads(network);
-  std::uint64_t draws = 0;
-  for (const Job& job : jobs) {
-    const Script script(job);
-    for (int phase = 0; phase < script.phases(); ++phase) {
-      script.ForEachBatch(phase, [&](std::vector<Flow>& flows) {
-        for (Flow& flow : flows) flow.amount = static_cast<double>(Mix(0, draws++) | 1);
-        router.Plan(flows);
-        router.Carry(flows, loads);
-      });
-    }
-  }
-  std::vector<bool> matters(network.capacities().size());
-  std::unordered_set<double> seen;
-  loads.Drain([&](int arc, double amount) { matters[arc] = seen.insert(amount / network.capacities()[arc]).second; });
-  return matters;
-}
 
 // Where one job has got to.
 struct Runner {
@@ -48,8 +25,11 @@ struct Runner {
   bool done = false;
   std::vector<flow::Use> uses;
   std::vector<flow::Path> paths;  // Of the phase's flows, into `uses`.
-  std::vector<flow::Path> sending;
-  std::vector<double> left;  // Bytes, for each of `sending`.
+  std::vector<flow::Path>
+      sending;               // Those of the running rounds, less any that had ended when the solver last started.
+  std::vector<double> left;  // Bytes, for each of `sending`; 0 once it has ended.
+  int unfinished = 0;
+  int first_flow = 0;  // The solver's number for the first of `sending`.
 };
 
 class Race {
@@ -58,8 +38,7 @@ class Race {
        const std::vector<std::vector<RoundTime>>& rounds, const Options& options)
       : router_(router),
         options_(options),
-        matters_(ArcsThatMatter(network, router, jobs)),
-        loads_(network),
+        finder_(network, router, jobs, options.routing),
         solver_(network.capacities()) {
     double phases = 0;
     double flows_at_once = 0;
@@ -90,14 +69,12 @@ class Race {
   void RoutePhase(Runner& runner) {
     uses_held_ -= runner.uses.size();
     runner.uses.clear();
+    stale_ = true;
     std::vector<std::size_t> ends;
     runner.script.ForEachBatch(runner.phase, [&](std::vector<Flow>& flows) {
       router_.Plan(flows);
       for (const Flow& flow : flows) {
-        router_.Carry({&flow, 1}, loads_);
-        loads_.Drain([&](int arc, double share) {
-          if (matters_[arc]) runner.uses.push_back({arc, static_cast<float>(share)});
-        });
+        finder_.Append(flow, runner.uses);
         ends.push_back(runner.uses.size());
         if (uses_held_ + runner.uses.size() > kMostUses) {
           throw InputError("--jobs", "these jobs' flows cross too many links to follow at once",
@@ -134,7 +111,7 @@ class Race {
   double Progress() const {
     double work = finished_work_;
     for (const Runner& runner : runners_) {
-      if (!runner.left.empty()) work += SizeNow(runner) - std::ranges::max(runner.left);
+      if (runner.unfinished > 0) work += SizeNow(runner) - std::ranges::max(runner.left);
     }
     return work / all_work_;
   }
@@ -144,60 +121,88 @@ class Race {
     double hard = kNever;
     double first_flow = kNever;
     double least_gap = kNever;
-    auto rate = rates.begin();
     for (const Runner& runner : runners_) {
       if (runner.done) continue;
+      if (runner.unfinished == 0) {
+        hard = std::min(hard, runner.wakes - now_);
+        continue;
+      }
       double last_flow = 0;
-      for (const double left : runner.left) {
-        const double time = left / *rate++;
+      for (std::size_t flow = 0; flow < runner.left.size(); ++flow) {
+        if (runner.left[flow] == 0) continue;
+        const double time = runner.left[flow] / rates[runner.first_flow + flow];
         first_flow = std::min(first_flow, time);
         last_flow = std::max(last_flow, time);
       }
-      hard = std::min(hard, runner.left.empty() ? runner.wakes - now_ : last_flow);
-      if (runner.left.empty()) continue;
+      hard = std::min(hard, last_flow);
       least_gap =
           std::min(least_gap, options_.resolve_share * runner.rounds_now * runner.times[runner.phase].transfer.value());
     }
     return std::min(hard, std::max(first_flow, least_gap));
   }
 
-  void Step() {
+  // Gives the solver the flows that have not ended.
+  void Restart() {
     active_.clear();
     for (Runner& runner : runners_) {
-      if (!runner.done && runner.left.empty() && runner.wakes <= now_ * (1 + 1e-12)) {
-        runner.sending = runner.paths;
-        runner.left.assign(runner.paths.size(), SizeNow(runner));
-      }
-      active_.insert(active_.end(), runner.sending.begin(), runner.sending.end());
-    }
-    const std::vector<double>& rates = solver_.Solve(active_);
-    const double elapsed = NextEvent(rates);
-    now_ += elapsed;
-    auto rate = rates.begin();
-    for (Runner& runner : runners_) {
-      if (runner.left.empty()) continue;
-      const double negligible = 1e-9 * SizeNow(runner);
       std::size_t kept = 0;
       for (std::size_t flow = 0; flow < runner.left.size(); ++flow) {
-        runner.left[kept] = runner.left[flow] - *rate++ * elapsed;
-        runner.sending[kept] = runner.sending[flow];
-        if (runner.left[kept] > negligible) ++kept;
+        if (runner.left[flow] == 0) continue;
+        runner.left[kept] = runner.left[flow];
+        runner.sending[kept++] = runner.sending[flow];
       }
       runner.left.resize(kept);
       runner.sending.resize(kept);
-      if (kept > 0) continue;
-      finished_work_ += SizeNow(runner);
-      QueueRounds(runner);
+      runner.first_flow = static_cast<int>(active_.size());
+      active_.insert(active_.end(), runner.sending.begin(), runner.sending.end());
+    }
+    solver_.Start(active_);
+    stale_ = false;
+  }
+
+  void Advance(Runner& runner, const std::vector<double>& rates, double elapsed) {
+    const double negligible = 1e-9 * SizeNow(runner);
+    for (int flow = 0; flow < std::ssize(runner.left); ++flow) {
+      double& left = runner.left[flow];
+      if (left == 0) continue;
+      left -= rates[runner.first_flow + flow] * elapsed;
+      if (left > negligible) continue;
+      left = 0;
+      runner.unfinished -= 1;
+      solver_.Finish(runner.first_flow + flow);
+    }
+    if (runner.unfinished > 0) return;
+    finished_work_ += SizeNow(runner);
+    QueueRounds(runner);
+  }
+
+  void Step() {
+    std::size_t unfinished = 0;
+    for (Runner& runner : runners_) {
+      if (!runner.done && runner.unfinished == 0 && runner.wakes <= now_ * (1 + 1e-12)) {
+        runner.sending = runner.paths;
+        runner.left.assign(runner.paths.size(), SizeNow(runner));
+        runner.unfinished = static_cast<int>(runner.paths.size());
+        stale_ = true;
+      }
+      unfinished += runner.unfinished;
+    }
+    if (stale_ || 2 * unfinished < active_.size()) Restart();
+    const std::vector<double>& rates = solver_.Solve();
+    const double elapsed = NextEvent(rates);
+    now_ += elapsed;
+    for (Runner& runner : runners_) {
+      if (runner.unfinished > 0) Advance(runner, rates, elapsed);
     }
   }
 
   Router& router_;
   const Options& options_;
-  std::vector<bool> matters_;
-  ArcLoads loads_;
+  PathFinder finder_;
   flow::MaxMinSolver solver_;
   std::vector<Runner> runners_;
   std::vector<flow::Path> active_;
+  bool stale_ = true;  // Whether flows have started, or paths have moved, since the solver was given them.
   std::size_t uses_held_ = 0;
   int slices_ = 1;  // The most pieces that a phase is run in.
   double now_ = 0;

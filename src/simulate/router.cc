@@ -167,15 +167,17 @@ void Router::Spray(std::span<const Flow> flows, ArcLoads& loads) {
   waiting_at_[1].clear();
 }
 
+void Router::StepAside(const Flow& flow, ArcLoads& loads) const {
+  for (const auto& [from, to] : {std::pair(flow.from, flow.entry), std::pair(flow.exit, flow.to)}) {
+    if (from == to) continue;
+    loads.Add(network_.ScaleUpOut(from), flow.amount);
+    loads.Add(network_.ScaleUpIn(to), flow.amount);
+  }
+}
+
 void Router::Carry(std::span<const Flow> flows, ArcLoads& loads) {
-  const auto step_aside = [&](int from, int to, double amount) {
-    if (from == to) return;
-    loads.Add(network_.ScaleUpOut(from), amount);
-    loads.Add(network_.ScaleUpIn(to), amount);
-  };
   for (const Flow& flow : flows) {
-    step_aside(flow.from, flow.entry, flow.amount);
-    step_aside(flow.exit, flow.to, flow.amount);
+    StepAside(flow, loads);
     if (routing_ == Routing::kEcmp && flow.entry != flow.exit) Hash(flow, loads);
   }
   while (routing_ == Routing::kSpray && !flows.empty()) {

@@ -41,8 +41,14 @@ class Router {
   // The cables on the longest path of the flows last planned; 0 if none uses one.
   int longest_path() const { return longest_path_; }
 
+  // The first GPU that is cabled just as `gpu` is.
+  int TwinOf(int gpu) const { return twins_[gpu]; }
+
   // Adds planned flows to `loads`.
   void Carry(std::span<const Flow> flows, ArcLoads& loads);
+
+  // Adds only what a planned flow carries over scale-up links.
+  void StepAside(const Flow& flow, ArcLoads& loads) const;
 
  private:
   RouteTable& TableFor(int gpu);

@@ -74,5 +74,25 @@ TEST(MaxMin, EveryFlowHasABottleneck) {
   }
 }
 
+TEST(MaxMin, TakingUpTheFillingAgainEqualsStartingAfresh) {
+  std::mt19937 random(3);
+  const std::vector<double> capacities = {5, 7, 7, 11, 13, 2, 9, 9};
+  Flows flows(60);
+  for (std::vector<Use>& path : flows) {
+    const int first = static_cast<int>(random() % 4);
+    path = {{first, 1}, {4 + static_cast<int>(random() % 4), first == 0 ? 0.5F : 1}};
+  }
+  const std::vector<Path> paths(flows.begin(), flows.end());
+  MaxMinSolver resumed(capacities);
+  MaxMinSolver fresh(capacities);
+  resumed.Solve(paths);
+  for (int left = 59; left > 0; --left) {
+    resumed.Finish(left);
+    const Rates rates = resumed.Solve();
+    const Rates expected = fresh.Solve(std::span(paths).first(left));
+    for (int flow = 0; flow < left; ++flow) ASSERT_NEAR(rates[flow], expected[flow], 1e-9) << left;
+  }
+}
+
 }  // namespace
 }  // namespace podplan::flow

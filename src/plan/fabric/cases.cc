@@ -25,11 +25,13 @@ std::vector<FabricCase> CasesOn(const hardware::System& system, const fabric::Gr
                      {SiteOn(system, graph, reach, {placement, choice.routing})}});
   }
   if (choice.only || graph.switches.size() - graph.shared_nics() < 2) return cases;
-  FabricCase& failure = cases.emplace_back(FabricCase{Strain::kFailedSwitch});
+  FabricCase& failure = cases.emplace_back(FabricCase{Strain::kFailedSwitch, {}, cases.front().sites.front().system});
   for (const int vertex : MostCriticalSwitches(graph)) {
     const fabric::Graph damaged = WithoutSwitch(graph, vertex);
-    failure.sites.push_back(SiteOn(system, damaged, ReachOf(damaged), {Placement::kPacked, choice.routing}));
-    failure.sites.back().failed = graph.NameOf(vertex);
+    const fabric::FabricReach left = ReachOf(damaged);
+    Site& site = failure.sites.emplace_back(SiteOn(system, damaged, left, {Placement::kPacked, choice.routing}));
+    site.failed = graph.NameOf(vertex);
+    site.slowed = SlowedShare(reach, left);
   }
   return cases;
 }

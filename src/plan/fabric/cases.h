@@ -16,6 +16,7 @@ struct Site {
   hardware::System system;
   double stranded = 0;  // The share of the GPUs that the fabric no longer reaches.
   std::string failed;   // The switch that is out, if any.
+  double slowed = 1;    // The share of the other GPUs whose links that slows. `system` is theirs.
 };
 
 enum class Strain { kPacked, kScattered, kFailedSwitch };
@@ -23,7 +24,8 @@ inline constexpr EnumNames<Strain, 3> kStrains{"case", {"packed", "scattered", "
 
 struct FabricCase {
   Strain strain = Strain::kPacked;
-  std::vector<Site> sites;  // The worst of them counts.
+  std::vector<Site> sites;                // The worst of them counts.
+  std::optional<hardware::System> sound;  // With a failed switch, the system of the GPUs that it does not slow.
 };
 
 struct CaseChoice {

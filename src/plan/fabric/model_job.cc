@@ -6,7 +6,8 @@
 namespace podplan::plan {
 namespace {
 
-JobFigures FiguresOn(const Site& site, const ModelJob& job, int gpus, const Planner& planner) {
+JobFigures FiguresOn(const Site& site, const FabricCase& fabric_case, const ModelJob& job, int gpus,
+                     const Planner& planner) {
   const hardware::System& system = site.system;
   const int node = system.gpus_per_node;
   const int domain = std::min(gpus, system.ScaleUpGpus());
@@ -15,14 +16,16 @@ JobFigures FiguresOn(const Site& site, const ModelJob& job, int gpus, const Plan
   JobFigures figures = planner(system, piece);
   figures.failed_switch = site.failed;
   const auto* serving = std::get_if<ServingQuestion>(&job);
-  if (piece == gpus || serving == nullptr || serving->aim.has_load() || !figures.works()) return figures;
+  if (serving == nullptr || serving->aim.has_load() || !figures.works()) return figures;
 
+  double on_piece = figures.tokens_per_s;
+  if (fabric_case.sound && site.slowed < 1) {
+    on_piece = site.slowed * on_piece + (1 - site.slowed) * planner(*fabric_case.sound, piece).score;
+  }
   const int pieces = std::max(1, (gpus - lost) / piece);
   const int lone_domains = (gpus - pieces * piece) / domain;
-  const JobFigures lone = lone_domains > 0 ? planner(system, domain) : JobFigures();
-  const double tokens_per_s = pieces * figures.tokens_per_s + (lone.works() ? lone_domains * lone.tokens_per_s : 0);
-  figures.score *= tokens_per_s / figures.tokens_per_s;
-  figures.tokens_per_s = tokens_per_s;
+  const double tokens_per_s = pieces * on_piece + (lone_domains > 0 ? lone_domains * planner(system, domain).score : 0);
+  figures.score = figures.tokens_per_s = tokens_per_s;
   return figures;
 }
 
@@ -58,7 +61,7 @@ JobFigures BestFigures(const ModelJob& job, const hardware::System& system, int 
 JobFigures FiguresIn(const FabricCase& fabric_case, const ModelJob& job, int gpus, const Planner& planner) {
   std::optional<JobFigures> worst;
   for (const Site& site : fabric_case.sites) {
-    JobFigures figures = FiguresOn(site, job, gpus, planner);
+    JobFigures figures = FiguresOn(site, fabric_case, job, gpus, planner);
     if (!worst || figures.score < worst->score) worst = std::move(figures);
   }
   return worst.value();

@@ -21,7 +21,7 @@ const model::Model& ModelOf(const ModelJob& job);
 // "serving Qwen3-32B".
 std::string Describe(const ModelJob& job);
 
-// A job's best plan. It has only the figures of its kind of job.
+// A job's best plan, with only the figures of its kind of job. The score is tokens a second, net of any failures.
 struct JobFigures : PlanSummary {
   std::optional<Seconds> tpot, ttft, step;
   std::optional<double> mfu;
@@ -38,8 +38,9 @@ JobFigures BestFigures(const ModelJob& job, const hardware::System& system, int 
 using Planner = std::function<JobFigures(const hardware::System& system, int gpus)>;
 
 // What a job that holds `gpus` gets on the worst site of a case. It loses its share of the GPUs that are stranded
-// there. Training runs on the largest piece that is left. Serving with no set load also runs on every other piece, and
-// on each stranded scale-up domain by itself.
+// there. Training runs on the largest piece that is left, at the pace of its slowest node. Serving with no set load has
+// independent replicas: only those on slowed nodes lose speed, and it also runs on every other piece and on each
+// stranded scale-up domain by itself.
 JobFigures FiguresIn(const FabricCase& fabric_case, const ModelJob& job, int gpus, const Planner& planner);
 
 }  // namespace podplan::plan
