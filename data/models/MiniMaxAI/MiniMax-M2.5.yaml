@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: MiniMaxAI/MiniMax-M2.5
 hidden: 3072

@@ -1,3 +1,4 @@
+# Figures from aiconfigurator's copy of the config, which lacks the vision tower.
 format: 2
 name: MiniMaxAI/MiniMax-M3
 hidden: 6144

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: Qwen/Qwen3-30B-A3B-Instruct-2507
 hidden: 2048

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: Qwen/Qwen3-Coder-480B-A35B-Instruct
 hidden: 6144

@@ -1,3 +1,4 @@
+# Figures from the config of NVIDIA's NVFP4 conversion, without the quantisation.
 format: 2
 name: Qwen/Qwen3.6-27B
 hidden: 5120

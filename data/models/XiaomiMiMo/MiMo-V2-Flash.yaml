@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: XiaomiMiMo/MiMo-V2-Flash
 hidden: 4096
@@ -5,7 +6,9 @@ vocab: 152576
 max_context: 262144
 kv: bf16
 layers: 48
-pattern: [gqa_mlp, gqa_experts * 4, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2]
+pattern: [gqa_mlp, gqa_experts * 4, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2,
+  gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5, gqa_experts_2, gqa_experts * 5,
+  gqa_experts_2, gqa_experts * 5, gqa_experts_2]
 kinds:
   gqa_mlp:
     - kind: gqa

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: deepseek-ai/DeepSeek-V3
 hidden: 7168

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: deepseek-ai/DeepSeek-V4-Flash
 hidden: 4096
@@ -5,7 +6,17 @@ vocab: 129280
 max_context: 1048576
 kv: fp8
 layers: 43
-pattern: [hyper_compressed_experts * 2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1]
+pattern: [hyper_compressed_experts * 2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1, hyper_compressed_experts_2,
+  hyper_compressed_experts_1, hyper_compressed_experts_2, hyper_compressed_experts_1]
 kinds:
   hyper_compressed_experts:
     - kind: hyper

@@ -1,3 +1,4 @@
+# Figures from the config of its FP8 conversion, with the FP4 experts of DeepSeek's own.
 format: 2
 name: deepseek-ai/DeepSeek-V4-Pro
 hidden: 7168
@@ -5,7 +6,22 @@ vocab: 129280
 max_context: 1048576
 kv: fp8
 layers: 61
-pattern: [hyper_compressed_experts * 2, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1]
+pattern: [hyper_compressed_experts * 2, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1, hyper_compressed_experts, hyper_compressed_experts_1, hyper_compressed_experts,
+  hyper_compressed_experts_1]
 kinds:
   hyper_compressed_experts:
     - kind: hyper

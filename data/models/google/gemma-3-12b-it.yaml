@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: google/gemma-3-12b-it
 hidden: 3840

@@ -1,3 +1,4 @@
+# Figures from the config of NVIDIA's NVFP4 conversion, without the quantisation.
 format: 2
 name: google/gemma-4-31B-it
 hidden: 5376

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: meta-llama/Llama-2-7b-hf
 hidden: 4096

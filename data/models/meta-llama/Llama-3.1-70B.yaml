@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: meta-llama/Llama-3.1-70B
 hidden: 8192

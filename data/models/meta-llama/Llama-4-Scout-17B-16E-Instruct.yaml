@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: meta-llama/Llama-4-Scout-17B-16E-Instruct
 hidden: 5120

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: meta-llama/Meta-Llama-3-8B
 hidden: 4096

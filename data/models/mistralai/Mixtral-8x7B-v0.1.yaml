@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: mistralai/Mixtral-8x7B-v0.1
 hidden: 4096

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: moonshotai/Kimi-K2.5
 hidden: 7168

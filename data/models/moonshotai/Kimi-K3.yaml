@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: moonshotai/Kimi-K3
 hidden: 7168
@@ -5,7 +6,12 @@ vocab: 163840
 max_context: 1048576
 kv: bf16
 layers: 93
-pattern: [kda_mlp, kda_experts * 2, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts * 2]
+pattern: [kda_mlp, kda_experts * 2, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3,
+  mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3,
+  mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3,
+  mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3,
+  mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3,
+  mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts, kda_experts * 3, mla_experts * 2]
 kinds:
   kda_mlp:
     - kind: kda

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: nvidia/DeepSeek-V3.1-NVFP4
 hidden: 7168

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: nvidia/NVIDIA-Nemotron-3-Nano-30B-A3B-BF16
 hidden: 2688
@@ -5,7 +6,10 @@ vocab: 131072
 max_context: 262144
 kv: bf16
 layers: 52
-pattern: [mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts]
+pattern: [mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa,
+  experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, gqa,
+  experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts,
+  mamba2, gqa, experts, mamba2, experts, mamba2, experts]
 kinds:
   mamba2:
     - kind: mamba2

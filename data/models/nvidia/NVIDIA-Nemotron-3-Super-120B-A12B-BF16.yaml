@@ -1,3 +1,4 @@
+# Figures from the config of NVIDIA's NVFP4 conversion, without the quantisation.
 format: 2
 name: nvidia/NVIDIA-Nemotron-3-Super-120B-A12B-BF16
 hidden: 4096
@@ -5,7 +6,12 @@ vocab: 131072
 max_context: 262144
 kv: bf16
 layers: 88
-pattern: [mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts]
+pattern: [mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts,
+  mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts,
+  mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2,
+  experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts,
+  mamba2, experts, mamba2, gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2,
+  gqa, experts, mamba2, experts, mamba2, experts, mamba2, experts, mamba2, gqa, experts, mamba2, experts]
 kinds:
   mamba2:
     - kind: mamba2

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: nvidia/Qwen3.5-397B-A17B-NVFP4
 hidden: 4096

@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: openai-community/gpt2-large
 hidden: 1280

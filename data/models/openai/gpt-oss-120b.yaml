@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: openai/gpt-oss-120b
 hidden: 2880

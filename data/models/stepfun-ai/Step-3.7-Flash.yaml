@@ -1,10 +1,14 @@
+# Figures from aiconfigurator's copy of the config, with the published window heads, head gate and vision tower.
 format: 2
 name: stepfun-ai/Step-3.7-Flash
 hidden: 4096
 vocab: 128896
 kv: bf16
 layers: 45
-pattern: [gqa_mlp, gqa_mlp_1 * 2, gqa_experts, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3]
+pattern: [gqa_mlp, gqa_mlp_1 * 2, gqa_experts, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3,
+  gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3,
+  gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3, gqa_experts_3, gqa_experts * 3,
+  gqa_experts_3, gqa_experts * 3, gqa_experts_3]
 kinds:
   gqa_mlp:
     - kind: gqa

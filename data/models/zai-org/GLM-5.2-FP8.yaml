@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: zai-org/GLM-5.2-FP8
 hidden: 6144
@@ -5,7 +6,12 @@ vocab: 154880
 max_context: 1048576
 kv: bf16
 layers: 78
-pattern: [mla_mlp * 3, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3]
+pattern: [mla_mlp * 3, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2,
+  mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3,
+  mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2,
+  mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3,
+  mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2, mla_experts * 3, mla_experts_2,
+  mla_experts * 3, mla_experts_2, mla_experts * 3]
 kinds:
   mla_mlp:
     - kind: mla

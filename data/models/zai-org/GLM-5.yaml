@@ -1,3 +1,4 @@
+# Figures from this model's Hugging Face config.json.
 format: 2
 name: zai-org/GLM-5
 hidden: 6144

@@ -35,6 +35,9 @@ Block ReadSizes(const Field& field, model::Shape shape, int hidden, std::vector<
   Block block = Lower(shape, hidden);
   if (block.heads && block.heads->queries % block.heads->kv != 0)
     field.Fail("its KV heads or groups must divide heads");
+  if ((block.Size("index_heads") > 0) != (block.Size("index_dim") > 0)) {
+    field.Fail("an indexer needs both index_heads and index_dim");
+  }
   if (block.routing) field["experts_per_token"].Int(1, block.routing->experts);
   return block;
 }
@@ -88,8 +91,9 @@ Value BlockToTree(const Block& block) {
 
 std::vector<Block> BlocksOfFormatOne(const Field& layer, const Field& weights, int hidden, bool has_experts) {
   constexpr EnumNames<int, 5> kAttentionKinds{"attention kind", {"gqa", "sliding", "mla", "sparse", "linear"}};
+  // The indexer of format 1 kept its keys without scales.
   const model::Shape attention[] = {model::Attention(), model::Attention(), model::LatentAttention(),
-                                    model::LatentAttention(), model::DeltaRule()};
+                                    model::LatentAttention{.index_scales = false}, model::DeltaRule()};
   layer.AllowOnly({"attention", "ffn"});
   weights.AllowOnly({"attention", "dense", "experts"});
   const model::Shape ffn = layer["ffn"]["experts"] ? model::Shape(model::Experts()) : model::Mlp();

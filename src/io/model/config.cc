@@ -16,6 +16,8 @@ namespace {
 constexpr std::string_view kOwnFormatHint =
     "If it is made of blocks that podplan knows, write a model file (docs/models.md)";
 
+constexpr int kMostConfigKeys = 1000;
+
 const Value& Architectures() {
   static const Value table = ParseJson(FindData("architectures.json").value(), "architectures.json");
   return table;
@@ -28,17 +30,16 @@ Field LanguageSection(const Field& root) {
   return root;
 }
 
-// The type itself or, as "gemma4" is for "gemma4_text", the longest listed one that it extends.
+// The type's own entry, or else that of a family with relatives whose name it extends, as "gemma4_tiny" does.
 std::string ListedType(const Field& field) {
+  const Value& types = Architectures()["types"];
   std::string type = field.Text();
-  while (Architectures()["types"][type].is_null()) {
-    const std::size_t end = type.rfind('_');
-    if (end == std::string::npos) {
-      field.Fail(fmt::format("podplan cannot price the architecture {}", Quoted(field.Text())), kOwnFormatHint);
-    }
-    type.resize(end);
+  if (type.ends_with("_text")) type.resize(type.rfind('_'));
+  if (!types[type].is_null()) return type;
+  for (const Value& family : Architectures()["families"].items()) {
+    if (type.starts_with(family.text() + "_")) return family.text();
   }
-  return type;
+  field.Fail(fmt::format("podplan cannot price the architecture {}", Quoted(field.Text())), kOwnFormatHint);
 }
 
 RE2 AnyOf(std::string_view list) {
@@ -61,6 +62,9 @@ Config::Config(const Field& root) : text_(LanguageSection(root)), defaults_(root
   if (!type) {
     text_.Fail("has no model_type, so it is not a model's config.json",
                root["quantization"] ? "Name the config.json beside it; this file is then read too" : "");
+  }
+  if (std::ssize(text_.value().members()) > kMostConfigKeys) {
+    text_.Fail(fmt::format("has more than the limit of {} keys", kMostConfigKeys));
   }
   const std::string listed = ListedType(type);
   if (type.Text() != listed && type.Text() != listed + "_text") stand_in_ = listed;
@@ -143,13 +147,16 @@ void Config::RefuseUnreadSizes() const {
 
 bool ListsLayer(const Field& list, int layer) {
   if (!list) return false;
-  if (list.value().kind() != Value::Kind::kText) {
-    if (list.value().kind() != Value::Kind::kArray) list.Fail("must be a list of layer numbers");
-    return std::ranges::count(list.value().items(), Value(layer)) > 0;
+  const bool text = list.value().kind() == Value::Kind::kText;
+  if (!text && list.value().kind() != Value::Kind::kArray) list.Fail("must be a list of layer numbers");
+  const std::vector<std::string_view> words = text ? Split(list.value().text(), ',') : std::vector<std::string_view>();
+  const std::vector<Value>& items = list.value().items();
+  if (std::ssize(words) + std::ssize(items) > model::kMostLayers) {
+    list.Fail(fmt::format("has more than the limit of {} layers", model::kMostLayers));
   }
-  const std::string wanted = std::to_string(layer);
-  return std::ranges::any_of(Split(list.value().text(), ','),
-                             [&](std::string_view item) { return Trim(item) == wanted; });
+  if (!std::ranges::all_of(items, &Value::is_number)) list.Fail("must be a list of layer numbers");
+  return std::ranges::any_of(items, [&](const Value& item) { return item.number() == layer; }) ||
+         std::ranges::count(words, std::to_string(layer), Trim) > 0;
 }
 
 }  // namespace podplan::io

@@ -9,7 +9,7 @@ namespace {
 using model::kMostExperts, model::kMostLayers, model::kMostSharedExperts, model::kWidestMatrix;
 
 Field ExpertsField(const Config& config) {
-  return config[{"num_experts", "num_local_experts", "n_routed_experts", "moe_num_experts"}];
+  return config[{"num_experts", "n_routed_experts", "moe_num_experts", "num_local_experts"}];
 }
 
 Field PerTokenField(const Config& config) {
@@ -71,8 +71,9 @@ bool RoutesInLayer(const Config& config, int layer) {
 }  // namespace
 
 model::Mlp DenseFfn(const Config& config) {
-  const Field width = config[{"dense_intermediate_size", "intermediate_size_mlp", "intermediate_size", "n_inner",
-                              "ffn_dim", "ffn_hidden_size"}];
+  const Field own = config[{"dense_intermediate_size", "intermediate_size_mlp"}];  // Where experts have the plain key.
+  const Field plain = config[{"intermediate_size", "n_inner", "ffn_dim", "ffn_hidden_size"}];
+  const Field& width = own ? own : plain;
   const Field ratio = config[{"expansion_ratio"}];
   return {.width = width || !ratio ? width.Int(1, kWidestMatrix) : Multiple(ratio, ratio.Int(1, 64), config.hidden()),
           .gated = config.Flag("gated_ffn", true),
@@ -103,7 +104,9 @@ model::Shape FfnOfLayer(const Config& config, int layer) {
   const Field count = ExpertsField(config);
   const bool described = config[{"moe_intermediate_size", "expert_intermediate_size"}] || PerTokenField(config);
   const bool enabled = config.Flag("enable_moe_block", true);
-  if (enabled && described && !count) count.Fail("is missing, though the config describes experts");
+  if (enabled && described && !count) {
+    count.Fail("is missing, though the config describes experts", "n_routed_experts or num_local_experts serves too");
+  }
   if (enabled && count && count.Int(0, kMostExperts) > 0 && RoutesInLayer(config, layer)) return ExpertFfn(config);
   model::Mlp mlp = DenseFfn(config);
   if (config.Flag("use_double_wide_mlp") && BorrowsCache(config, layer)) {

@@ -89,6 +89,7 @@ void UseWindowHeads(const Config& config, model::Attention& attention) {
   if (const Field heads = either("num_attention_heads", {"swa_num_attention_heads", "num_sliding_attention_heads"})) {
     attention.heads = heads.Int(1, kMostHeads);
   }
+  attention.kv_heads *= config.IntOr({"window_kv_factor"}, kMostHeads, 1);
   SetKvHeads(either("num_attention_groups", {"swa_num_key_value_heads"}), attention);
   if (const Field dim = either("head_dim", {"swa_head_dim"})) {
     attention.head_dim = dim.Int(1, kWidestHead);
@@ -96,6 +97,20 @@ void UseWindowHeads(const Config& config, model::Attention& attention) {
   }
   attention.value_dim = config.IntOr({"swa_v_head_dim"}, kWidestHead, attention.value_dim);
   attention.window = WindowField(config).Int(1, kLongestContext);
+}
+
+// Transformers 5 saves such differences by layer, under numbers that may be padded with zeros.
+void UseOwnHeads(const Config& config, int layer, model::Attention& attention) {
+  const Field overrides = config[{"per_layer_config"}];
+  if (!overrides) return;
+  if (std::ssize(overrides.value().members()) > config.layers()) overrides.Fail("has more entries than there are layers");
+  for (const auto& [number, own] : overrides.Members()) {
+    if (ParseInteger(number, own.Where(), 0, kMostLayers) != layer) continue;
+    own.AllowOnly({"num_attention_heads", "num_key_value_heads", "head_dim"});
+    if (own["num_attention_heads"]) attention.heads = own["num_attention_heads"].Int(1, kMostHeads);
+    if (own["head_dim"]) attention.head_dim = attention.value_dim = own["head_dim"].Int(1, kWidestHead);
+    SetKvHeads(own["num_key_value_heads"], attention);
+  }
 }
 
 void AddBlockIndexer(const Config& config, int layer, model::Attention& attention) {
@@ -181,6 +196,11 @@ model::Shape ReadLinear(const Config& config) {
                             .conv_kernel = kimi["short_conv_kernel_size"].Int(1, kLongestConvolution),
                             .full_rank_gate = kimi["use_full_rank_gate"] && kimi["use_full_rank_gate"].Flag()};
   }
+  if (config[{"linear_num_heads"}]) {  // As Transformers saves the same.
+    return model::KimiDelta{.heads = config.Int({"linear_num_heads"}, kMostHeads),
+                            .head_dim = config.Int({"linear_head_dim"}, kWidestHead),
+                            .conv_kernel = config.Int({"linear_conv_kernel_dim"}, kLongestConvolution)};
+  }
   const model::DeltaRule rule{.heads = config.Int({"linear_num_value_heads"}, kMostHeads),
                               .kv_heads = config.Int({"linear_num_key_heads"}, kMostHeads),
                               .head_dim = config.Int({"linear_key_head_dim"}, kWidestHead),
@@ -232,6 +252,7 @@ model::Shape MixerOfLayer(const Config& config, int layer) {
   if (span == Span::kFull) UseGlobalHeads(config, attention);
   if (span == Span::kWindow) UseWindowHeads(config, attention);
   if (span == Span::kPickedBlocks) AddBlockIndexer(config, layer, attention);
+  UseOwnHeads(config, layer, attention);
   return attention;
 }
 

@@ -18,6 +18,7 @@ struct LatentAttention {
   int index_top_k = 0;  // 0 where it attends to every token.
   int index_heads = 0;  // 0 where it reuses an earlier layer's picks.
   int index_dim = 0;
+  bool index_scales = true;  // Each of the indexer's cached keys has a scale.
   bool output_gate = false;
 
   std::vector<Key> Keys() {
@@ -30,7 +31,8 @@ struct LatentAttention {
             Optional("index_top_k", index_top_k, kLongestContext),
             Optional("index_heads", index_heads, kMostHeads),
             Optional("index_dim", index_dim, kWidestHead),
-            Switch("output_gate", output_gate)};
+            Switch("index_scales", index_scales),
+Switch("output_gate", output_gate)};
   }
 
   Block Lower(double hidden) const {
@@ -66,6 +68,7 @@ struct LatentAttention {
                                        Plain(Fused(Whole("indexer.weights_proj", hidden, index_heads))),
                                        Whole("indexer.wq_b", query_input, 1.0 * index_heads * index_dim)});
       block.scans.push_back(Indexer(index_heads, index_dim, NumberFormat::kFp8));
+      if (!index_scales) block.scans.back().fp8_extra = {};
       block.kernels = kIndexerKernels;
     }
     if (output_gate) {

@@ -1,0 +1,123 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "io/model/format_text.h"
+#include "io/model_configs.h"
+#include "model/size.h"
+
+namespace podplan::io {
+namespace {
+
+// One dense layer and three with experts.
+model::Model Quantised(const std::string& section) {
+  return Small("glm4_moe", kExpertKeys + R"(, "head_dim": 8, "quantization_config": {)" + section + "}");
+}
+
+model::Format FormatAt(const model::Model& model, int layer, std::string_view name) {
+  for (const model::Block& block : model.kinds[model.order[layer]].blocks) {
+    const auto found = std::ranges::find(block.matrices, name, &model::Matrix::name);
+    if (found != block.matrices.end()) return found->format;
+  }
+  ADD_FAILURE() << name;
+  return {};
+}
+
+std::string TextAt(const model::Model& model, int layer, std::string_view name) {
+  return FormatText(FormatAt(model, layer, name));
+}
+
+TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
+  const std::string group = R"("config_groups": {"g": {"targets": ["Linear"], "weights": {)";
+  const std::pair<std::string, double> cases[] = {
+      {R"("quant_method": "awq", "bits": 4, "group_size": 128)", 4 + 20.0 / 128},
+      {R"("quant_method": "gptq", "bits": 8, "group_size": -1)", 8},
+      {R"("quant_method": "fp8")", 8},
+      {R"("quant_method": "fp8", "weight_block_size": [128, 128])", 8 + 32.0 / 128 / 128},
+      {R"("quant_method": "mxfp4")", 4.25},
+      {R"("quant_algo": "NVFP4", "group_size": 16)", 4.5},
+      {R"("quant_algo": "MXFP8")", 8.25},
+      {R"("global_quant_config": {"weight": {"dtype": "fp4"}})", 4.25},
+      {R"("load_in_4bit": true)", 4.5},
+      {group + R"("num_bits": 4, "type": "int", "group_size": 32, "symmetric": true}}})", 4.5},
+      {group + R"("num_bits": 4, "type": "int", "group_size": 32, "symmetric": false}}})", 4.625},
+      {group + R"("num_bits": 4, "type": "float", "group_size": 32}}})", 4.25}};
+  for (const auto& [section, bits] : cases) {
+    const model::Model model = Quantised(section);
+    EXPECT_DOUBLE_EQ(8 * FormatAt(model, 1, "experts.up_proj").BytesPerWeight().value(), bits) << section;
+    EXPECT_EQ(TextAt(model, 1, "gate"), "bf16") << section;
+  }
+}
+
+TEST(Quantization, FollowsNamesGlobsAndPatternsUnderAnyPrefix) {
+  for (const char* entry : {"model.layers.1.self_attn.o_proj", "language_model.model.layers.1.self_attn*", "layers.1.self_attn",
+                            "model.language_model.layers.1.", "*.1.self_attn", R"(re:model\\.layers\\.1\\..*o_proj$)"}) {
+    const model::Model model = Quantised(std::string(R"("quant_method": "fp8", "ignore": [")") + entry + R"("])");
+    EXPECT_EQ(TextAt(model, 1, "o_proj"), "bf16") << entry;
+    EXPECT_EQ(TextAt(model, 2, "o_proj"), "fp8") << entry;
+  }
+}
+
+TEST(Quantization, IsNotMisledByRoutersTowersOrDrafts) {
+  const model::Model model = Quantised(R"("quant_method": "fp8", "ignore": ["mlp.gate", "re:.*mlp.gate$", "mtp.layers.0*",
+      "model.vision_tower.encoder.layers.0.self_attn.q_proj", "mtp.layers.0.self_attn.q_proj", "visual"])");
+  EXPECT_EQ(WeightBytes(model), WeightBytes(Quantised(R"("quant_method": "fp8")")));
+}
+
+TEST(Quantization, GivesEachListedModuleItsOwnFormat) {
+  const model::Model model = Quantised(R"("quant_algo": "MIXED_PRECISION", "quantized_layers": {
+      "model.layers.0.self_attn.q_proj": {"quant_algo": "FP8"}, "lm_head": {"quant_algo": "W4A16_NVFP4"},
+      "model.layers.1.mlp.experts": {"quant_algo": "NVFP4"}, "model.layers.2.mlp.experts.0.w2": {"quant_algo": "FP8"}})");
+  EXPECT_EQ(TextAt(model, 0, "q_proj"), "fp8");
+  EXPECT_EQ(TextAt(model, 0, "k_proj"), "bf16");
+  EXPECT_EQ(TextAt(model, 1, "experts.gate_proj"), "nvfp4");
+  EXPECT_EQ(TextAt(model, 1, "shared_experts.gate_proj"), "bf16");
+  EXPECT_EQ(TextAt(model, 2, "experts.down_proj"), "fp8");
+  EXPECT_EQ(FormatText(model.head_format), "nvfp4 weights_only");
+}
+
+TEST(Quantization, FollowsGptqsRulesForSomeModules) {
+  const model::Model model = Quantised(R"("bits": 4, "group_size": 32,
+      "dynamic": {"-:.*self_attn.*": {}, "+:.*shared_experts.*": {"bits": 8}})");
+  EXPECT_EQ(TextAt(model, 1, "q_proj"), "bf16");
+  EXPECT_EQ(FormatAt(model, 1, "shared_experts.up_proj").number, model::NumberFormat::kInt8);
+  EXPECT_EQ(TextAt(model, 1, "experts.up_proj"), "int4 group=32 zero_points");
+}
+
+TEST(Quantization, RefusesAnUnknownMethodOrPatternByName) {
+  EXPECT_EQ(test::ErrorOf([] { Quantised(R"("quant_method": "aqlm")"); }),
+            "config.json: quantization_config.quant_method: podplan cannot price the quantisation 'aqlm'. Use the "
+            "unquantised model's config and choose the nearest format with --weights.");
+  EXPECT_EQ(test::ErrorOf([] { Quantised(R"("quant_method": "fp8", "ignore": ["re:("])"); }),
+            "config.json: quantization_config.ignore[0]: podplan cannot read the pattern 're:('.");
+}
+
+TEST(Quantization, ReadsAFolderWithItsQuantisationFile) {
+  MemoryFiles files;
+  files.Write("ours/config.json", ConfigText("llama"));
+  files.Write("ours/hf_quant_config.json", R"({"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8"}})");
+  const model::Model model = LoadModel("ours", files);
+  EXPECT_EQ(MainFormat(model), model::NumberFormat::kNvfp4);
+  EXPECT_EQ(model.kv, model::NumberFormat::kFp8);
+}
+
+TEST(Safetensors, HeadersOutrankTheIndexAndADifferenceIsReported) {
+  MemoryFiles files;
+  files.Write("ours/config.json", ConfigText("llama"));
+  const auto size = static_cast<int>(WeightBytes(LoadModel("ours", files)).value());
+  files.Write("ours/model.safetensors.index.json",
+              R"({"metadata": {"total_size": 2000000}, "weight_map": {"a": "one.safetensors", "b": "one.safetensors"}})");
+  files.Write("ours/one.safetensors", "version https://git-lfs.github.com/spec/v1\n");
+  const model::Model from_index = LoadModel("ours", files);
+  ASSERT_EQ(from_index.notes.size(), 1);
+  EXPECT_TRUE(from_index.notes[0].starts_with("The checkpoint's safetensors total 2 MB, but its config describes"));
+
+  const std::string header = R"({"a": {"data_offsets": [0, 8]}, "b": {"data_offsets": [8, )" + std::to_string(size) + "]}}";
+  files.Write("ours/one.safetensors", static_cast<char>(header.size()) + std::string(7, '\0') + header);
+  const model::Model from_header = LoadModel("ours", files);
+  EXPECT_EQ(from_header.stored, Bytes(size));
+  EXPECT_TRUE(from_header.notes.empty());
+}
+
+}  // namespace
+}  // namespace podplan::io
