@@ -32,8 +32,8 @@ void CheckModel(const model::Model& model) {
 
 // The same bytes as each file of a checkpoint, as a model file and as a system file.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  for (const std::string name : {"config.json", "hf_quant_config.json", "model.safetensors.index.json", "model.safetensors",
-                                 "model.yaml", "system.yaml"}) {
+  for (const std::string name : {"config.json", "hf_quant_config.json", "model.safetensors.index.json",
+                                 "model.safetensors", "model.yaml", "system.yaml"}) {
     io::MemoryFiles files;
     files.Write("config.json", kPlainConfig);
     files.Write(name, {reinterpret_cast<const char*>(data), size});

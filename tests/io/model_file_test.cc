@@ -39,7 +39,8 @@ TEST(ModelFile, FormatOneAlwaysOpens) {
 TEST(ModelFile, NamesTheLineAtFault) {
   const auto error = [](const std::string& block) {
     return test::ErrorOf([&] {
-      ReadModelFile("format: 2\nname: ours\nhidden: 8\nvocab: 8\nlayers: 1\npattern: [a]\nkinds:\n  a:\n    - " + block);
+      ReadModelFile("format: 2\nname: ours\nhidden: 8\nvocab: 8\nlayers: 1\npattern: [a]\nkinds:\n  a:\n    - " +
+                    block);
     });
   };
   EXPECT_EQ(error("{kind: mlp, widht: 8}"), "saved.yaml:9: kinds.a[0].widht: unknown key. Did you mean 'width'?");

@@ -35,12 +35,15 @@ TEST(ModelConfig, ReadsGpt2NamesWithTiedEmbeddingsAndATwoMatrixFfn) {
 }
 
 TEST(ModelConfig, FollowsEachWayOfPlacingExperts) {
-  const auto with = [](const std::string& more) { return Small("glm4_moe", kExpertKeys + R"(, "head_dim": 8)" + more); };
+  const auto with = [](const std::string& more) {
+    return Small("glm4_moe", kExpertKeys + R"(, "head_dim": 8)" + more);
+  };
   const model::Model model = with("");
   EXPECT_EQ(ByLayer(model, "shared_width", true), std::vector({0, 32, 32, 32}));
   EXPECT_EQ(TotalParams(model) - ActiveParams(model), 3 * 14 * (3 * 64 * 32) + 1000 * 64);
-  for (const char* way : {R"(, "mlp_layer_types": ["sparse", "dense", "sparse", "dense"])",
-                          R"(, "moe_layer_freq": [1, 0, 1, 0])", R"(, "moe_layers_enum": "0, 2")", R"(, "moe_layers": [0, 2])"}) {
+  for (const char* way :
+       {R"(, "mlp_layer_types": ["sparse", "dense", "sparse", "dense"])", R"(, "moe_layer_freq": [1, 0, 1, 0])",
+        R"(, "moe_layers_enum": "0, 2")", R"(, "moe_layers": [0, 2])"}) {
     EXPECT_EQ(ByLayer(with(way), "experts", true), std::vector({16, 0, 16, 0})) << way;
   }
 }
@@ -57,8 +60,9 @@ TEST(ModelConfig, FollowsEachWayOfDeclaringAWindow) {
 TEST(ModelConfig, FollowsEachWayOfSharingAnIndexer) {
   for (const char* way : {R"("indexer_types": ["full", "shared", "full", "shared"])", R"("index_topk_pattern": "FSFS")",
                           R"("index_topk_freq": 2, "index_skip_topk_offset": 1)"}) {
-    const model::Model model = Small("glm_moe_dsa", kLatentKeys + "," + kExpertKeys + "," + way +
-                                                        R"(, "index_topk": 8, "index_n_heads": 2, "index_head_dim": 16)");
+    const model::Model model =
+        Small("glm_moe_dsa", kLatentKeys + "," + kExpertKeys + "," + way +
+                                 R"(, "index_topk": 8, "index_n_heads": 2, "index_head_dim": 16)");
     EXPECT_EQ(ByLayer(model, "index_heads"), std::vector({2, 0, 2, 0})) << way;
     EXPECT_EQ(KvBytesPerToken(model), Bytes(4 * 20 * 2 + 2 * (16 + 4))) << way;
   }
@@ -98,7 +102,8 @@ TEST(ModelConfig, CountsKimisLinearLayersFromOne) {
 }
 
 TEST(ModelConfig, GivesGemmasFullLayersTheirOwnHeadsInEitherSpelling) {
-  const std::string common = R"("head_dim": 8, "sliding_window": 16, "attention_k_eq_v": true, "num_kv_shared_layers": 2,
+  const std::string common =
+      R"("head_dim": 8, "sliding_window": 16, "attention_k_eq_v": true, "num_kv_shared_layers": 2,
       "use_double_wide_mlp": true,
       "layer_types": ["sliding_attention", "full_attention", "sliding_attention", "full_attention"], )";
   const model::Model plain = Small("gemma4_text", common + R"("global_head_dim": 32, "num_global_key_value_heads": 1)");
@@ -123,9 +128,9 @@ TEST(ModelConfig, ReadsStepsPublishedSpelling) {
 
 TEST(ModelConfig, CountsATowerAndDraftLayersApart) {
   const model::Model plain = Small("llama");
-  const model::Model model = ReadConfigText(
-      R"({"vision_config": {"hidden_size": 16, "depth": 2, "intermediate_size": 32}, "text_config": )" +
-      ConfigText("llama", R"("num_nextn_predict_layers": 1)") + "}");
+  const model::Model model =
+      ReadConfigText(R"({"vision_config": {"hidden_size": 16, "depth": 2, "intermediate_size": 32}, "text_config": )" +
+                     ConfigText("llama", R"("num_nextn_predict_layers": 1)") + "}");
   EXPECT_EQ(WeightBytes(model), WeightBytes(plain));
   EXPECT_EQ(model.encoder_params, 2 * (4 * 16 * 16 + 2 * 16 * 32) + 16 * 64);
   EXPECT_EQ(TotalParams(model.draft), TotalParams(plain.kinds) / 4 + 2 * 64 * 64 + 64);
@@ -154,8 +159,10 @@ TEST(ModelConfig, RefusesWhatItCannotPriceByName) {
             "podplan knows, write a model file (docs/models.md).");
   EXPECT_EQ(ErrorOfSmall("llama", R"("layer_types": ["conv", "conv", "conv", "conv"])"),
             "config.json: layer_types[0]: podplan cannot price layers of type 'conv'.");
-  for (const std::string key : {"mamba_d_state", "num_zero_experts", "ffn_lora_rank", "num_attention_heads_per_layer"}) {
-    EXPECT_TRUE(ErrorOfSmall("llama", '"' + key + R"(": 4)").starts_with("config.json: " + key + ": may change the model's size"));
+  for (const std::string key :
+       {"mamba_d_state", "num_zero_experts", "ffn_lora_rank", "num_attention_heads_per_layer"}) {
+    EXPECT_TRUE(ErrorOfSmall("llama", '"' + key + R"(": 4)")
+                    .starts_with("config.json: " + key + ": may change the model's size"));
     EXPECT_EQ(Small("llama", '"' + key + R"(": 0)").layers(), 4);
   }
 }

@@ -50,8 +50,9 @@ TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
 }
 
 TEST(Quantization, FollowsNamesGlobsAndPatternsUnderAnyPrefix) {
-  for (const char* entry : {"model.layers.1.self_attn.o_proj", "language_model.model.layers.1.self_attn*", "layers.1.self_attn",
-                            "model.language_model.layers.1.", "*.1.self_attn", R"(re:model\\.layers\\.1\\..*o_proj$)"}) {
+  for (const char* entry :
+       {"model.layers.1.self_attn.o_proj", "language_model.model.layers.1.self_attn*", "layers.1.self_attn",
+        "model.language_model.layers.1.", "*.1.self_attn", R"(re:model\\.layers\\.1\\..*o_proj$)"}) {
     const model::Model model = Quantised(std::string(R"("quant_method": "fp8", "ignore": [")") + entry + R"("])");
     EXPECT_EQ(TextAt(model, 1, "o_proj"), "bf16") << entry;
     EXPECT_EQ(TextAt(model, 2, "o_proj"), "fp8") << entry;
@@ -59,7 +60,8 @@ TEST(Quantization, FollowsNamesGlobsAndPatternsUnderAnyPrefix) {
 }
 
 TEST(Quantization, IsNotMisledByRoutersTowersOrDrafts) {
-  const model::Model model = Quantised(R"("quant_method": "fp8", "ignore": ["mlp.gate", "re:.*mlp.gate$", "mtp.layers.0*",
+  const model::Model model =
+      Quantised(R"("quant_method": "fp8", "ignore": ["mlp.gate", "re:.*mlp.gate$", "mtp.layers.0*",
       "model.vision_tower.encoder.layers.0.self_attn.q_proj", "mtp.layers.0.self_attn.q_proj", "visual"])");
   EXPECT_EQ(WeightBytes(model), WeightBytes(Quantised(R"("quant_method": "fp8")")));
 }
@@ -95,7 +97,8 @@ TEST(Quantization, RefusesAnUnknownMethodOrPatternByName) {
 TEST(Quantization, ReadsAFolderWithItsQuantisationFile) {
   MemoryFiles files;
   files.Write("ours/config.json", ConfigText("llama"));
-  files.Write("ours/hf_quant_config.json", R"({"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8"}})");
+  files.Write("ours/hf_quant_config.json",
+              R"({"quantization": {"quant_algo": "NVFP4", "kv_cache_quant_algo": "FP8"}})");
   const model::Model model = LoadModel("ours", files);
   EXPECT_EQ(MainFormat(model), model::NumberFormat::kNvfp4);
   EXPECT_EQ(model.kv, model::NumberFormat::kFp8);
@@ -105,14 +108,16 @@ TEST(Safetensors, HeadersOutrankTheIndexAndADifferenceIsReported) {
   MemoryFiles files;
   files.Write("ours/config.json", ConfigText("llama"));
   const auto size = static_cast<int>(WeightBytes(LoadModel("ours", files)).value());
-  files.Write("ours/model.safetensors.index.json",
-              R"({"metadata": {"total_size": 2000000}, "weight_map": {"a": "one.safetensors", "b": "one.safetensors"}})");
+  files.Write(
+      "ours/model.safetensors.index.json",
+      R"({"metadata": {"total_size": 2000000}, "weight_map": {"a": "one.safetensors", "b": "one.safetensors"}})");
   files.Write("ours/one.safetensors", "version https://git-lfs.github.com/spec/v1\n");
   const model::Model from_index = LoadModel("ours", files);
   ASSERT_EQ(from_index.notes.size(), 1);
   EXPECT_TRUE(from_index.notes[0].starts_with("The checkpoint's safetensors total 2 MB, but its config describes"));
 
-  const std::string header = R"({"a": {"data_offsets": [0, 8]}, "b": {"data_offsets": [8, )" + std::to_string(size) + "]}}";
+  const std::string header =
+      R"({"a": {"data_offsets": [0, 8]}, "b": {"data_offsets": [8, )" + std::to_string(size) + "]}}";
   files.Write("ours/one.safetensors", static_cast<char>(header.size()) + std::string(7, '\0') + header);
   const model::Model from_header = LoadModel("ours", files);
   EXPECT_EQ(from_header.stored, Bytes(size));

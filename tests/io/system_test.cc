@@ -143,8 +143,8 @@ TEST(SystemFile, AddsAndRemovesLevels) {
 }
 
 TEST(SystemFile, SuggestsTheNearestNameOrKey) {
-  EXPECT_EQ(ErrorOf([] { PresetSystem("h200"); }),
-            "--system: 'h200' is neither a preset nor a file. Did you mean 'hgx-h200'?");
+  EXPECT_EQ(ErrorOf([] { PresetSystem("hxg-h200"); }),
+            "--system: 'hxg-h200' is neither a preset nor a file. Did you mean 'hgx-h200'?");
   EXPECT_EQ(ErrorOf([] { ReadSystem("format: 1\nextends: hgx-h100\ngpu:\n  memroy: 80GB\n"); }),
             "ours.yaml:4: gpu.memroy: unknown key. Did you mean 'memory'?");
   EXPECT_EQ(ErrorOf([] { ReadSystem("format: 1\nextends: hgx-h100", {"spin.latency=1us"}); }),

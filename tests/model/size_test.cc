@@ -19,15 +19,16 @@ TEST(ModelSize, MatchesFiguresDerivedFromTheConfigs) {
     const char* id;
     double billions, active_billions, bytes_a_token;
   };
-  for (const auto& [id, billions, active, bytes] : {Figures{"DeepSeek-V3", 671.0, 36.6, 61 * 576 * 2},
-                                                    {"DeepSeek-V3.2", 671.9, 37.5, 61 * (576 * 2 + 132)},
-                                                    {"DeepSeek-V4-Flash", 284.3, 13.3, 21 * 716 / 4.0 + 20 * 584 / 128.0},
-                                                    {"GLM-5.2-FP8", 743.4, 40.3, 78 * 576 * 2 + 21 * 132},
-                                                    {"MiniMax-M3", 426.2, 24.7, 60 * 4 * 256 * 2 + 57 * 128 * 2},
-                                                    {"Kimi-K3", 2779.5, 104.2, 24 * 576 * 2},
-                                                    {"MiMo-V2-Flash", 308.8, 14.8, 9 * 4 * 320 * 2},
-                                                    {"gemma-4-26B-A4B", 25.2, 3.8, 5 * 2 * 1024 * 2},
-                                                    {"NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", 31.6, 3.2, 6 * 2 * 256 * 2}}) {
+  for (const auto& [id, billions, active, bytes] :
+       {Figures{"DeepSeek-V3", 671.0, 36.6, 61 * 576 * 2},
+        {"DeepSeek-V3.2", 671.9, 37.5, 61 * (576 * 2 + 132)},
+        {"DeepSeek-V4-Flash", 284.3, 13.3, 21 * 716 / 4.0 + 20 * 584 / 128.0},
+        {"GLM-5.2-FP8", 743.4, 40.3, 78 * 576 * 2 + 21 * 132},
+        {"MiniMax-M3", 426.2, 24.7, 60 * 4 * 256 * 2 + 57 * 128 * 2},
+        {"Kimi-K3", 2779.5, 104.2, 24 * 576 * 2},
+        {"MiMo-V2-Flash", 308.8, 14.8, 9 * 4 * 320 * 2},
+        {"gemma-4-26B-A4B", 25.2, 3.8, 5 * 2 * 1024 * 2},
+        {"NVIDIA-Nemotron-3-Nano-30B-A3B-BF16", 31.6, 3.2, 6 * 2 * 256 * 2}}) {
     const Model model = io::PresetModel(id);
     EXPECT_NEAR(TotalParams(model) / 1e9, billions, 0.05) << id;
     EXPECT_NEAR(ActiveParams(model) / 1e9, active, 0.05) << id;

@@ -103,7 +103,8 @@ void UseWindowHeads(const Config& config, model::Attention& attention) {
 void UseOwnHeads(const Config& config, int layer, model::Attention& attention) {
   const Field overrides = config[{"per_layer_config"}];
   if (!overrides) return;
-  if (std::ssize(overrides.value().members()) > config.layers()) overrides.Fail("has more entries than there are layers");
+  if (std::ssize(overrides.value().members()) > config.layers())
+    overrides.Fail("has more entries than there are layers");
   for (const auto& [number, own] : overrides.Members()) {
     if (ParseInteger(number, own.Where(), 0, kMostLayers) != layer) continue;
     own.AllowOnly({"num_attention_heads", "num_key_value_heads", "head_dim"});

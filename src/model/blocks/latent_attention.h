@@ -32,7 +32,7 @@ struct LatentAttention {
             Optional("index_heads", index_heads, kMostHeads),
             Optional("index_dim", index_dim, kWidestHead),
             Switch("index_scales", index_scales),
-Switch("output_gate", output_gate)};
+            Switch("output_gate", output_gate)};
   }
 
   Block Lower(double hidden) const {
