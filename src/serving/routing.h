@@ -9,6 +9,11 @@ enum class Routing { kRoundRobin, kLeastLoaded, kPrefix };
 inline constexpr Alias kRoutingAliases[] = {{"power_of_two", "least-loaded"}, {"cache_aware", "prefix"}};
 inline constexpr EnumNames<Routing, 3> kRoutings{"router", {"round-robin", "least-loaded", "prefix"}, kRoutingAliases};
 
+// Each replica has its own cache, so traffic that counts on one must be routed to it.
+constexpr Routing UsualRouting(bool prefix_caching) {
+  return prefix_caching ? Routing::kPrefix : Routing::kLeastLoaded;
+}
+
 // Routing by prefix gives way to balance once the busiest group has this many more requests than the idlest.
 inline constexpr int kPrefixImbalance = 16;
 

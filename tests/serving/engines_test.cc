@@ -35,7 +35,7 @@ TEST(EngineRules, RefuseWhatNoFlagWouldStart) {
            {kV3, Engine::kVllm, {.tp = 8, .pp = 2}, "", Role::kBoth, "hgx-a100"},
            {kV3, Engine::kTrtllm, {.tp = 8, .pp = 2}, "no FP8", Role::kBoth, "hgx-a100"},
            {kV3, Engine::kTrtllm, {.tp = 8}, "NVIDIA", Role::kBoth, "mi300x"},
-           {"zai-org/GLM-5", Engine::kVllm, {.tp = 8}, "sparse attention", Role::kBoth, "hgx-a100"},
+           {"zai-org/GLM-5", Engine::kVllm, {.tp = 8}, "sparse latent attention", Role::kBoth, "hgx-a100"},
            {"Qwen/Qwen3.5-397B-A17B", Engine::kVllm, {.tp = 8, .pp = 2}, "recurrent state", Role::kPrefill},
            {"Qwen/Qwen3-235B-A22B-FP8", Engine::kVllm, {.tp = 8}, "need EP"},  // 1,536 / 8 is 1.5 blocks.
            {"openai/gpt-oss-120b", Engine::kVllm, {.tp = 8}, ""},              // Its MXFP4 experts are padded.

@@ -12,39 +12,14 @@
 #include "commands/serve/job.h"
 #include "commands/serve/launch.h"
 #include "commands/serve/result.h"
-#include "plan/serving/splits.h"
+#include "commands/serve_replay/command.h"
 
 namespace podplan::commands {
 namespace {
 
-using plan::Mode;
 using plan::ServingQuestion;
 
 constexpr std::size_t kMostComparisons = 256;
-
-int ReadGpus(const Args& args, const ServingQuestion& question) {
-  const plan::ServingJob& job = question.job;
-  const bool pools = job.mode == Mode::kDisaggregated;
-  const double pinned = job.pins.least_gpus(job.spare) + (pools ? job.prefill_pins.least_gpus(job.spare) : 0);
-  const bool open = question.aim.saves_gpus() && question.aim.has_load();
-  const double usual = open ? std::min(plan::kOpenBudget, job.system.MostGpus()) : job.system.gpus_per_node;
-  if (!open && args.Given("domain") && !args.Given("gpus"))
-    throw InputError("--domain", "needs a number of GPUs to spread over the domains", "Add --gpus");
-  const int gpus =
-      args.Find<int>("gpus").value_or(static_cast<int>(std::min<double>(std::max(usual, pinned), kMostGpus)));
-  if (pinned > gpus) {
-    throw InputError("--gpus",
-                     fmt::format("{} take at least {} GPUs, not {}", pools ? "the two pools" : "the pinned sizes",
-                                 FormatNumber(pinned), FormatNumber(gpus)),
-                     "A replica takes TP × attention DP × PP GPUs");
-  }
-  if (gpus > job.system.MostGpus()) {
-    throw InputError("--gpus",
-                     fmt::format("{} joins at most {}", job.system.name, Counted(job.system.MostGpus(), "GPU")),
-                     "Ask for fewer, or add a level to the system");
-  }
-  return gpus;
-}
 
 // One for each system and domain size.
 std::vector<ServingQuestion> ReadQuestions(const Args& args, const Context& context,
@@ -52,13 +27,10 @@ std::vector<ServingQuestion> ReadQuestions(const Args& args, const Context& cont
   ServingQuestion question = ReadServingQuestion(args, context, warnings);
   plan::ServingJob& job = question.job;
   const std::vector<hardware::System> systems = LoadSystems(args, context);
-  const std::vector<double> prices = args.List<double>("price");
-  if (!prices.empty() && prices.size() != systems.size()) {
-    throw InputError("--price",
-                     fmt::format("has {} for {}", Counted(static_cast<double>(prices.size()), "price"),
-                                 Counted(static_cast<double>(systems.size()), "system")),
-                     "Give one for each --system, in the same order");
-  }
+  const std::vector<double> prices = ReadPrices(args, systems.size());
+  const bool open = question.aim.saves_gpus() && question.aim.has_load();
+  if (!open && args.Given("domain") && !args.Given("gpus"))
+    throw InputError("--domain", "needs a number of GPUs to spread over the domains", "Add --gpus");
   std::vector<ServingQuestion> questions;
   for (std::size_t index = 0; index < systems.size(); ++index) {
     const hardware::System& system = systems[index];
@@ -68,7 +40,7 @@ std::vector<ServingQuestion> ReadQuestions(const Args& args, const Context& cont
         throw InputError("--system",
                          fmt::format("with --domain makes more than the limit of {} comparisons", kMostComparisons));
       job.system = hardware::WithScaleUpDomain(system, domain);
-      job.gpus = ReadGpus(args, question);
+      job.gpus = ReadGpus(args, job, open);
       questions.push_back(question);
     }
   }
@@ -147,7 +119,8 @@ std::vector<Command> ServeCommands() {
                 "--prefix-hit 90% "
                 "--rate 10 --ttft-p99 5s --tpot 20ms --speculate mtp"},
            .run = Serve,
-           .featured = {"gpus", "engine", "input", "output", "prefix-hit", "ttft", "tpot", "rate", "price", "set"}}};
+           .featured = {"gpus", "engine", "input", "output", "prefix-hit", "ttft", "tpot", "rate", "price", "set"}},
+          ServeReplayCommand()};
 }
 
 }  // namespace podplan::commands

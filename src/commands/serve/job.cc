@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "base/quantity.h"
 #include "commands/inputs.h"
+#include "plan/serving/splits.h"
 
 namespace podplan::commands {
 namespace {
@@ -152,6 +154,35 @@ std::vector<Option> ServingLoadOptions() {
                 .fallback = "0",
                 .least = 0,
                 .most = 1024}});
+}
+
+int ReadGpus(const Args& args, const plan::ServingJob& job, bool open) {
+  const bool pools = job.mode == plan::Mode::kDisaggregated;
+  const double pinned = job.pins.least_gpus(job.spare) + (pools ? job.prefill_pins.least_gpus(job.spare) : 0);
+  const double usual = open ? std::min(plan::kOpenBudget, job.system.MostGpus()) : job.system.gpus_per_node;
+  const int gpus =
+      args.Find<int>("gpus").value_or(static_cast<int>(std::min<double>(std::max(usual, pinned), kMostGpus)));
+  if (pinned > gpus) {
+    throw InputError("--gpus",
+                     fmt::format("{} take at least {} GPUs, not {}", pools ? "the two pools" : "the pinned sizes",
+                                 FormatNumber(pinned), FormatNumber(gpus)),
+                     "A replica takes TP × attention DP × PP GPUs");
+  }
+  if (gpus > job.system.MostGpus()) {
+    throw InputError("--gpus",
+                     fmt::format("{} joins at most {}", job.system.name, Counted(job.system.MostGpus(), "GPU")),
+                     "Ask for fewer, or add a level to the system");
+  }
+  return gpus;
+}
+
+std::vector<double> ReadPrices(const Args& args, std::size_t systems) {
+  std::vector<double> prices = args.List<double>("price");
+  if (prices.empty() || prices.size() == systems) return prices;
+  throw InputError("--price",
+                   fmt::format("has {} for {}", Counted(static_cast<double>(prices.size()), "price"),
+                               Counted(static_cast<double>(systems), "system")),
+                   "Give one for each --system, in the same order");
 }
 
 plan::ServingQuestion ReadServingQuestion(const Args& args, const Context& context,

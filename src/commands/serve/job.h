@@ -25,6 +25,13 @@ std::vector<Option> ServingPinOptions();
 // has no system or GPUs yet, and the question no price.
 plan::ServingQuestion ReadServingQuestion(const Args& args, const Context& context, std::vector<std::string>& warnings);
 
+// --gpus, for a job that has its system and pins. By default one node or, if the count is `open`, as many as are
+// searched.
+int ReadGpus(const Args& args, const plan::ServingJob& job, bool open);
+
+// --price: none, or one for each of so many systems.
+std::vector<double> ReadPrices(const Args& args, std::size_t systems);
+
 // The parts of that reader. ReadPins needs the job's model and spare replicas.
 serving::EngineSettings ReadEngineSettings(const Args& args, const model::Model& model);
 std::vector<Option> EngineSettingOptions();

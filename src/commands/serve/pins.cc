@@ -72,8 +72,9 @@ PoolPins ReadPoolPins(const Args& args, const std::string& prefix, const plan::S
 
 // Pinned replicas describe one pool, unless the second is mentioned.
 std::optional<Mode> ReadMode(const Args& args, const plan::ServingJob& job) {
-  args.Exclude("phase", "mode");
-  const char* flag = args.Given("phase") ? "phase" : "mode";
+  const bool one_phase = args.Declares("phase") && args.Given("phase");
+  if (one_phase) args.Exclude("phase", "mode");
+  const char* flag = one_phase ? "phase" : "mode";
   const std::optional<Mode> mode = args.Find(flag, plan::kModes);
   if (mode == Mode::kPrefill && job.pins.cp > 1)
     throw InputError("--cp", "a prefill pool has no decode CP", "Leave it out");

@@ -206,14 +206,15 @@ spec:
   }
 
   std::string Router() const {
-    std::string script = fmt::format("pip show -q {0} || pip install {0}\n", engine_.router_package);
+    const serving::Command command = engine_.router_command(*launch_.router);
+    std::string script;
+    if (!command.package().empty()) script = fmt::format("pip show -q {0} || pip install {0}\n", command.package());
     for (const auto& [server, replicas] : launch_.pools) {
       const bool with_kv_port = server.role == serving::Role::kPrefill && engine_.routes_by_kv_port;
       script += fmt::format("{0}{1}=$(seq -f '{2}-%.0f.{2}:{3}{4}' 0 {5})\n", AddressList(server.role),
                             with_kv_port ? "_KV" : "", PoolName(server), kReplicaPort,
                             with_kv_port ? fmt::format(" {}", kKvPort) : "", replicas - 1);
     }
-    const serving::Command command = engine_.router_command(*launch_.router);
     const std::string pod =
         Pod("router", script + command.preparation() + command.Line()) + Indented(Probe(serving::kServicePort), 6);
     return Head("apps/v1", "Deployment", name_ + "-router") +

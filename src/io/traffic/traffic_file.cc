@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <span>
+#include <istream>
 #include <utility>
 
 #include "base/error.h"
@@ -24,6 +24,7 @@ namespace podplan::io {
 namespace {
 
 constexpr int kMostRequestTokens = 100'000'000;
+constexpr std::size_t kRowsBetweenReports = 8192;
 constexpr double kLatestTime = 1e19;
 constexpr Seconds kLongestTrace{10 * 365 * 86400.0};
 constexpr std::size_t kLongestJsonLine = std::size_t{16} << 20;
@@ -45,7 +46,8 @@ bool FillsBlocks(const serving::Request& request, std::int64_t block_tokens) {
 // Collects rows, and settles at the end what only the whole file shows: the unit of time and the size of a block.
 class TraceBuilder {
  public:
-  TraceBuilder(const std::string& name, const TrafficHints& hints) : name_(name), hints_(hints) {
+  TraceBuilder(const std::string& name, const TrafficHints& hints, std::function<void()> tick)
+      : name_(name), hints_(hints), tick_(std::move(tick)) {
     if (hints.block_tokens) block_sizes_ = {*hints.block_tokens};
   }
 
@@ -77,6 +79,7 @@ class TraceBuilder {
           "Give one id for each block, and its size as --block-tokens");
     }
     trace_.requests.push_back(request);
+    if (trace_.requests.size() % kRowsBetweenReports == 0) tick_();
   }
 
   serving::Trace Finish(const TrafficColumns& columns, std::vector<std::string>& warnings) && {
@@ -143,6 +146,7 @@ class TraceBuilder {
 
   const std::string& name_;
   const TrafficHints& hints_;
+  std::function<void()> tick_;
   serving::Trace trace_;
   std::vector<int> block_sizes_{std::begin(kUsualBlockTokens), std::end(kUsualBlockTokens)};  // That suit every row.
   std::uint32_t blocks_taken_ = 0;
@@ -229,14 +233,18 @@ bool LooksLikeTraffic(std::string_view start) {
 }
 
 serving::Trace ParseTraffic(std::istream& in, const std::string& name, const TrafficHints& hints,
-                            std::vector<std::string>& warnings) {
+                            std::vector<std::string>& warnings, const std::function<void(double)>& progress) {
+  const auto size = static_cast<double>(in.seekg(0, std::ios::end).tellg());  // Negative for a pipe.
+  in.seekg(0).clear();
   LineReader lines(in, name);
   std::string_view start = Trim(lines.ahead());
   if (start.starts_with("```")) start = Trim(start.substr(std::min(start.find('\n'), start.size())));
   if (start.starts_with('[')) {
     throw InputError(name, "is one JSON array, not a request on each line", "Convert it with jq -c '.[]'");
   }
-  TraceBuilder trace(name, hints);
+  TraceBuilder trace(name, hints, [&] {
+    if (progress && !in.eof()) progress(size > 0 ? static_cast<double>(in.tellg()) / size : 0);
+  });
   const TrafficColumns columns =
       start.starts_with('{') ? ReadJsonRows(lines, name, trace) : ReadCsvRows(lines, name, trace);
   return std::move(trace).Finish(columns, warnings);

@@ -1,6 +1,7 @@
 // Traces of requests, as CSV or JSON Lines. docs/replay.md lists the columns that are understood.
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -26,8 +27,9 @@ struct TrafficHints {
 // Whether a file that begins with `start` names an arrival time and both lengths.
 bool LooksLikeTraffic(std::string_view start);
 
-// Throws InputError with the line of a bad row.
+// Throws InputError with the line of a bad row. `progress` may be empty, and gets the share of a file that has been
+// read.
 serving::Trace ParseTraffic(std::istream& in, const std::string& name, const TrafficHints& hints,
-                            std::vector<std::string>& warnings);
+                            std::vector<std::string>& warnings, const std::function<void(double)>& progress = {});
 
 }  // namespace podplan::io

@@ -15,74 +15,72 @@ using serving::KvPath;
 constexpr int kLengthAllowance = 4;
 
 // An engine starts only if one group has room for a request of the full length, and all pools need the same.
-double AcceptedLength(const serving::ServingSetup& setup, const LaunchRequest& request) {
+std::int64_t AcceptedLength(const serving::Launch& launch, double longest) {
   int times = kLengthAllowance;
-  for (const PoolToLaunch& one : request.pools) {
-    const serving::Replica replica(setup, one.pool.split, one.role);
-    times = std::min(times, replica.MostSequences(request.longest) / one.pool.split.attention_dp);
+  for (const auto& [server, replicas] : launch.pools) {
+    const serving::Replica replica(server.setup, server.split, server.role);
+    const serving::ServingMemory memory = replica.Memory(1, longest, server.sequences * server.split.attention_dp);
+    times = static_cast<int>(std::clamp<double>(memory.kv_capacity / memory.kv, 1, times));
   }
-  return std::max(request.longest, std::min<double>(request.longest * times, setup.model.max_context.value_or(0)));
+  const double context = launch.setup().model.max_context.value_or(0);
+  return static_cast<std::int64_t>(std::ceil(std::max(longest, std::min(longest * times, context))));
 }
 
 // The level that joins all the GPUs, which is the one that the transfer was priced on.
-KvPath KvPathOf(const hardware::System& system, const LaunchRequest& request) {
-  if (request.pools.size() == 1) return KvPath::kNetwork;
-  const int gpus = request.pools.front().pool.gpus() + request.pools.back().pool.gpus();
-  const hardware::Level& level = system.levels[system.LevelSpanning(gpus)];
+KvPath KvPathOf(const hardware::System& system, const ServingPlan& plan) {
+  if (!plan.prefill) return KvPath::kNetwork;
+  const hardware::Level& level = system.levels[system.LevelSpanning(plan.gpus())];
   if (!level.scale_up() || level.link == hardware::Link::kPcie) return KvPath::kNetwork;
-  return system.Nodes(gpus) > 1 ? KvPath::kLinksAcrossNodes : KvPath::kLinksInNode;
+  return system.Nodes(plan.gpus()) > 1 ? KvPath::kLinksAcrossNodes : KvPath::kLinksInNode;
 }
 
-serving::ServerSettings SettingsOf(const serving::ServingSetup& setup, const PoolToLaunch& one) {
-  const serving::ServingSplit& split = one.pool.split;
-  const serving::Replica replica(setup, split, one.role);
-  const int admitted = std::min(one.admitted, replica.most_running());
-  serving::ServerSettings server{{setup, split, one.role}};
+// `admitted` requests may run on the replica at once, and `peak` are expected to.
+serving::ServerSettings SettingsOf(const serving::Replica& replica, const serving::Workload& workload, int admitted,
+                                   double peak) {
+  const Role role = replica.role();
+  admitted = std::min(admitted, replica.most_running());
+  serving::ServerSettings server{{replica.setup(), replica.split(), role}};
   server.kernels = replica.kernels();
-  server.sequences = CeilDiv(admitted, split.attention_dp);
-  server.overlaps = one.overlaps;
-  if (const double chunk = replica.Limits(admitted).any; std::isfinite(chunk))
+  server.sequences = CeilDiv(admitted, replica.split().attention_dp);
+  // The engine overlaps only passes that are large enough, so the largest decide whether it may.
+  server.overlaps = (role != Role::kDecode && replica.Overlaps(FullPrefillBatch(replica, workload))) ||
+                    (role != Role::kPrefill && replica.Overlaps(DecodeBatch(replica, workload, peak)));
+  if (const double chunk = replica.Limits(admitted).any; std::isfinite(chunk)) {
     server.chunk = static_cast<std::int64_t>(chunk);
+  }
   if (const double share = replica.Memory(0, 0, admitted).share; share < 1) server.memory_share = share;
   return server;
 }
 
-}  // namespace
-
-serving::Launch LaunchOf(const serving::ServingSetup& setup, const LaunchRequest& request) {
-  serving::Launch launch;
-  const PoolToLaunch& entry = request.pools.front();
-  const bool pools = request.pools.size() > 1;
-  const int groups = request.routing == serving::Routing::kPrefix ? entry.pool.split.attention_dp : 1;
-  if (pools || (entry.role == Role::kBoth && entry.pool.replicas * groups > 1)) {
-    launch.router = {.pools = pools, .routing = request.routing, .groups = groups};
-  }
-  const double length = AcceptedLength(setup, request);
-  for (const PoolToLaunch& one : request.pools) {
-    serving::ServerSettings server = SettingsOf(setup, one);
-    server.length = static_cast<std::int64_t>(std::ceil(length));
-    server.kv_path = KvPathOf(setup.system, request);
-    server.routed = launch.router || one.role != Role::kBoth;
-    if (&one == &entry) server.host_cache = request.host_cache;
-    launch.pools.push_back({server, one.pool.replicas});
-  }
-  return launch;
+std::optional<serving::RouterSettings> RouterOf(const serving::Launch& launch, serving::Routing routing) {
+  const auto& [entry, replicas] = launch.pools.front();
+  const bool pools = launch.pools.size() > 1;
+  const int groups = routing == serving::Routing::kPrefix ? entry.split.attention_dp : 1;
+  if (!pools && (entry.role != Role::kBoth || replicas * groups == 1)) return std::nullopt;
+  return serving::RouterSettings{.pools = pools, .routing = routing, .groups = groups};
 }
 
-serving::Launch LaunchOf(const serving::ServingSetup& setup, const serving::Workload& workload,
-                         const ServingPlan& plan) {
-  LaunchRequest request{.longest = workload.longest()};
-  if (setup.settings.prefix_caching) request.routing = serving::Routing::kPrefix;
+}  // namespace
+
+serving::Launch LaunchOf(const serving::ServingSetup& setup, const serving::Workload& workload, const ServingPlan& plan,
+                         const LaunchChoices& choices) {
+  serving::Launch launch;
   const auto add = [&](const Pool& pool, Role role, int admitted) {
-    // The engine overlaps only passes that are large enough, so the largest decide whether it may.
     const serving::Replica replica(setup, pool.split, role);
-    const bool overlaps = (role != Role::kDecode && replica.Overlaps(FullPrefillBatch(replica, workload))) ||
-                          (role != Role::kPrefill && replica.Overlaps(DecodeBatch(replica, workload, plan.peak)));
-    request.pools.push_back({pool, role, admitted, overlaps});
+    launch.pools.push_back({SettingsOf(replica, workload, admitted, plan.peak), pool.replicas});
   };
   if (plan.prefill) add(plan.prefill->pool, Role::kPrefill, plan.prefill->admitted);
   add(plan.pool, RoleOfPool(plan.mode), plan.admitted);
-  return LaunchOf(setup, request);
+  launch.pools.front().server.host_cache = choices.host_cache;
+  launch.router = RouterOf(launch, choices.routing.value_or(serving::UsualRouting(setup.settings.prefix_caching)));
+
+  const std::int64_t length = AcceptedLength(launch, choices.longest.value_or(workload.longest()));
+  for (auto& [server, replicas] : launch.pools) {
+    server.length = length;
+    server.kv_path = KvPathOf(setup.system, plan);
+    server.routed = launch.router || server.role != Role::kBoth;
+  }
+  return launch;
 }
 
 }  // namespace podplan::plan

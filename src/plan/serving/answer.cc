@@ -43,13 +43,6 @@ std::int64_t KvRoomOf(ServingSearch& search, const ServingPlan& plan) {
   return each * std::int64_t{plan.pool.replicas - search.job().spare};
 }
 
-std::string Refusal(const serving::ServingSetup& setup, const ServingPlan& plan) {
-  std::string rule(BrokenRule(setup, plan.pool.split, RoleOfPool(plan.mode)));
-  if (rule.empty() && plan.prefill) rule = BrokenRule(setup, plan.prefill->pool.split, Role::kPrefill);
-  if (rule.empty() && plan.prefill) rule = BrokenPairRule(setup, plan.prefill->pool.split, plan.pool.split);
-  return rule;
-}
-
 ListedPlan Review(const RatedPlan& plan, const Aim& aim, ServingSearch& search) {
   const serving::Workload& workload = search.job().workload;
   const serving::Replica replica = search.ReplicaOf(plan.pool.split, RoleOfPool(plan.mode));

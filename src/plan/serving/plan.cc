@@ -31,6 +31,13 @@ Aim LoadOf(const ServingPlan& plan) {
   return {.concurrency = static_cast<int>(plan.concurrency)};
 }
 
+std::string Refusal(const serving::ServingSetup& setup, const ServingPlan& plan) {
+  std::string rule(BrokenRule(setup, plan.pool.split, RoleOfPool(plan.mode)));
+  if (rule.empty() && plan.prefill) rule = BrokenRule(setup, plan.prefill->pool.split, Role::kPrefill);
+  if (rule.empty() && plan.prefill) rule = BrokenPairRule(setup, plan.prefill->pool.split, plan.pool.split);
+  return rule;
+}
+
 ServingJob PinnedTo(ServingJob job, const ServingPlan& plan, bool replicas) {
   const auto pins = [&](const Pool& pool, const PoolPins& old) {
     const serving::ServingSplit& split = pool.split;

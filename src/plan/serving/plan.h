@@ -139,6 +139,9 @@ struct ServingPlan : serving::Service {
 // An aim with no targets and the load that `plan` carries.
 Aim LoadOf(const ServingPlan& plan);
 
+// The engine's rule that `plan` breaks, which only pins can force on it; empty if none.
+std::string Refusal(const serving::ServingSetup& setup, const ServingPlan& plan);
+
 // `job` with the mode and the splits of `plan` pinned, and with `replicas` their numbers too.
 ServingJob PinnedTo(ServingJob job, const ServingPlan& plan, bool replicas);
 

@@ -53,7 +53,11 @@ struct RouterSettings {
 // A shell command with what must come before it.
 class Command {
  public:
-  explicit Command(std::string program) : words_{std::move(program)} {}
+  // `package` is where pip finds the program, if not with the engine.
+  explicit Command(std::string program, std::string_view package = "")
+      : package_(package), words_{std::move(program)} {}
+
+  std::string_view package() const { return package_; }
 
   // Each is a flag with its value, already quoted for the shell. Lines break between them.
   void Add(std::string words) { words_.push_back(std::move(words)); }
@@ -72,6 +76,7 @@ class Command {
   std::string Line(std::string_view runner = "") const;
 
  private:
+  std::string_view package_;
   std::string preparation_;
   std::vector<std::string> variables_;
   std::vector<std::string> words_;

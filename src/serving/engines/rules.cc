@@ -11,6 +11,11 @@ bool HasPartialAttention(const model::Model& model) {
   return model.has_state() || model.has_windows() || model.has_sparse_attention();
 }
 
+bool GathersLatents(const model::Model& model) {
+  return model.AnyBlock(
+      [](const model::Block& block) { return std::ranges::any_of(block.scans, &model::Scan::gathered); });
+}
+
 bool CutsKvCopies(const Candidate& c) {
   return c.model().AnyBlock(
       [&](const model::Block& block) { return block.heads && c.split.tp % (c.split.cp * block.heads->kv) != 0; });
@@ -60,8 +65,8 @@ constexpr Rule kCommonRules[] = {
      [](const Candidate& c) {
        return c.setup.settings.redundant_experts > 0 && (c.split.ep == 1 || !c.has_even_experts());
      }},
-    {"sparse attention has no kernels before Hopper",
-     [](const Candidate& c) { return c.gpu().Before(hardware::kHopper) && c.model().has_sparse_attention(); }},
+    {"sparse latent attention has no kernels before Hopper",
+     [](const Candidate& c) { return c.gpu().Before(hardware::kHopper) && GathersLatents(c.model()); }},
     {"latent attention has no FP8 cache before Ada",
      [](const Candidate& c) {
        return c.gpu().Before(hardware::kAda) && c.fp8_kv() && c.model().has_latent_attention();

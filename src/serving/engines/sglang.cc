@@ -20,9 +20,6 @@ constexpr std::int64_t kDefaultDeepEpTokens = 128;
 constexpr double kMostDeepEpTokens = 1024;
 constexpr std::int64_t kDefaultMoriTokens = 4096;
 
-// What a request counts as in the pool of recurrent states, with prefix caching.
-constexpr int kCachedStates = 5;
-
 // The runner that takes the experts' tokens from DeepEP. Empty for those that have none, and "auto" where it is found
 // unaided.
 std::string_view DeepEpRunner(const Candidate& c) {
@@ -143,8 +140,9 @@ void AddCache(const ServerSettings& server, Command& command) {
     // Left alone, it gives the states nearly half the cache, and admits only as many requests as that holds.
     const bool caching = server.setup.settings.prefix_caching && server.role != Role::kDecode;
     command.AddIf(!caching, "--disable-radix-cache");
-    command.Add(fmt::format("--max-mamba-cache-size {}", std::int64_t{server.sequences} * server.split.attention_dp *
-                                                             (caching ? kCachedStates : 1)));
+    command.Add(
+        fmt::format("--max-mamba-cache-size {}", std::int64_t{server.sequences} * server.split.attention_dp *
+                                                     (caching ? TraitsOf(Engine::kSglang).memory.cached_states : 1)));
   }
   command.AddIf(server.host_cache > Bytes(),
                 fmt::format("--enable-hierarchical-cache --hicache-size {:.0f}", std::ceil(server.host_cache / GB(1))));
@@ -172,7 +170,7 @@ Command ServerCommand(const ServerSettings& server, const std::string& model) {
 }
 
 Command RouterCommand(const RouterSettings& router) {
-  Command command("python3 -m sglang_router.launch_router");
+  Command command("python3 -m sglang_router.launch_router", "sglang-router");
   command.AddIf(router.pools, "--pd-disaggregation");
   command.AddIf(router.groups > 1, "--dp-aware");
   AddRouterFlags(command, router);
@@ -213,7 +211,6 @@ extern const EngineTraits kSglangTraits = {.title = "SGLang",
                                            .kv_port = true,
                                            .routes_by_kv_port = true,
                                            .image = "lmsysorg/sglang:latest",
-                                           .router_package = "sglang-router",
                                            .server_command = sglang::ServerCommand,
                                            .router_command = sglang::RouterCommand};
 

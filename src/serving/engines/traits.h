@@ -36,11 +36,10 @@ struct EngineTraits {
   // Whether it can run two micro-batches where those kernels dispatch over a network.
   bool (*overlaps)(const Candidate& candidate) = [](const Candidate&) { return false; };
 
-  bool mpi = false;                 // One command starts a replica on all its nodes. Otherwise each node runs its own.
-  bool kv_port = false;             // A replica of a prefill or decode pool needs a second port.
-  bool routes_by_kv_port = false;   // Its router must be told each prefill replica's second port.
-  std::string_view image;           // For NVIDIA GPUs; empty where there is no usual one.
-  std::string_view router_package;  // On PyPI.
+  bool mpi = false;                // One command starts a replica on all its nodes. Otherwise each node runs its own.
+  bool kv_port = false;            // A replica of a prefill or decode pool needs a second port.
+  bool routes_by_kv_port = false;  // Its router must be told each prefill replica's second port.
+  std::string_view image;          // For NVIDIA GPUs; empty where there is no usual one.
   Command (*server_command)(const ServerSettings& server, const std::string& model) = nullptr;  // A shell word.
   Command (*router_command)(const RouterSettings& router) = nullptr;
 };

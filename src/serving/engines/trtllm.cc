@@ -124,7 +124,7 @@ Command ServerCommand(const ServerSettings& server, const std::string& model) {
 // It has no router of its own for plain replicas, but speaks the HTTP that vllm-router forwards.
 Command RouterCommand(const RouterSettings& router) {
   if (!router.pools) {
-    Command command("vllm-router");
+    Command command("vllm-router", "vllm-router");
     AddRouterFlags(command, router);
     return command;
   }
@@ -159,7 +159,6 @@ extern const EngineTraits kTrtllmTraits = {.title = "TensorRT-LLM",
                                            .rules = trtllm::kRules,
                                            .kernels = trtllm::ChooseKernels,
                                            .mpi = true,
-                                           .router_package = "vllm-router",
                                            .server_command = trtllm::ServerCommand,
                                            .router_command = trtllm::RouterCommand};
 

@@ -151,7 +151,7 @@ Command ServerCommand(const ServerSettings& server, const std::string& model) {
 }
 
 Command RouterCommand(const RouterSettings& router) {
-  Command command(router.pools ? "vllm-router --vllm-pd-disaggregation" : "vllm-router");
+  Command command(router.pools ? "vllm-router --vllm-pd-disaggregation" : "vllm-router", "vllm-router");
   command.AddSize("--intra-node-data-parallel-size", router.groups);
   AddRouterFlags(command, router);
   command.AddIf(router.pools, "$(printf -- '--prefill http://%s ' $PREFILL)");
@@ -183,7 +183,6 @@ extern const EngineTraits kVllmTraits = {
     .overlaps = [](const Candidate& c) { return !c.on_amd(); },
     .kv_port = true,
     .image = "vllm/vllm-openai:latest",
-    .router_package = "vllm-router",
     .server_command = vllm::ServerCommand,
     .router_command = vllm::RouterCommand};
 

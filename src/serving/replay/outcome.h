@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <vector>
 
 #include "base/names.h"
 #include "base/units.h"
@@ -25,6 +26,13 @@ inline constexpr EnumNames<Delay, kDelayCount> kDelays{
     "delay",
     {"prompts_ahead", "kv_room", "sequence_cap", "prefill", "kv_transfer", "decode", "other_prompts", "preemption"}};
 
+inline std::vector<Delay> DelaysFrom(Delay first, Delay last) {
+  std::vector<Delay> delays;
+  for (int delay = static_cast<int>(first); delay <= static_cast<int>(last); ++delay)
+    delays.push_back(static_cast<Delay>(delay));
+  return delays;
+}
+
 class Delays {
  public:
   Seconds& operator[](Delay delay) { return parts_[static_cast<std::size_t>(delay)]; }
@@ -38,7 +46,6 @@ class Delays {
     for (std::size_t part = 0; part < kDelayCount; ++part) parts_[part] += other.parts_[part] * times;
   }
 
- private:
   Seconds Sum(Delay first, Delay last) const {
     Seconds sum;
     for (auto part = static_cast<std::size_t>(first); part <= static_cast<std::size_t>(last); ++part)
@@ -46,6 +53,7 @@ class Delays {
     return sum;
   }
 
+ private:
   std::array<Seconds, kDelayCount> parts_{};
 };
 

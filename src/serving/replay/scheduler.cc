@@ -84,6 +84,7 @@ void Scheduler::Accept(int request, int group, Seconds now) {
   ++load_;
   if (spec_.role != Role::kDecode) {
     Spend(sequence, Delay::kPrefill, spec_.front_end + spec_.tokenise * RequestOf(sequence).input);
+    if (passes_) Spend(sequence, Delay::kOtherPrompts, last_decode_pass_ * spec_.passes_ahead);
   }
   if (!passes_) {
     due_ = now;
@@ -259,28 +260,43 @@ Seconds Scheduler::CycleTime(Batch batch, double micro_batches) const {
   return spec_.pass(batch) * std::max(1.0, micro_batches * spec_.slowest_stage_share);
 }
 
-Scheduler::Passes Scheduler::PromptPass(Seconds now) {
-  Batch batch = spec_.mixes_prefill ? Decodes() : Batch();
-  double all_tokens = 0;
-  double most_scores = 0;
-  for (Group& group : groups_) {
-    const double budget = PromptBudget(group);
-    double tokens = 0;
-    double scores = 0;  // Twice the pairs of a new token and one that it attends to.
-    for (auto next = group.prefilling.begin(); next != group.prefilling.end() && tokens < budget; ++next) {
-      const double taken = std::min(next->to_prefill, budget - tokens);
-      const double before = RequestOf(*next).input + next->generated - next->to_prefill;
-      scores += taken * (2 * before + taken);
-      tokens += taken;
-      next->to_prefill -= taken;
-    }
-    group.to_prefill -= tokens;
-    all_tokens += tokens;
-    batch.prompt_tokens = std::max(batch.prompt_tokens, tokens);
-    most_scores = std::max(most_scores, scores);
+// Takes the group's next chunk from its prompts. A pass is priced as if cut from equal prompts, so their start and end
+// are means over the chunk's tokens.
+Batch Scheduler::TakeChunk(Group& group) const {
+  const double budget = PromptBudget(group);
+  Batch chunk;
+  for (auto next = group.prefilling.begin(); next != group.prefilling.end() && chunk.prompt_tokens < budget; ++next) {
+    const double taken = std::min(next->to_prefill, budget - chunk.prompt_tokens);
+    const double before = RequestOf(*next).input + next->generated - next->to_prefill;
+    chunk.prompt_tokens += taken;
+    chunk.prompt_cached += taken * before;
+    chunk.prompt_length += taken * (before + taken);
+    next->to_prefill -= taken;
   }
-  // A token of a whole prompt attends to half of it, so this is the length whose prompts would cost the same.
-  batch.prompt_length = most_scores / batch.prompt_tokens;
+  if (chunk.prompt_tokens == 0) return {};
+  group.to_prefill -= chunk.prompt_tokens;
+  chunk.prompt_cached /= chunk.prompt_tokens;
+  chunk.prompt_length /= chunk.prompt_tokens;
+  return chunk;
+}
+
+// It waits for the group with the most tokens, and in attention for the one that scores the most pairs of them.
+Scheduler::Passes Scheduler::PromptPass(Seconds now) {
+  const auto pairs = [](const Batch& chunk) {
+    return chunk.prompt_tokens * (chunk.prompt_cached + chunk.prompt_length);
+  };
+  Batch batch = spec_.mixes_prefill ? Decodes() : Batch();
+  Batch deepest;
+  double all_tokens = 0;
+  for (Group& group : groups_) {
+    const Batch chunk = TakeChunk(group);
+    all_tokens += chunk.prompt_tokens;
+    batch.prompt_tokens = std::max(batch.prompt_tokens, chunk.prompt_tokens);
+    if (pairs(chunk) > pairs(deepest)) deepest = chunk;
+  }
+  const double fill = deepest.prompt_tokens / batch.prompt_tokens;
+  batch.prompt_cached = deepest.prompt_cached * fill;
+  batch.prompt_length = deepest.prompt_length * fill;
   batch.prompt_groups = all_tokens / batch.prompt_tokens / groups();
 
   const double chunks = std::max(1.0, std::ceil(batch.prompt_tokens / spec_.chunk_tokens));

@@ -43,9 +43,10 @@ struct ReplicaSpec {
   bool caches_prefixes = true;
   double assumed_hit = 0;  // The share of each prompt that is cached, where the trace does not say.
 
-  Seconds front_end;    // For each request,
-  Seconds tokenise;     // and each token of its prompt.
-  KvTransfer handover;  // From a prefill pool to a decode pool.
+  Seconds front_end;        // For each request,
+  Seconds tokenise;         // and each token of its prompt.
+  double passes_ahead = 0;  // That a busy engine has scheduled before it sees a request.
+  KvTransfer handover;      // From a prefill pool to a decode pool.
 };
 
 // Slower memory that keeps a copy of each prompt's KV.
@@ -153,6 +154,7 @@ class Scheduler {
   bool HoldsPromptsBack();
   Batch Decodes() const;
   Seconds CycleTime(Batch batch, double micro_batches) const;
+  Batch TakeChunk(Group& group) const;
   Passes PromptPass(Seconds now);
   Passes DecodePasses(Seconds now);
   void StopAfter(Seconds time);
