@@ -93,6 +93,10 @@ std::vector<hardware::System> LoadSystems(const Args& args, const Context& conte
   for (const std::string& name : args.List<std::string>("system")) {
     const auto settings = args.List<std::string>("set");
     hardware::System system = io::LoadSystem(name, settings, context.files);
+    if (system.gpu_spec && system.gpu().announced && context.warn) {
+      context.warn(
+          fmt::format("The {} is announced and not shipping; its figures are preliminary.", system.gpu().name));
+    }
     if (args.Declares("fabric") && args.Given("fabric")) system.fabric = args.Get<std::string>("fabric");
     systems.push_back(system.fabric ? WithFabricRates(std::move(system), context, settings) : std::move(system));
   }

@@ -14,6 +14,8 @@ double Matrix::ParamsOnRank(int ranks) const {
 
 bool Matrix::SplitsGroup(int ranks) const {
   if (cut == Cut::kWhole || ranks == 1 || format.group == 0) return false;
+  // Where a KV head outgrows a block without filling whole ones, as in MiMo, the checkpoint scales each head apart.
+  if (heads > 0 && out / heads >= format.rows) return false;
   const double whole = cut == Cut::kInputs ? in : out;
   const double slice = whole * ParamsOnRank(ranks) / params();
   return slice < whole && std::fmod(slice, cut == Cut::kInputs ? format.group : format.rows) != 0;

@@ -77,6 +77,10 @@ TEST(Matrix, ARankMustHoldWholeQuantisationGroups) {
   Matrix keys = Lower(Attention{.heads = 32, .kv_heads = 2, .head_dim = 128, .value_dim = 128}, 4096).matrices[1];
   keys.format = kBlockFp8;
   EXPECT_FALSE(keys.SplitsGroup(8));  // Each rank has a copy of one head.
+  keys.out = 2 * 192;
+  EXPECT_FALSE(keys.SplitsGroup(2));
+  keys.out = 2 * 64;
+  EXPECT_TRUE(keys.SplitsGroup(2));
 }
 
 TEST(WhyNotTp, KeepsGroupsOfHeadsWhole) {
