@@ -168,6 +168,7 @@ test("each kind of file opens a view that reads it", () =>
       ["nccl", "c.yaml", fabric, /fabric simulate.*c\.yaml/],
       ["scale", "topology.conf", example("topology/slurm-tree.conf"), /fabric import topology\.conf/],
       ["pool", "pool.yaml", example("pool.yaml"), /pool pool\.yaml/],
+      ["scale", "requests.csv", `timestamp,input_tokens,output_tokens\n${[0, 1, 2, 3].map((time) => `${time}.5,900,100\n`).join("")}`, /serve replay requests\.csv/],
       ["scale", "trace.txt", example("pool-trace.txt"), /pool replay trace\.txt/],
     ];
     for (const [view, name, text, command] of drops) {

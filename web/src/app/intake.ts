@@ -29,11 +29,11 @@ async function contentOf(file: Blob): Promise<Content> {
   }
 }
 
-/** Of a checkpoint's folder only the model's configs matter, not its weights, tokenizer or code. */
+/** Of a checkpoint's folder only the model's configs and index matter, not its weights, tokenizer or code. */
 async function withoutWeights(found: Found): Promise<Found> {
   const config = found.files.find(([below]) => below === "/config.json")?.[1];
   if (!config || (await describe({ "config.json": await contentOf(config) }))[0]?.kind !== "model") return found;
-  const isConfig = /^\/(?!tokenizer|generation|.*processor)[^/]*config\.json$/;
+  const isConfig = /^\/(?!tokenizer|generation|.*processor)[^/]*(config|safetensors\.index)\.json$/;
   return { ...found, files: found.files.filter(([below]) => isConfig.test(below)) };
 }
 

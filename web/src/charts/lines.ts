@@ -75,7 +75,7 @@ export function drawLines(lines: Lines, width: number, theme: Theme): Drawing {
       type: "line",
       step: stepped && "end",
       symbol: "circle",
-      symbolSize: dashed || points.length > 40 ? 3 : 6,
+      symbolSize: dashed || stepped || points.length > 40 ? 3 : 6,
       lineStyle: { width: dashed ? 1.5 : 2.25, type: dashed ? "dashed" : "solid" },
     };
   });
