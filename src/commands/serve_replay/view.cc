@@ -13,6 +13,7 @@ using plan::ReplayTrial;
 using serving::Delay;
 
 constexpr int kTraceLaunchLines = 8;
+constexpr int kFinalistsShown = 6;
 
 constexpr EnumNames<Delay, serving::kDelayCount> kDelayWords{
     "delay",
@@ -147,10 +148,10 @@ std::string WorthSentence(const TraceResult& result) {
   const auto& [with, without] = *result.worth;
   const plan::Offload& offload = *result.question().offload;
   const std::string tier =
-      fmt::format("{} {}, read at {} a GPU,", Format(offload.size),
-                  offload.place == plan::OffloadPlace::kHost ? "of host memory a node" : "of pooled memory",
+      fmt::format("{} {} at {} a GPU", Format(offload.size),
+                  offload.place == plan::OffloadPlace::kHost ? "of host memory on each node" : "of pooled memory",
                   Format(plan::OffloadPath(result.question()).bandwidth));
-  if (!with) return fmt::format("With {} no deployment tried carries the trace, so its worth is unknown.", tier);
+  if (!with) return fmt::format("With {}, no deployment tried carries the trace, so its worth is unknown.", tier);
   if (!without)
     return fmt::format("Only with {} does any deployment tried carry the trace: {}.", tier, plan::Label(with->plan));
   const int saved = *result.worth->gpus_saved();
@@ -174,7 +175,7 @@ void AddTrialRow(Table& table, const TraceResult& result, std::size_t system, co
 
 // Each system's best or, for one system, its finalists.
 void AddFinalists(Document& document, const TraceResult& result) {
-  Table table;
+  Table table{.shown = kFinalistsShown};
   const bool systems = result.answers.size() > 1;
   for (std::size_t system = 0; system < result.answers.size(); ++system) {
     for (const ReplayTrial& trial : result.answers[system].finalists) {
@@ -184,6 +185,7 @@ void AddFinalists(Document& document, const TraceResult& result) {
     }
   }
   if (table.rows() < 2) return;
+  if (systems) table.shown.reset();
   if (!systems) table.DropColumn("system");
   table.DropEmptyColumns();
   document.Add(Heading{systems ? "The best on each system" : "The finalists"});
@@ -196,8 +198,8 @@ void AddTraceAssumptions(Document& document, const TraceResult& result) {
   const model::Model& model = question.job.model;
   const serving::ReplayScore& score = result.best()->score;
   document.assumptions = {
-      fmt::format("{} with {} weights and {} KV under {}, routed {} with seed {}. The caches start empty.", model.name,
-                  model::kNumberFormats[model::MainFormat(model)], model::kNumberFormats[model.kv],
+      fmt::format("{} with {} weights and {} KV under {}, with the {} router and seed {}. The caches start empty.",
+                  model.name, model::kNumberFormats[model::MainFormat(model)], model::kNumberFormats[model.kv],
                   TraitsOf(question.job.engine).title, serving::kRoutings[question.routing], question.seed),
       fmt::format(
           "With the pass model's error, the mean TTFT is {} and the mean TPOT {}. A queue near its limit magnifies "

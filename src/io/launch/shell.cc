@@ -15,10 +15,11 @@ std::string PoolInstructions(const serving::PoolLaunch& pool) {
   constexpr EnumNames<serving::Role, 3> kTitles{"title", {"Replicas", "Prefill pool", "Decode pool"}};
   std::string text;
   if (server.routed) {
-    text = fmt::format("# {}: start {}, each with its node's address in HOST and its own PORT{}{}.\n",
+    text = fmt::format("# {}: start {}, each with its node's address in HOST, and its own {}PORT{}.\n",
                        kTitles[server.role], pool.replicas,
-                       engine.kv_port && server.role != serving::Role::kBoth ? ", KV_PORT" : "",
-                       server.split.gpus() < server.setup.system.gpus_per_node ? " and GPUs" : "");
+
+                       server.split.gpus() < server.setup.system.gpus_per_node ? "GPUs and " : "",
+                       engine.kv_port && server.role != serving::Role::kBoth ? " and KV_PORT" : "");
   }
   if (server.nodes() > 1 && !engine.mpi) {
     text += fmt::format(

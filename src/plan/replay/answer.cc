@@ -6,15 +6,20 @@
 #include "plan/serving/rivals.h"
 #include "plan/serving/search.h"
 #include "plan/serving/splits.h"
+#include "serving/engines/rules.h"
 
 namespace podplan::plan {
 namespace {
 
 // The formulas know nothing of bursts or of evictions, and misjudge the kinds of deployment in different ways. So the
 // finalists are the best of each kind, rather than several variants of one.
-constexpr std::size_t kRanked = 40;
-constexpr std::size_t kMostFinalists = 6;
-constexpr std::size_t kMostPooledFinalists = 2;
+constexpr std::size_t kRanked = 24;
+constexpr std::size_t kMostAggregated = 5;
+constexpr std::size_t kMostPooled = 3;
+
+// Further prefill splits are tried if they take at most this share of the time of the one before over a prompt.
+constexpr std::size_t kMostQuickerPrefills = 2;
+constexpr double kQuicker = 0.8;
 
 Aim AimAt(const ReplayQuestion& question) {
   const serving::ReplayTargets& targets = question.targets;
@@ -26,26 +31,70 @@ Aim AimAt(const ReplayQuestion& question) {
           .requests_per_s = std::max(kLeastRate, question.summary.peak_requests_per_s)};
 }
 
-bool SameKind(const ServingPlan& a, const ServingPlan& b) {
+std::vector<ServingPlan> BestOfEachKind(const std::vector<ServingPlan>& ranked, std::size_t most) {
   const auto kind = [](const ServingPlan& plan) {
-    const serving::ServingSplit& split = plan.pool.split;
-    return std::tuple(plan.mode, split.tp, split.attention_dp, split.pp);
+    return std::tuple(plan.pool.split.tp, plan.pool.split.attention_dp, plan.pool.split.pp);
   };
-  return kind(a) == kind(b);
+  std::vector<ServingPlan> kept;
+  for (const ServingPlan& plan : ranked) {
+    if (kept.size() < most && std::ranges::find(kept, kind(plan), kind) == kept.end()) kept.push_back(plan);
+  }
+  return kept;
 }
 
-std::vector<ServingPlan> Varied(const std::vector<ServingPlan>& ranked) {
-  std::vector<ServingPlan> finalists;
-  std::size_t pooled = 0;
-  const bool all_pooled = std::ranges::all_of(ranked, [](const ServingPlan& plan) { return plan.prefill.has_value(); });
-  for (const ServingPlan& plan : ranked) {
-    if (finalists.size() == kMostFinalists) break;
-    if (std::ranges::any_of(finalists, [&](const ServingPlan& kept) { return SameKind(kept, plan); })) continue;
-    if (plan.prefill && !all_pooled && ++pooled > kMostPooledFinalists) continue;
-    finalists.push_back(plan);
+// Picks among a search's plans for one aim, with or without the need to hold the trace's longest request.
+class Shortlister {
+ public:
+  Shortlister(ServingSearch& search, const Aim& aim, double longest) : search_(search), aim_(aim), longest_(longest) {}
+
+  // The fewest GPUs first.
+  std::vector<ServingPlan> Plans() {
+    std::vector<ServingPlan> plans = BestOfEachKind(Ranked(Mode::kAggregated), kMostAggregated);
+    const std::vector<ServingPlan> pooled = BestOfEachKind(Ranked(Mode::kDisaggregated), kMostPooled);
+    plans.insert(plans.end(), pooled.begin(), pooled.end());
+    if (!pooled.empty()) AddQuickerPrefills(pooled.front(), plans);
+    std::erase_if(plans, [&](const ServingPlan& plan) {
+      return plan.prefill && !Holds(plan.prefill->pool.split, Role::kPrefill);
+    });
+    std::ranges::stable_sort(plans, {}, &ServingPlan::gpus);
+    return plans;
   }
-  return finalists;
-}
+
+ private:
+  bool Holds(const serving::ServingSplit& split, Role role) const {
+    return search_.ReplicaOf(split, role).MostSequences(longest_) > 0;
+  }
+
+  std::vector<ServingPlan> Ranked(Mode wanted) const {
+    const auto family = [&](const serving::ServingSplit& split, Mode mode) {
+      return mode == wanted && Holds(split, RoleOfPool(mode));
+    };
+    return search_.Rank(aim_, {.count = kRanked, .family = family});
+  }
+
+  // A trace's longest prompts are further from the mean than the formulas suppose.
+  void AddQuickerPrefills(ServingPlan plan, std::vector<ServingPlan>& plans) const {
+    const int gpus = plan.prefill->pool.gpus();
+    std::size_t added = 0;
+    for (const Prefiller& prefiller : search_.prefillers()) {
+      PrefillPool& prefill = *plan.prefill;
+      const bool better = prefiller.latency < prefill.prefill * kQuicker || !Holds(prefill.pool.split, Role::kPrefill);
+      if (!better || !Holds(prefiller.split, Role::kPrefill) ||
+          !serving::BrokenPairRule(search_.setup(), prefiller.split, plan.pool.split).empty()) {
+        continue;
+      }
+      const int replicas = std::max(1 + search_.job().spare, gpus / prefiller.split.gpus());
+      prefill.pool = {prefiller.split, search_.job().prefill_pins.replicas.value_or(replicas)};
+      prefill.prefill = prefiller.latency;
+      plans.push_back(plan);
+      if (++added == kMostQuickerPrefills) return;
+    }
+  }
+
+  ServingSearch& search_;
+  const Aim& aim_;
+  double longest_;
+};
 
 // By the trace's busiest minute. Where the formulas find nothing, they are asked for less and less, since a replay
 // may still pass, and otherwise shows how near a deployment comes.
@@ -53,20 +102,9 @@ std::vector<ServingPlan> Shortlist(const ReplayQuestion& question, ServingSearch
   const Aim asked = AimAt(question);
   const Aim any_speed{.goal = Goal::kGpus, .requests_per_s = asked.requests_per_s};
   const Aim any_load{.goal = Goal::kThroughput};
-  const auto holds_longest = [&](const serving::ServingSplit& split, Role role) {
-    return search.ReplicaOf(split, role).MostSequences(question.summary.longest) > 0;
-  };
-  const PlanFamily roomy = [&](const serving::ServingSplit& split, Mode mode) {
-    return holds_longest(split, RoleOfPool(mode));
-  };
-  for (const bool only_roomy : {true, false}) {
+  for (const double longest : {question.summary.longest, 1.0}) {
     for (const Aim& aim : {asked, any_speed, any_load}) {
-      std::vector<ServingPlan> ranked =
-          search.Rank(aim, {.count = kRanked, .family = only_roomy ? roomy : PlanFamily()});
-      std::erase_if(ranked, [&](const ServingPlan& plan) {
-        return only_roomy && plan.prefill && !holds_longest(plan.prefill->pool.split, Role::kPrefill);
-      });
-      if (!ranked.empty()) return Varied(ranked);
+      if (std::vector<ServingPlan> plans = Shortlister(search, aim, longest).Plans(); !plans.empty()) return plans;
     }
   }
   const std::optional<ServingPlan> pinned = search.Estimate({});

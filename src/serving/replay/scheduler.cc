@@ -253,13 +253,6 @@ Batch Scheduler::Decodes() const {
   return {.decodes = decodes, .context = context / decodes};
 }
 
-// One trip through the stages, or the slowest stage's work on every micro-batch if that is longer.
-Seconds Scheduler::CycleTime(Batch batch, double micro_batches) const {
-  batch.decodes /= micro_batches;
-  batch.prompt_tokens /= micro_batches;
-  return spec_.pass(batch) * std::max(1.0, micro_batches * spec_.slowest_stage_share);
-}
-
 // Takes the group's next chunk from its prompts. A pass is priced as if cut from equal prompts, so their start and end
 // are means over the chunk's tokens.
 Batch Scheduler::TakeChunk(Group& group) const {
@@ -299,14 +292,26 @@ Scheduler::Passes Scheduler::PromptPass(Seconds now) {
   batch.prompt_length = deepest.prompt_length * fill;
   batch.prompt_groups = all_tokens / batch.prompt_tokens / groups();
 
+  return WithPrompts(batch, now);
+}
+
+// Each chunk rides in a micro-batch of its own, and any others only decode. A cycle is a chunk's trip through the
+// stages, or the slowest stage's work on all the micro-batches if that is longer.
+Scheduler::Passes Scheduler::WithPrompts(Batch batch, Seconds now) const {
   const double chunks = std::max(1.0, std::ceil(batch.prompt_tokens / spec_.chunk_tokens));
-  const double micro_batches = std::min<double>(std::max(chunks, batch.decodes), spec_.stages);
-  const Seconds each = CycleTime(batch, micro_batches);
+  const double micro_batches = std::max(chunks, std::min<double>(batch.decodes, spec_.stages));
+  batch.decodes /= micro_batches;
+  batch.prompt_tokens /= chunks;
+  const Seconds trip = spec_.pass(batch);
+  Seconds work = trip * chunks;
+  if (micro_batches > chunks)
+    work += spec_.pass({.decodes = batch.decodes, .context = batch.context}) * (micro_batches - chunks);
+  const Seconds cycle = std::max(trip, work * spec_.slowest_stage_share);
   return {.start = now,
-          .each = each,
+          .each = cycle,
           .decodes = spec_.mixes_prefill,
-          .interruption = spec_.mixes_prefill ? std::max(Seconds(), each - last_decode_pass_) : each,
-          .drain = each * (micro_batches - 1) / spec_.stages};
+          .interruption = spec_.mixes_prefill ? std::max(Seconds(), cycle - last_decode_pass_) : cycle,
+          .drain = std::max(Seconds(), trip * (1 + (chunks - 1) * spec_.slowest_stage_share) - cycle)};
 }
 
 // As many as can pass before a request ends or the KV runs out.
@@ -324,7 +329,9 @@ Scheduler::Passes Scheduler::DecodePasses(Seconds now) {
   }
   const std::int64_t passes = AtLeastOne(count);
   batch.context += static_cast<double>(passes - 1) / 2 * spec_.tokens_per_pass;
-  last_decode_pass_ = CycleTime(batch, std::min<double>(batch.decodes, spec_.stages));
+  const double micro_batches = std::min<double>(batch.decodes, spec_.stages);
+  batch.decodes /= micro_batches;
+  last_decode_pass_ = spec_.pass(batch) * std::max(1.0, micro_batches * spec_.slowest_stage_share);
   return {.start = now, .each = last_decode_pass_, .count = passes};
 }
 

@@ -153,9 +153,9 @@ class Scheduler {
 
   bool HoldsPromptsBack();
   Batch Decodes() const;
-  Seconds CycleTime(Batch batch, double micro_batches) const;
   Batch TakeChunk(Group& group) const;
   Passes PromptPass(Seconds now);
+  Passes WithPrompts(Batch batch, Seconds now) const;
   Passes DecodePasses(Seconds now);
   void StopAfter(Seconds time);
   void Start(Seconds now);
