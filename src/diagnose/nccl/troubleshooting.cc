@@ -77,7 +77,8 @@ std::vector<const Cause*> Ranked(const std::vector<Cause>& causes, const Run& ru
   for (const Cause& cause : causes) {
     if (cause.only.empty() || Holding(cause.only, run) != nullptr) ranked.push_back(&cause);
   }
-  std::ranges::stable_partition(ranked, [&](const Cause* cause) { return Holding(cause->first, run) != nullptr; });
+  std::stable_partition(ranked.begin(), ranked.end(),
+                        [&](const Cause* cause) { return Holding(cause->first, run) != nullptr; });
   return ranked;
 }
 

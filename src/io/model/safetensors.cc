@@ -27,8 +27,9 @@ std::optional<Bytes> BytesOfShard(const std::string& path, const Files& files) {
   std::array<char, 8> prefix{};
   if (!stream->read(prefix.data(), prefix.size())) return std::nullopt;
   std::uint64_t length = 0;
-  for (auto byte = prefix.rbegin(); byte != prefix.rend(); ++byte)
-    length = length << 8U | static_cast<unsigned char>(*byte);
+  for (std::size_t place = 0; place < prefix.size(); ++place) {
+    length |= std::uint64_t{static_cast<unsigned char>(prefix[place])} << (8 * place);
+  }
   if (length > kLargestHeader) return std::nullopt;
   std::string header(length, ' ');
   if (!stream->read(header.data(), static_cast<std::streamsize>(length))) return std::nullopt;
