@@ -44,9 +44,11 @@ std::vector<std::string> CellsOf(const std::string& row, char separator) {
 
 CsvReader::CsvReader(LineReader& lines, std::string name, const IsHeader& is_header)
     : lines_(lines), name_(std::move(name)) {
+  constexpr std::string_view kSeparators = ",;\t";
   for (auto line = lines_.Next(); line && lines_.number() <= kMostLinesAboveHeader; line = lines_.Next()) {
     const std::string row(*line);
-    separator_ = std::ranges::max({',', ';', '\t'}, {}, [&](char separator) { return CellsOf(row, separator).size(); });
+    separator_ =
+        *std::ranges::max_element(kSeparators, {}, [&](char separator) { return CellsOf(row, separator).size(); });
     header_ = CellsOf(row, separator_);
     if (header_.size() > 1 && (!is_header || is_header(*this))) return;
   }

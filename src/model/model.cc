@@ -26,7 +26,9 @@ bool AnyScan(const Model& model, int Scan::*limit) {
 
 void Convert(const Model& model, NumberFormat number, std::vector<Block>& blocks) {
   const bool experts = model.has_experts();
-  const bool experts_only = experts && (number == NumberFormat::kMxfp4 || number == NumberFormat::kInt4);
+  const bool plain_attention = !model.has_latent_attention() && !model.has_state();
+  const bool experts_only =
+      experts && (number == NumberFormat::kMxfp4 || (number == NumberFormat::kInt4 && !plain_attention));
   const bool spares_attention = number == NumberFormat::kNvfp4 && model.has_latent_attention();
   const Format format = PublishedFormat(number, experts);
   for (Block& block : blocks) {

@@ -72,8 +72,8 @@ struct Model {
 std::string_view WhyNotTp(const Model& model, int tp);
 
 // `model` as a checkpoint in `format` would store it. A checkpoint already in that format keeps its own mix.
-// Otherwise MXFP4 and INT4 quantise only the routed experts of an expert model, NVFP4 leaves latent attention at 16
-// bits, and the other formats cover every layer, as published checkpoints do.
+// Otherwise it follows published checkpoints. Of an expert model, MXFP4 quantises only the routed experts, and so does
+// INT4 where attention is latent or linear. NVFP4 leaves latent attention at 16 bits. The rest cover every layer.
 Model WithWeights(Model model, NumberFormat format);
 
 // The format that holds most of the parameters, by which a checkpoint is known.

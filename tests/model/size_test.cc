@@ -61,6 +61,18 @@ TEST(ModelSize, PartsAndStagesAddUpToTheWhole) {
   }
 }
 
+TEST(WithWeights, SparesWhatPublishedCheckpointsSpare) {
+  const auto attention = [](const char* id, NumberFormat format) {
+    return WithWeights(io::PresetModel(id), format).kinds.back().blocks.front().matrices.back().format;
+  };
+  EXPECT_EQ(attention("Qwen3-30B-A3B", NumberFormat::kInt4), UsualFormat(NumberFormat::kInt4));
+  EXPECT_EQ(attention("Qwen3-30B-A3B", NumberFormat::kMxfp4), Format());
+  EXPECT_EQ(attention("Qwen3-30B-A3B", NumberFormat::kFp8), kBlockFp8);
+  EXPECT_EQ(attention("Qwen3-32B", NumberFormat::kFp8), UsualFormat(NumberFormat::kFp8));
+  EXPECT_EQ(attention("DeepSeek-V3", NumberFormat::kInt4), Format());
+  EXPECT_EQ(attention("DeepSeek-V3", NumberFormat::kNvfp4), Format());
+}
+
 TEST(Scan, TheMeanOverAPromptIsThatOfItsTokens) {
   for (const Scan& scan : {Scan{}, Scan{.window = 128}, Scan{.stride = 128}, Scan{.stride = 4, .top_k = 512}}) {
     double sum = 0;
