@@ -13,6 +13,7 @@ inline constexpr int kMostExperts = 65536;
 inline constexpr int kMostSharedExperts = 64;
 inline constexpr int kLongestConvolution = 64;
 inline constexpr int kWidestMatrix = 1 << 24;
+inline constexpr double kMostOuterParams = 1e15;  // In per-layer embeddings, or in an encoder.
 inline constexpr int kLongestContext = 2'000'000'000;
 
 }  // namespace podplan::model

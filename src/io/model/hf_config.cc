@@ -49,6 +49,10 @@ model::Model OuterParts(const Field& root, const Config& config) {
     if (model.encoder_params == 0)
       model.notes.emplace_back("The config does not size its vision tower, which is left out.");
   }
+  if (std::max(model.layer_embeddings, model.encoder_params) > model::kMostOuterParams) {
+    root.Fail(fmt::format("its per-layer embeddings or its vision tower pass the limit of {} parameters",
+                          model::kMostOuterParams));
+  }
   if (root["audio_config"] || root["sound_config"]) model.notes.emplace_back("The audio encoder is left out.");
   if (config.stand_in()) {
     model.notes.push_back(

@@ -107,14 +107,14 @@ model::Model ModelFromTree(const Field& root) {
                      .tied_embeddings = root["tied_embeddings"] && root["tied_embeddings"].Flag()};
   if (root["max_context"]) model.max_context = root["max_context"].Int(1, model::kLongestContext);
   if (root["learned_positions"]) model.learned_positions = root["learned_positions"].Int(0, model::kLongestContext);
-  if (root["layer_embeddings"]) model.layer_embeddings = root["layer_embeddings"].Number(0, 1e15);
+  if (root["layer_embeddings"]) model.layer_embeddings = root["layer_embeddings"].Number(0, model::kMostOuterParams);
   if (root["head"]) model.head_format = FormatFromText(root["head"]);
   if (root["kv"]) model.kv = root["kv"].Choice(model::kNumberFormats);
   if (const Field draft = root["draft"]) {
     draft.AllowOnly({"layers", "blocks"});
     model.draft = {{ReadBlocks(draft["blocks"], model.hidden), draft["layers"].Int(1, model::kMostLayers)}};
   }
-  if (root["encoder_params"]) model.encoder_params = root["encoder_params"].Number(0, 1e15);
+  if (root["encoder_params"]) model.encoder_params = root["encoder_params"].Number(0, model::kMostOuterParams);
   if (root["notes"]) {
     for (const Field& note : root["notes"].Items()) model.notes.push_back(note.Text());
   }
