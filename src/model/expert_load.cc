@@ -36,4 +36,13 @@ ExpertLoad BusiestRank(const Routing& routing, double tokens, int ep, const Skew
 
 double RanksPerToken(const Routing& routing, int ep) { return ep * (1 - std::pow(1 - 1.0 / ep, routing.per_token)); }
 
+double PartsReached(const Routing& routing, int parts) {
+  const double unlimited = RanksPerToken(routing, parts);
+  if (routing.groups_per_token == 0 || routing.groups_per_token >= routing.groups) return unlimited;
+  // The chosen groups lie in `open` parts, over which the token's experts then fall.
+  const double chosen = 1.0 * routing.groups_per_token / routing.groups;
+  const double open = parts * (1 - std::pow(1 - chosen, std::max(1.0, 1.0 * routing.groups / parts)));
+  return open <= 1 ? 1 : std::min(unlimited, open * (1 - std::pow(1 - 1 / open, routing.per_token)));
+}
+
 }  // namespace podplan::model

@@ -24,4 +24,8 @@ ExpertLoad BusiestRank(const Routing& routing, double tokens, int ep, const Skew
 // How many of `ep` ranks one token is sent to.
 double RanksPerToken(const Routing& routing, int ep);
 
+// How many of `parts` equal sets of experts, such as ranks or nodes, one token visits where the router keeps it to a
+// few of its groups.
+double PartsReached(const Routing& routing, int parts);
+
 }  // namespace podplan::model

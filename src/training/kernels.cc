@@ -21,39 +21,62 @@ Seconds Kernel(const Machine& machine, Seconds arithmetic, Bytes traffic) {
          tuning.kernel;
 }
 
-}  // namespace
-
-Passes ProjectionTime(const Machine& machine, const Projection& p, model::NumberFormat format) {
+Passes ProductsTime(const Machine& machine, const Projection& p, model::NumberFormat format) {
   const bool narrow = format != model::NumberFormat::kBf16;
-  const double efficiency = narrow ? machine.tuning().narrow_gemm_efficiency : machine.tuning().gemm_efficiency;
+  const Tuning& tuning = machine.tuning();
+  const double efficiency = (narrow ? tuning.narrow_gemm_efficiency : tuning.gemm_efficiency) *
+                            (p.matrices > 1 ? tuning.grouped_gemm_speed : 1);
   const FlopRate rate = machine.gpu().Peak(format) * efficiency;
   // The last wave of output tiles leaves part of the GPU idle. A product with few tiles is split along its depth.
   const auto arithmetic = [&](double results, double depth) {
-    return Flops(2 * depth * (results + std::min(results, machine.tuning().idle_outputs))) / rate;
+    return Flops(2 * depth * (results + std::min(results, tuning.idle_outputs))) / rate;
   };
   const Bytes operand = model::BytesPerValue(format);
   const double inputs = p.rows * p.in;
   const double outputs = p.rows * p.out;
   const double weights = p.in * p.out * p.matrices;
-  // Megatron adds each weight gradient to an FP32 sum, which it reads and writes. FSDP writes 16 bits.
-  const Bytes gradient(machine.fsdp() ? 2 : 8);
+  // Megatron adds each weight gradient to its sum, which it reads and writes. FSDP writes 16 bits.
+  const Bytes gradient(machine.framework().fsdp ? 2 : machine.sums_in_bf16() ? 4 : 8);
 
-  const Passes products{
+  Passes products{
       .forward = Kernel(machine, arithmetic(outputs, p.in), operand * (inputs + weights) + kActivation * outputs),
-      .backward =
-          Kernel(machine, arithmetic(inputs, p.out), operand * (outputs + weights) + kActivation * inputs) +
-          Kernel(machine, arithmetic(weights, p.rows / p.matrices), operand * (inputs + outputs) + gradient * weights)};
+      .backward = Kernel(machine, arithmetic(inputs, p.out), operand * (outputs + weights) + kActivation * inputs)};
+  if (!machine.job().frozen()) {
+    products.weights =
+        Kernel(machine, arithmetic(weights, p.rows / p.matrices), operand * (inputs + outputs) + gradient * weights);
+    products.backward += products.weights;
+  }
   if (!narrow) return products;
   const Bytes cast = kActivation + 2 * operand;  // Read once; written by rows and by columns.
-  return products + PointwiseTime(machine, cast * inputs, cast * outputs);
+  return products + tuning.cast_cost * PointwiseTime(machine, cast * inputs, cast * outputs);
 }
 
-Passes ProjectionTime(const Machine& machine, const std::vector<Projection>& projections) {
-  Passes sum;
-  for (const Projection& projection : projections) {
-    sum = sum + ProjectionTime(machine, projection, FormatOf(machine.job().precision));
+// Two thin products forward and four backward, each reading or adding to a whole activation. A quantised base is also
+// expanded to 16 bits before each of its own two.
+Passes AdapterTime(const Machine& machine, const Projection& p) {
+  const TrainingJob& job = machine.job();
+  Passes time;
+  if (p.adapter_width > 0) {
+    const Seconds arithmetic =
+        Flops(2 * p.rows * job.lora_rank * p.adapter_width) / (machine.gpu().bf16 * machine.tuning().gemm_efficiency);
+    const Seconds pair = Kernel(machine, arithmetic, kActivation * p.rows * p.adapter_width);
+    time = {pair, 2 * pair, pair};
   }
-  return sum;
+  if (model::BitsOf(job.frozen_format) == 16) return time;
+  const Seconds expansion =
+      machine.tuning().expansion_traffic * p.in * p.out * p.matrices / machine.gpu().memory_bandwidth;
+  return time + Passes{expansion, expansion};
+}
+
+}  // namespace
+
+Passes ProjectionTime(const Machine& machine, const Projection& projection) {
+  const Passes products = ProductsTime(machine, projection, FormatOf(machine.job().precision));
+  return machine.job().frozen() ? products + AdapterTime(machine, projection) : products;
+}
+
+Passes HeadTime(const Machine& machine, const Projection& head) {
+  return ProductsTime(machine, head, model::NumberFormat::kBf16);
 }
 
 Passes AttentionTime(const Machine& machine, const BlockShape& shape, int pieces) {
@@ -62,7 +85,7 @@ Passes AttentionTime(const Machine& machine, const BlockShape& shape, int pieces
   const Tuning& tuning = machine.tuning();
   const double seq = machine.job().seq;
   const double queries = shape.tokens * shape.heads;
-  if (machine.job().framework == Framework::kMegatron2022) {
+  if (!machine.framework().flash_attention) {
     const double scores = queries * seq;  // The masked half too.
     const Flops work(2 * scores * (block.heads->key_dim + block.heads->value_dim));
     const Seconds arithmetic = work / (machine.gpu().bf16 * tuning.gemm_efficiency);

@@ -11,6 +11,7 @@ struct LayerMemory {
   Bytes kept;     // Activations of one micro-batch, from its forward pass until its backward pass.
   Bytes working;  // On top of those while the layer's backward pass runs.
   Bytes scratch;  // Allocated once and shared by all layers of a stage.
+  Bytes graphed;  // A graph's own copies of its input and output, for each micro-batch in hand.
 };
 
 LayerMemory MemoryOf(const Machine& machine, const model::LayerKind& layer, const TrainingSplit& split);

@@ -33,14 +33,16 @@ void AddProjection(const model::Matrix& matrix, int ranks, Projection tokens, st
     tokens.in = matrix.cut == Cut::kInputs ? matrix.in / ranks : matrix.in;
     all.push_back(tokens);
   }
-  all.back().out += matrix.ParamsOnRank(ranks) / all.back().in;
+  const double out = matrix.ParamsOnRank(ranks) / all.back().in;
+  all.back().out += out;
+  if (matrix.use == Use::kDense) all.back().adapter_width += all.back().in + out;
 }
 
 // An FFN's activation function lies before each matrix that is cut by its inputs.
-void AddActivation(const std::vector<Projection>& ffn, BlockShape& shape) {
+void AddActivation(const std::vector<Projection>& ffn, BlockShape::Activation& activation) {
   const Projection& up = ffn[ffn.size() - 2];
-  shape.activation_in += up.rows * up.out;
-  shape.activation_out += ffn.back().rows * ffn.back().in;
+  activation.in += up.rows * up.out;
+  activation.out += ffn.back().rows * ffn.back().in;
 }
 
 }  // namespace
@@ -49,6 +51,7 @@ BlockShape ShapeOf(const Machine& machine, const model::Block& block, const Trai
   const double tokens = Tokens(machine.job(), split);
   const double own = OwnTokens(machine.job(), split);
   BlockShape shape{.block = block, .tokens = tokens, .own_tokens = own};
+  shape.dense.reserve(block.matrices.size());
   if (block.heads) AddHeads(*block.heads, split.tp, shape);
   if (block.routing) {
     const model::Skew skew{.straggler = machine.tuning().routing_chance, .imbalance = machine.job().expert_imbalance};
@@ -61,13 +64,16 @@ BlockShape ShapeOf(const Machine& machine, const model::Block& block, const Trai
       AddProjection(matrix, split.expert_tp,
                     {.rows = rows, .matrices = block.routing->experts / split.ep, .kept_rows = rows}, shape.experts);
     } else if (matrix.use == Use::kDense) {
-      const bool keeps_all = matrix.cut == Cut::kInputs || (matrix.cut == Cut::kOutputs && machine.fsdp());
+      const bool keeps_all = matrix.cut == Cut::kInputs || (matrix.cut == Cut::kOutputs && machine.framework().fsdp);
       AddProjection(matrix, split.tp,
-                    {.rows = matrix.cut == Cut::kWhole ? own : tokens, .kept_rows = keeps_all ? tokens : own},
+                    {.rows = matrix.cut == Cut::kWhole ? own : tokens,
+                     .kept_rows = keeps_all ? tokens : own,
+                     .expands_latent = block.heads && block.heads->latent && matrix.cut == Cut::kOutputs},
                     shape.dense);
     }
     if (!block.heads && matrix.cut == Cut::kInputs) {
-      AddActivation(matrix.use == Use::kExpert ? shape.experts : shape.dense, shape);
+      const bool routed = matrix.use == Use::kExpert;
+      AddActivation(routed ? shape.experts : shape.dense, routed ? shape.expert_activation : shape.dense_activation);
     }
   }
   return shape;
@@ -81,18 +87,34 @@ Projection HeadOf(const Machine& machine, const TrainingSplit& split) {
           .kept_rows = OwnTokens(machine.job(), split)};
 }
 
-Flops ModelFlops(const model::Model& model, const TrainingJob& job) {
-  double products = model::EmbeddingParams(model);  // Multiply-adds for one token.
+double AdapterParams(const model::Model& model, int rank) {
+  double widths = 0;
   for (const model::LayerKind& layer : model.kinds) {
     for (const model::Block& block : layer.blocks) {
-      double mixing = block.recurrence ? block.recurrence->flops().value() / 2 : 0;
-      for (const model::Scan& scan : block.scans) {
-        if (!scan.indexer) mixing += scan.MeanAttended(job.seq) * scan.heads * scan.prompt_width;
+      for (const model::Matrix& matrix : block.matrices) {
+        if (matrix.use == Use::kDense) widths += layer.count * (matrix.in + matrix.out);
       }
-      products += layer.count * (block.ActiveParams() + block.Params(Use::kRouter) + mixing);
     }
   }
-  return Flops(6 * products * job.tokens());
+  return rank * widths;
+}
+
+Flops ModelFlops(const model::Model& model, const TrainingJob& job) {
+  // Multiply-adds for one token, on the way forward.
+  double weights = model::EmbeddingParams(model);
+  double mixing = 0;
+  for (const model::LayerKind& layer : model.kinds) {
+    for (const model::Block& block : layer.blocks) {
+      weights += layer.count * (block.ActiveParams() + block.Params(Use::kRouter));
+      if (block.recurrence) mixing += layer.count * block.recurrence->flops().value() / 2;
+      for (const model::Scan& scan : block.scans) {
+        if (!scan.indexer) mixing += layer.count * scan.MeanAttended(job.seq) * scan.heads * scan.prompt_width;
+      }
+    }
+  }
+  // The backward pass has two products for each forward one, but a frozen weight needs no gradient.
+  const double products = (job.frozen() ? 2 : 3) * weights + 3 * (mixing + AdapterParams(model, job.lora_rank));
+  return Flops(2 * products * job.tokens());
 }
 
 }  // namespace podplan::training

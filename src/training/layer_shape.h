@@ -16,7 +16,9 @@ struct Projection {
   double in = 0;
   double out = 0;
   int matrices = 1;
-  double kept_rows = 0;  // Of the input, for the backward pass. Megatron gathers the rest again.
+  double kept_rows = 0;      // Of the input, for the backward pass. Megatron gathers the rest again.
+  double adapter_width = 0;  // The inputs and outputs of all its adapters, for each unit of their rank.
+  bool expands_latent = false;
 };
 
 struct BlockShape {
@@ -36,14 +38,21 @@ struct BlockShape {
   Bytes sent;                       // and their size.
 
   // Values that enter an FFN's activation function, and that leave it.
-  double activation_in = 0;
-  double activation_out = 0;
+  struct Activation {
+    double in = 0;
+    double out = 0;
+  };
+  Activation dense_activation;
+  Activation expert_activation;
 };
 
 BlockShape ShapeOf(const Machine& machine, const model::Block& block, const TrainingSplit& split);
 
 // The output head, with Megatron's padding of the vocabulary.
 Projection HeadOf(const Machine& machine, const TrainingSplit& split);
+
+// Of LoRA's adapters, r(in + out) for each dense matrix of the layers.
+double AdapterParams(const model::Model& model, int rank);
 
 // The forward and backward FLOPs that a step needs, without recomputation: the numerator of MFU.
 Flops ModelFlops(const model::Model& model, const TrainingJob& job);

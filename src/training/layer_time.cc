@@ -1,5 +1,9 @@
 #include "training/layer_time.h"
 
+#include <utility>
+
+#include "hardware/roofline.h"
+#include "training/exchange.h"
 #include "training/kernels.h"
 
 namespace podplan::training {
@@ -11,26 +15,31 @@ using collective::Op;
 Passes BlockPointwise(const Machine& machine, const BlockShape& shape) {
   const double stream = shape.own_tokens * machine.model().hidden;
   const double rotated = shape.tokens * (shape.query_width + shape.kv_width / 2);
-  // A grouped product cannot add a bias itself: each expert's results are read and written to add it, and again to
-  // join.
-  const Projection up = shape.experts.empty() || !shape.block.biased ? Projection() : shape.experts.front();
-  const double common = 2 * rotated + 4 * up.rows * (up.in + up.out) + shape.activation_out;
-  return PointwiseTime(machine, kActivation * (5 * stream + shape.activation_in + common),
-                       kActivation * (6 * stream + 2 * shape.activation_in + common));
+  const auto [in, out] = shape.dense_activation;
+  return PointwiseTime(machine, kActivation * (5 * stream + 2 * rotated + in + out),
+                       kActivation * (6 * stream + 2 * rotated + 2 * in + out));
 }
 
-// Sorting token copies by rank and by expert, and back again.
-Passes RoutingTime(const Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
-  const Seconds time =
-      machine.tuning().routing_cost * 4 * shape.sent * split.expert_tp / machine.gpu().memory_bandwidth;
-  return {time, time};
+// The memory-bound operators on the experts' tokens. Their shapes are known only as they run, so they fuse badly.
+Passes RoutedPointwise(const Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
+  if (shape.experts.empty()) return {};
+  // Token copies are sorted by expert and back again, each a read and a write. With NCCL they are sorted by rank first.
+  const int sorts = split.ep > 1 && split.dispatch == Dispatch::kAllToAll ? 2 : 1;
+  const Projection& up = shape.experts.front();
+  const auto [in, out] = shape.expert_activation;
+  // A grouped product cannot add a bias itself: each expert's results are read and written to add it, and again to
+  // join.
+  const double common = 4 * sorts * up.rows * up.in + out + (shape.block.biased ? 4 * up.rows * (up.in + up.out) : 0);
+  return machine.tuning().routed_cost *
+         PointwiseTime(machine, kActivation * (in + common), kActivation * (2 * in + common));
 }
 
 // For one block whose products take `products`.
 Passes TensorTime(Machine& machine, const TrainingSplit& split, double tokens, Passes products) {
+  if (split.tp == 1) return {};
   const Bytes size = kActivation * tokens * machine.model().hidden;
-  const collective::Group group = TensorGroup(split);
-  const double overlap = OverlapsTensor(machine.system(), split) ? machine.tuning().tensor_overlap : 0;
+  const Ranks group = TensorGroup(split);
+  const double overlap = OverlapsTensor(machine.setting(), split) ? machine.tuning().tensor_overlap : 0;
   if (!split.sequence_parallel) {
     // Only the backward reduction has other work beside it: the weights' gradient.
     const Seconds reduce = machine.Time(Op::kAllReduce, group, size);
@@ -39,83 +48,121 @@ Passes TensorTime(Machine& machine, const TrainingSplit& split, double tokens, P
   const Seconds gather = machine.Time(Op::kAllGather, group, size);
   const Seconds both = gather + machine.Time(Op::kReduceScatter, group, size);
   // Megatron gathers the input again for the weights' gradient, where torchtitan keeps it.
-  const Seconds again = machine.fsdp() ? Seconds() : gather;
+  const Seconds again = machine.framework().fsdp ? Seconds() : gather;
   return {Exposed(both, products.forward, overlap), Exposed(both + again, products.backward, overlap)};
 }
 
 Passes ContextTime(Machine& machine, const TrainingSplit& split, const BlockShape& shape, Passes attention) {
-  if (!shape.block.heads) return {};
-  const collective::Group group = ContextGroup(split);
+  if (!shape.block.heads || split.cp == 1) return {};
+  const Ranks group = ContextGroup(split);
   const Bytes per_width = kActivation * shape.tokens;
   if (split.cp_method == CpMethod::kAllToAll) {
     const Seconds time = machine.Time(Op::kAllToAll, group, per_width * (shape.query_width + shape.kv_width)) +
                          machine.Time(Op::kAllToAll, group, per_width * shape.output_width);
     return {time, time};
   }
+  if (machine.framework().gathers_keys) {
+    const Bytes all = per_width * shape.kv_width * split.cp;
+    return {machine.Time(Op::kAllGather, group, all), machine.Time(Op::kReduceScatter, group, all)};
+  }
   // Each hop runs beside the attention to the block before it. Backward, the block's gradient travels with it.
   const Seconds hop = machine.Time(Op::kSendRecv, group, per_width * shape.kv_width);
-  const double overlap = machine.Overlap(group);
+  const double overlap = machine.tuning().overlap;
   return (split.cp - 1.0) * Passes{Exposed(hop, attention.forward / split.cp, overlap),
                                    Exposed(2 * hop, attention.backward / split.cp, overlap)};
 }
 
-// Dispatch and combine; experts that are split by TP also gather their tokens and scatter the results.
-Passes ExpertTime(Machine& machine, const TrainingSplit& split, const BlockShape& shape) {
-  if (shape.experts.empty()) return {};
-  const collective::Group sharers{split.expert_tp, 1};
-  const Seconds time = 2 * machine.Time(Op::kAllToAll, ExpertGroup(split), shape.sent) +
-                       machine.Time(Op::kAllGather, sharers, shape.sent * split.expert_tp) +
-                       machine.Time(Op::kReduceScatter, sharers, shape.sent * split.expert_tp);
-  return {time, time};
+// One layer's operators, by what recomputation and overlap may do with them.
+struct LayerTimes {
+  Passes mixing;
+  Passes dense;
+  Passes experts;
+  Passes pointwise;
+  Seconds cheap_outputs;  // The forward time of what Selective::kCheapOutputs repeats.
+  Passes tensor;
+  Passes context;
+  Seconds exchange;  // For each pass.
+  // The host's time to queue a pass. The routed experts' shapes change, so no graph can hold them.
+  Seconds launch;
+  Seconds expert_launch;
+
+  Passes compute() const { return mixing + dense + experts + pointwise; }
+};
+
+void AddBlock(Machine& machine, const TrainingSplit& split, const BlockShape& shape, LayerTimes& times) {
+  const Tuning& tuning = machine.tuning();
+  const bool ring = split.cp_method == CpMethod::kRing && !machine.framework().gathers_keys;
+  const Passes mixing = AttentionTime(machine, shape, ring ? split.cp : 1);
+  const bool eager = machine.framework().compiled && TraitsOf(split.schedule).splits_backward;
+  const Passes pointwise = (eager ? tuning.uncompiled_cost : 1) * BlockPointwise(machine, shape);
+  Passes dense;
+  for (const Projection& projection : shape.dense) {
+    const Passes time = ProjectionTime(machine, projection);
+    dense = dense + time;
+    if (projection.expands_latent) times.cheap_outputs += time.forward;
+  }
+  for (const Projection& projection : shape.experts)
+    times.experts = times.experts + ProjectionTime(machine, projection);
+  times.mixing = times.mixing + mixing;
+  times.dense = times.dense + dense;
+  times.pointwise = times.pointwise + pointwise + RoutedPointwise(machine, split, shape);
+  if (shape.block.routing || (shape.block.heads && shape.block.heads->latent)) times.cheap_outputs += pointwise.forward;
+  if (shape.block.Reduces()) times.tensor = times.tensor + TensorTime(machine, split, shape.tokens, dense);
+  times.context = times.context + ContextTime(machine, split, shape, mixing);
+  times.exchange += ExchangeTime(machine, split, shape);
+  if (!split.cuda_graphs) times.launch += tuning.layer_launch / 2;  // The constant is for a layer of two blocks.
+  if (shape.block.routing)
+    times.expert_launch += tuning.routing_launch + shape.experts.front().matrices * tuning.expert_launch;
 }
 
-// What the host needs to queue one pass through a block. The constant is for a layer of two.
-Seconds LaunchTime(const Tuning& tuning, const BlockShape& shape) {
-  if (shape.experts.empty()) return tuning.layer_launch / 2;
-  return tuning.layer_launch / 2 + tuning.routing_launch + shape.experts.front().matrices * tuning.expert_launch;
+// What recomputation runs a second time, with the traffic and the launches that it needs.
+Work Repeated(const Machine& machine, const TrainingSplit& split, const LayerTimes& times) {
+  const Seconds launch = times.launch + times.expert_launch;
+  if (split.recompute == Recompute::kNone) return {};
+  if (split.recompute == Recompute::kFull) {
+    return {.recompute = times.compute().forward,
+            .launch = launch,
+            .tensor = times.tensor.forward,
+            .context = times.context.forward,
+            .expert = times.exchange};
+  }
+  switch (SelectiveOf(machine)) {
+    case Selective::kAttention:
+      return {.recompute = times.mixing.forward, .context = times.context.forward};
+    case Selective::kCheapOutputs:
+      return {.recompute = times.cheap_outputs};
+    case Selective::kEveryOtherProduct:
+      return {.recompute = times.dense.forward / 2 + times.experts.forward + times.pointwise.forward,
+              .launch = launch,
+              .tensor = times.tensor.forward / 2,
+              .context = times.context.forward};
+  }
+  return {};
 }
 
 }  // namespace
 
-double RepeatedShare(Framework framework, Recompute recompute) {
-  if (recompute == Recompute::kFull) return 1;
-  return recompute == Recompute::kSelective && framework == Framework::kFsdp ? 0.5 : 0;
-}
-
-Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSplit& split) {
-  const int pieces = split.cp_method == CpMethod::kRing ? split.cp : 1;
-  Passes core;
-  Passes compute;
-  Passes tensor;
-  Passes context;
-  Passes exchange;
-  Seconds launch;
-  for (const model::Block& block : layer.blocks) {
-    const BlockShape shape = ShapeOf(machine, block, split);
-    const Passes mixing = AttentionTime(machine, shape, pieces);
-    const Passes dense = ProjectionTime(machine, shape.dense);
-    core = core + mixing;
-    compute = compute + mixing + dense + ProjectionTime(machine, shape.experts) + BlockPointwise(machine, shape) +
-              RoutingTime(machine, split, shape);
-    if (block.Reduces()) tensor = tensor + TensorTime(machine, split, shape.tokens, dense);
-    context = context + ContextTime(machine, split, shape, mixing);
-    exchange = exchange + ExpertTime(machine, split, shape);
-    launch += LaunchTime(machine.tuning(), shape);
-  }
-  const double overlap = OverlapsExperts(machine.job(), split) ? machine.tuning().expert_overlap : 0;
-  const Passes expert{Exposed(exchange.forward, compute.total() / 2, overlap),
-                      Exposed(exchange.backward, compute.total() / 2, overlap)};
-
-  const double repeated = RepeatedShare(machine.job().framework, split.recompute);
-  const double core_repeated = split.recompute == Recompute::kSelective && repeated == 0 ? 1 : 0;
-  Work work{.forward = compute.forward,
+Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSplit& split, bool overlaps_experts) {
+  LayerTimes times;
+  for (const model::Block& block : layer.blocks) AddBlock(machine, split, ShapeOf(machine, block, split), times);
+  const Passes compute = times.compute();
+  Work work = Repeated(machine, split, times);
+  work.Add({.forward = compute.forward,
             .backward = compute.backward,
-            .recompute = repeated * compute.forward + core_repeated * core.forward,
-            .tensor = tensor.total() + repeated * tensor.forward,
-            .context = context.total() + (repeated + core_repeated) * context.forward,
-            .expert = expert.total() + repeated * expert.forward};
+            .launch = 2 * (times.launch + times.expert_launch),
+            .tensor = times.tensor.total(),
+            .context = times.context.total(),
+            .expert = 2 * times.exchange,
+            .weights = compute.weights});
+  if (overlaps_experts) {
+    work.hidden = work.expert - Exposed(work.expert, compute.total() + work.recompute, machine.tuning().expert_overlap);
+    work.expert -= work.hidden;
+  }
   // The host queues kernels ahead of the GPU, so the slower of the two sets the pace.
-  work.launch = std::max(Seconds(), (2 + repeated) * launch - work.total());
+  const Seconds host = std::exchange(work.launch, {});
+  work.launch =
+      hardware::Roofline(host, work.total(), times.expert_launch > Seconds() ? machine.tuning().routing_stall : 0) -
+      work.total();
   return work;
 }
 
@@ -123,7 +170,8 @@ Work EmbeddingWork(Machine& machine, const TrainingSplit& split) {
   const Projection table = HeadOf(machine, split);
   const Bytes rows = kActivation * table.rows * table.in;
   // Backward writes a dense gradient for the whole table, then adds it to the running sum.
-  const Passes lookup = PointwiseTime(machine, 2 * rows, rows + Bytes(12) * table.in * table.out);
+  const Passes lookup =
+      PointwiseTime(machine, 2 * rows, machine.job().frozen() ? Bytes() : rows + Bytes(12) * table.in * table.out);
   return {.forward = lookup.forward,
           .backward = lookup.backward,
           .tensor = machine.Time(Op::kAllReduce, TensorGroup(split), rows)};
@@ -133,15 +181,15 @@ Work LossWork(Machine& machine, const TrainingSplit& split) {
   const Projection head = HeadOf(machine, split);
   const Bytes traffic = machine.tuning().logit_traffic * head.rows * head.out;
   // Logits are widened to FP32 and normalised; their gradient is scaled and narrowed again.
-  const Passes compute =
-      ProjectionTime(machine, head, model::NumberFormat::kBf16) + PointwiseTime(machine, 0.6 * traffic, 0.4 * traffic);
+  const Passes compute = HeadTime(machine, head) + PointwiseTime(machine, 0.6 * traffic, 0.4 * traffic);
   // The input's gradient is summed over TP, as are three numbers for each token's softmax.
-  const collective::Group group = TensorGroup(split);
+  const Ranks group = TensorGroup(split);
   return {.forward = compute.forward,
           .backward = compute.backward,
           .launch = machine.tuning().loss_stall,
           .tensor = machine.Time(Op::kAllReduce, group, kActivation * head.rows * head.in) +
-                    3 * machine.Time(Op::kAllReduce, group, Bytes(4) * head.rows)};
+                    3 * machine.Time(Op::kAllReduce, group, Bytes(4) * head.rows),
+          .weights = compute.weights};
 }
 
 }  // namespace podplan::training

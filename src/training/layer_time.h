@@ -14,6 +14,9 @@ struct Work {
   Seconds tensor;
   Seconds context;
   Seconds expert;
+  // These two are in no total.
+  Seconds weights;  // The part of `backward` that gives the weights' gradients.
+  Seconds hidden;   // The experts' traffic that runs beside another micro-batch.
 
   Seconds total() const { return forward + backward + recompute + launch + tensor + context + expert; }
 
@@ -25,14 +28,13 @@ struct Work {
     tensor += times * other.tensor;
     context += times * other.context;
     expert += times * other.expert;
+    weights += times * other.weights;
+    hidden += times * other.hidden;
   }
 };
 
-Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSplit& split);
+Work LayerWork(Machine& machine, const model::LayerKind& layer, const TrainingSplit& split, bool overlaps_experts);
 Work EmbeddingWork(Machine& machine, const TrainingSplit& split);
 Work LossWork(Machine& machine, const TrainingSplit& split);  // With the output head.
-
-// The share of layers whose whole forward pass runs twice.
-double RepeatedShare(Framework framework, Recompute recompute);
 
 }  // namespace podplan::training

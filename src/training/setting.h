@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <map>
-#include <utility>
 
 #include "collective/communicator.h"
 #include "hardware/system.h"
 #include "model/model.h"
+#include "training/frameworks/traits.h"
 #include "training/job.h"
 #include "training/tuning.h"
 
@@ -22,26 +23,45 @@ struct Setting {
   const evidence::Constants* collective_constants = nullptr;  // data/calibration/collective.json
 };
 
-// Where each kind of parallelism puts its ranks.
-inline collective::Group TensorGroup(const TrainingSplit& s) { return {s.tp, 1}; }
-inline collective::Group ContextGroup(const TrainingSplit& s) { return {s.cp, s.tp}; }
-inline collective::Group ExpertGroup(const TrainingSplit& s) { return {s.ep, s.expert_tp}; }
-inline collective::Group DataGroup(const TrainingSplit& s) { return {s.dp * s.cp, s.tp}; }
-inline collective::Group PipelineGroup(const TrainingSplit& s) { return {s.pp, s.stage_gpus()}; }
+// Every `stride`th rank, `count` times, in a job that lies `segment` to a domain.
+struct Ranks {
+  int count = 1;
+  int stride = 1;
+  int segment = 0;
 
-// How many neighbouring GPUs the worst placed of a job's groups reaches over. Where groups do not divide a node, as TP6
-// does not divide 8 GPUs, some lie across two. A rack is taken to leave nodes idle instead.
-int Reach(const hardware::System& system, int gpus, collective::Group group);
+  int span() const { return count * stride; }
+};
+
+// Where each kind of parallelism puts its ranks.
+inline Ranks TensorGroup(const TrainingSplit& s) { return {s.tp, 1, s.segment}; }
+inline Ranks ContextGroup(const TrainingSplit& s) { return {s.cp, s.tp, s.segment}; }
+inline Ranks ExpertGroup(const TrainingSplit& s) { return {s.ep, s.expert_tp, s.segment}; }
+inline Ranks DataGroup(const TrainingSplit& s) { return {s.dp * s.cp, s.tp, s.segment}; }
+inline Ranks PipelineGroup(const TrainingSplit& s) { return {s.pp, s.stage_gpus(), s.segment}; }
+
+// The neighbouring GPUs that share a domain in the worst placed of a job's groups. Where groups do not divide a
+// segment, as TP6 does not divide 8 GPUs, some lie across two.
+int Together(const hardware::System& system, Ranks group);
+
+// The level of the system that the worst placed group's traffic crosses.
+const hardware::Level& LevelOf(const hardware::System& system, Ranks group);
 
 // Transformer Engine hides TP's traffic by copying through peer memory, which needs a direct link to every peer.
-bool OverlapsTensor(const hardware::System& system, const TrainingSplit& split);
+bool OverlapsTensor(const Setting& setting, const TrainingSplit& split);
 
-// Megatron is asked to run one micro-batch's all-to-all beside another's compute wherever the pipeline is interleaved.
-// It cannot with full recomputation.
-inline bool OverlapsExperts(const TrainingJob& job, const TrainingSplit& split) {
-  return job.framework == Framework::kMegatron && split.ep > 1 && split.virtual_stages > 1 &&
-         split.recompute != Recompute::kFull;
-}
+// Whether the schedule pairs its passes in a way that the framework cannot, and so means code of the user's own, as
+// DeepSeek's was.
+bool NeedsOwnCode(const TrainingJob& job, const TrainingSplit& split);
+
+// Whether one micro-batch's all-to-all runs beside another's compute. Megatron is asked to wherever the pipeline is
+// interleaved, and DualPipe is made for it. The second leaves out what depends on the pipeline.
+bool OverlapsExperts(const TrainingJob& job, const TrainingSplit& split);
+bool MayOverlapExperts(const TrainingJob& job, const TrainingSplit& split);
+
+// Published recipes for FP8, FP4 and expert models sum gradients in BF16, and keep Adam's moments so where memory is
+// short. Other jobs keep to FP32 unless told.
+bool LeanByCustom(const Setting& setting);
+inline bool SumsInBf16(const Setting& setting) { return setting.job.bf16_gradients.value_or(LeanByCustom(setting)); }
 
 // What is left of `communication` when it may run beside `window` of compute. Even then only `overlap` of it is
 // hidden: the two compete for the GPU, and the first and last pieces have nothing to run beside.
@@ -54,28 +74,32 @@ class Machine {
  public:
   explicit Machine(const Setting& setting);
 
+  const Setting& setting() const { return setting_; }
   const model::Model& model() const { return setting_.model; }
   const TrainingJob& job() const { return setting_.job; }
   const hardware::System& system() const { return setting_.system; }
   const hardware::Gpu& gpu() const { return gpu_; }
+  const FrameworkTraits& framework() const { return framework_; }
   const Tuning& tuning() const { return tuning_; }
-
-  bool fsdp() const { return job().framework == Framework::kFsdp; }
+  bool sums_in_bf16() const { return sums_in_bf16_; }
 
   // Longer than in a benchmark: ranks arrive at different times, and share the GPU and the links with other work.
-  Seconds Time(collective::Op op, collective::Group group, Bytes size);
-
-  // The `overlap` of Exposed() for traffic in `group`.
-  double Overlap(collective::Group group) const {
-    return Reach(system(), job().gpus, group) <= system().ScaleUpGpus() ? tuning_.scale_up_overlap
-                                                                        : tuning_.network_overlap;
-  }
+  Seconds Time(collective::Op op, Ranks group, Bytes size);
 
  private:
   Setting setting_;
   const hardware::Gpu& gpu_;
+  const FrameworkTraits& framework_;
   Tuning tuning_;
-  std::map<std::pair<int, int>, collective::Communicator> communicators_;
+  bool sums_in_bf16_;
+  std::map<int, hardware::System> segmented_;  // By Together().
+  std::map<std::array<int, 3>, collective::Communicator> communicators_;
 };
+
+// A dense model has no cheap outputs of its own: Transformer Engine fuses its norms into its products.
+inline Selective SelectiveOf(const Machine& machine) {
+  const Selective offered = machine.framework().selective;
+  return offered == Selective::kCheapOutputs && !machine.model().has_experts() ? Selective::kAttention : offered;
+}
 
 }  // namespace podplan::training

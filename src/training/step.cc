@@ -14,127 +14,176 @@ const auto& Remembered(Cache& cache, const typename Cache::key_type& key, Make m
   return found != cache.end() ? found->second : cache.emplace(key, make()).first->second;
 }
 
-// One stage's layers, summed.
-struct Load {
-  Work work;
-  ParamCosts state;
-  Bytes kept;
-  Bytes working;
-  Bytes scratch;
-  double params = 0;
-  double largest_layer = 0;  // Parameters.
-  double table_params = 0;
-};
+// The small choices that shape a layer, as one number.
+int LayerOptions(const TrainingSplit& s) {
+  const int switches = s.sequence_parallel + 2 * s.cuda_graphs + 4 * static_cast<int>(s.cp_method);
+  return switches + 8 * static_cast<int>(s.recompute) + 32 * static_cast<int>(s.dispatch);
+}
 
-struct StageTime {
-  Seconds pipeline;  // For each micro-batch, as is `data`.
-  Seconds data;
-  Seconds sync;  // Data-parallel traffic that comes once a step.
+// The split's segment if that cuts a group of TP, CP or EP where the system's own domains would not; otherwise 0.
+int LayerSegment(const hardware::System& system, const TrainingSplit& split) {
+  const auto as_usual = [&](int span) { return Together(system, {span, 1, split.segment}) == system.ScaleUpGpus(); };
+  return as_usual(split.tp) && as_usual(split.tp * split.cp) && as_usual(split.expert_gpus()) ? 0 : split.segment;
+}
+
+// Each chunk receives an activation and a gradient for every micro-batch, except at the ends of the model.
+double Transfers(const TrainingSplit& split, const Layout& layout, const Stage& stage) {
+  return 2 * split.virtual_stages - layout.share * (stage.embedding + stage.head);
+}
+
+// A stage's slot, with its waits spread over the passes like its compute. An ideal embedding has none of either.
+RankTime PassesOf(const Work& work, Seconds slot) {
+  const Seconds compute = work.forward + work.backward + work.recompute;
+  const Seconds forward = compute > Seconds() ? slot * (work.forward / compute) : slot / 2;
+  return {forward, slot - forward, work.weights};
+}
+
+// Collects the stages' slots, to give the time that the busiest takes and the time that it waits.
+class Slots {
+ public:
+  void Add(const RankTime& slot, int copies) {
+    if (slot.total() > busiest_.total()) busiest_ = slot;
+    all_ = {all_.forward + copies * slot.forward, all_.backward + copies * slot.backward,
+            all_.weights + copies * slot.weights};
+  }
+
+  Seconds busiest() const { return busiest_.total(); }
+  Seconds all() const { return all_.total(); }
+
+  Seconds Bubble(const Pipeline& pipeline) const {
+    const int others = pipeline.stages - 1;
+    if (others == 0) return {};
+    return TraitsOf(pipeline.schedule)
+        .bubble(pipeline, {(all_.forward - busiest_.forward) / others, (all_.backward - busiest_.backward) / others,
+                           (all_.weights - busiest_.weights) / others});
+  }
+
+ private:
+  RankTime busiest_;
+  RankTime all_;
 };
 
 }  // namespace
 
-// The remembered parts of one split, and how they combine for a stage.
-struct StepModel::Parts {
-  const Machine& machine;
-  const TrainingSplit& split;
-  const Blocks& blocks;
-  const Layout& layout;
-  const Sharding& sharding;
-  const Boundary& boundary;
-  int micro_batches;
+// What one stage's layers hold, summed.
+struct StepModel::Load {
+  ByKind<double> params;
+  double largest_layer = 0;  // Parameters.
+  Bytes kept;
+  Bytes graphed;
+  Bytes working;
+  Bytes scratch;
 
-  // Each chunk receives an activation and a gradient for every micro-batch, except at the ends of the model.
-  double Transfers(const Stage& stage) const { return 2 * split.virtual_stages - stage.embedding - stage.loss; }
-
-  Load LoadOf(const Stage& stage) const;
-  Bytes BuffersOf(const Stage& stage, const Load& load) const;
-  StageTime TimeOf(const Stage& stage, const Load& load) const;
-  Memory MemoryOf(const Stage& stage, int rank, const Load& load) const;
+  double all_params() const { return params.dense + params.expert + params.table; }
 };
 
-Load StepModel::Parts::LoadOf(const Stage& stage) const {
-  Load load;
-  double dense = 0;
-  double expert = 0;
-  for (std::size_t kind = 0; kind < stage.layers.size(); ++kind) {
-    const int count = stage.layers[kind];
-    if (count == 0) continue;
-    const LayerMemory& layer = blocks.layer_memory[kind];
-    load.work.Add(blocks.layer_work[kind], count);
-    dense += count * layer.dense_params;
-    expert += count * layer.expert_params;
-    load.kept += count * layer.kept;
-    load.working = std::max(load.working, layer.working);
-    load.scratch = std::max(load.scratch, layer.scratch);
-    load.largest_layer = std::max(load.largest_layer, layer.dense_params + layer.expert_params);
-  }
-  if (stage.embedding) load.work.Add(blocks.embedding);
-  if (stage.loss) load.work.Add(blocks.loss);
-  if (stage.embedding || stage.loss) {
-    const bool both = stage.embedding && stage.loss && !machine.model().tied_embeddings;
-    load.table_params = blocks.table_params * (both ? 2 : 1);
-  }
-  load.params = dense + expert + load.table_params;
-  load.state.Add(sharding.dense, dense + load.table_params);
-  load.state.Add(sharding.expert, expert);
-  return load;
-}
+// The remembered parts of one split, and how they combine into a stage's time.
+struct StepModel::Timing {
+  struct Waits {
+    Seconds pipeline;  // For each micro-batch, as is `data`.
+    Seconds data;
+    Seconds sync;  // Data-parallel traffic that comes once a step.
+    Seconds update;
+  };
 
-StageTime StepModel::Parts::TimeOf(const Stage& stage, const Load& load) const {
-  const Seconds forward = load.work.forward;
-  const Seconds backward = load.work.backward + load.work.recompute;
-  const ParamCosts& state = load.state;
+  const TrainingSplit& split;
+  const Layout& layout;
+  const Works& works;
+  const Sizes& sizes;
+  const ByKind<ParamTraffic>& each_param;
+  Seconds transfer;
+  double overlap;
+
+  Waits WaitsOf(const Stage& stage, const Work& work, const Load& load) const;
+};
+
+StepModel::Timing::Waits StepModel::Timing::WaitsOf(const Stage& stage, const Work& work, const Load& load) const {
+  const Seconds forward = work.forward;
+  const Seconds backward = work.backward + work.recompute;
+  const ParamTraffic traffic = SumOver(each_param, load.params);
   const double chunks = split.virtual_stages;
-  StageTime time;
+  Waits waits{.update = traffic.update};
 
-  // Only an interleaved schedule has other work to do while a transfer is on its way.
-  time.pipeline = Exposed(Transfers(stage) * boundary.time, forward + backward, chunks > 1 ? boundary.overlap : 0);
+  // Plain 1F1B has no other work to do while a transfer is on its way.
+  waits.pipeline = Exposed(Transfers(split, layout, stage) * transfer, forward + backward,
+                           split.schedule == Schedule::k1F1B ? 0 : overlap);
 
   // Nothing can run beside the first unit's gather or the last one's reduction.
-  const double hideable = 1 - (stage.embedding ? blocks.table_params : load.largest_layer) / load.params;
-  const auto exposed = [&](Seconds traffic, Seconds window) {
-    return (1 - hideable) * traffic + Exposed(hideable * traffic, window, sharding.overlap);
+  const double hideable = 1 - (stage.embedding ? sizes.table_params : load.largest_layer) / load.all_params();
+  const auto exposed = [&](Seconds time, Seconds window) {
+    return (1 - hideable) * time + Exposed(hideable * time, window, overlap);
   };
-  time.data = exposed(state.each_forward, forward) + exposed(state.each_backward, backward);
+  waits.data = exposed(traffic.each_forward, forward) + exposed(traffic.each_backward, backward);
 
   // Weights arrive during the first forward pass and gradients leave during the last backward pass. With interleaving,
   // a chunk's traffic also has the other chunks' passes for a whole round of micro-batches to run beside.
   const double passes = 1 + (split.pp - 1) * (chunks - 1) / chunks;
-  time.sync = exposed(state.first_forward, passes * forward) + exposed(state.last_backward, passes * backward) +
-              load.table_params * sharding.tied;
-  return time;
+  waits.sync = exposed(traffic.first_forward, passes * forward) + exposed(traffic.last_backward, passes * backward) +
+               traffic.tied;
+  return waits;
 }
 
-// For the traffic of the pipeline and of sharding.
-Bytes StepModel::Parts::BuffersOf(const Stage& stage, const Load& load) const {
-  Bytes buffers = 4 * boundary.size;
-  // PyTorch's pipeline sets aside a buffer for everything that it will receive in a step.
-  if (machine.fsdp()) buffers += Transfers(stage) * micro_batches * boundary.size;
-  // A layer's whole gradient exists beside the copy that is being scattered. ZeRO 3 gathers the layer in use and the
-  // next, and holds the tables throughout.
-  if (split.zero >= 2) buffers += (kActivation + sharding.sent_gradient) * load.largest_layer;
-  if (split.zero == 3) buffers += kActivation * (2 * load.largest_layer + load.table_params);
-  return buffers;
+Work StepModel::Works::Of(const Stage& stage, double share) const {
+  Work work;
+  for (std::size_t kind = 0; kind < layers.size(); ++kind) work.Add(layers[kind], share * stage.layers[kind]);
+  if (stage.embedding) work.Add(embedding, share);
+  if (stage.head) work.Add(loss, share);
+  return work;
 }
 
-Memory StepModel::Parts::MemoryOf(const Stage& stage, int rank, const Load& load) const {
-  // Overlapping the experts' traffic takes one more forward pass in hand.
-  const int ahead =
-      WarmUp({split.pp, split.virtual_stages, micro_batches}, rank) + 1 + OverlapsExperts(machine.job(), split);
-  const Bytes kept = load.kept * std::min(ahead, micro_batches * split.virtual_stages) / split.virtual_stages;
+StepModel::Load StepModel::LoadOf(const Sizes& sizes, const Stage& stage) const {
+  Load load;
+  for (std::size_t kind = 0; kind < stage.layers.size(); ++kind) {
+    const int count = stage.layers[kind];
+    if (count == 0) continue;
+    const LayerMemory& layer = sizes.layers[kind];
+    load.params.dense += count * layer.dense_params;
+    load.params.expert += count * layer.expert_params;
+    load.largest_layer = std::max(load.largest_layer, layer.dense_params + layer.expert_params);
+    load.kept += count * layer.kept;
+    load.graphed += count * layer.graphed;
+    load.working = std::max(load.working, layer.working);
+    load.scratch = std::max(load.scratch, layer.scratch);
+  }
+  const int tables = stage.embedding + stage.head;
+  load.params.table = sizes.table_params * (machine_.model().tied_embeddings ? std::min(1, tables) : tables);
+  if (stage.embedding) load.params.table += sizes.lookup_params;
+  return load;
+}
+
+Memory StepModel::MemoryOn(const TrainingSplit& split, const Layout& layout, const Stage& stage, int rank,
+                           const Sizes& sizes, const ByKind<ParamState>& each_param) const {
+  const Load load = LoadOf(sizes, stage);
+  const Pipeline pipeline = split.PipelineFor(machine_.job());
+  const bool interleaved = split.schedule == Schedule::kInterleaved;
+  // To overlap the experts' traffic, an interleaved pipeline takes one more forward pass in hand.
+  const double ahead = interleaved && OverlapsExperts(machine_.job(), split) ? 1.0 / split.virtual_stages : 0;
+  const double held =
+      layout.share * std::min<double>(pipeline.micro_batches, TraitsOf(split.schedule).held(pipeline, rank) + ahead);
+  const ParamState state = SumOver(each_param, load.params);
   // The loss has let go of its logits before any layer's backward pass starts, so only the larger counts.
-  const bool loss_peaks = stage.loss && blocks.loss_memory > load.working;
-  Memory memory{.weights = load.state.weights,
-                .gradients = load.state.gradients,
-                .optimizer = load.state.optimizer,
-                .activations = kept + (loss_peaks ? Bytes() : load.working),
-                .logits = loss_peaks ? blocks.loss_memory : Bytes(),
-                .buffers = load.scratch + BuffersOf(stage, load)};
-  // PyTorch frees gradients between steps. Those of a lone micro-batch appear only as its activations go.
-  if (machine.fsdp() && micro_batches == 1 && split.zero > 0) memory.gradients -= std::min(memory.gradients, kept);
+  const bool loss_peaks = stage.head && sizes.loss > load.working;
+  Memory memory{.weights = state.weights,
+                .gradients = state.gradients,
+                .optimizer = state.optimizer,
+                .activations = held * load.kept + (loss_peaks ? Bytes() : load.working),
+                .logits = loss_peaks ? sizes.loss : Bytes(),
+                .buffers = load.scratch + held * load.graphed + 4 * sizes.boundary};
+  if (machine_.framework().fsdp) {
+    // PyTorch's pipeline sets aside a buffer for everything that it will receive in a step.
+    memory.buffers += Transfers(split, layout, stage) * pipeline.micro_batches * sizes.boundary;
+    // It frees gradients between steps. Those of a lone micro-batch appear only as its activations go.
+    if (pipeline.micro_batches == 1 && split.zero > 0) memory.gradients -= std::min(memory.gradients, load.kept);
+  }
+  // The gradient that is being scattered is whole: a layer's, or in an interleaved pipeline a chunk's. ZeRO 3 gathers
+  // the layer in use and the next, and holds the tables throughout.
+  if (split.zero >= 2)
+    memory.buffers += parameters_.whole_gradient() *
+                      std::max(load.largest_layer, interleaved ? load.all_params() / split.virtual_stages : 0);
+  if (split.zero == 3)
+    memory.buffers += 2 * parameters_.gathered_weight() * load.largest_layer + kActivation * load.params.table;
 
-  const Tuning& tuning = machine.tuning();
+  const Tuning& tuning = machine_.tuning();
   // Experts have a data-parallel group of their own.
   const int groups = (split.tp > 1) + (split.cp > 1) + (split.pp > 1) + (split.dp * split.cp > 1) + 2 * (split.ep > 1);
   memory.reserve = tuning.library_reserve + groups * tuning.group_reserve +
@@ -148,107 +197,158 @@ std::size_t StepModel::HashKey::operator()(const Key& key) const {
   return hash;
 }
 
-StepModel::Blocks StepModel::MakeBlocks(const TrainingSplit& split) {
-  Blocks blocks{.embedding = EmbeddingWork(machine_, split),
-                .loss = LossWork(machine_, split),
-                .table_params = TableParams(machine_, split),
-                .loss_memory = LossMemory(machine_, split)};
-  for (const model::LayerKind& layer : machine_.model().kinds) {
-    blocks.layer_work.push_back(LayerWork(machine_, layer, split));
-    blocks.layer_memory.push_back(MemoryOf(machine_, layer, split));
-  }
-  return blocks;
+const StepModel::Works& StepModel::WorksOf(TrainingSplit s, bool overlaps_experts) {
+  s.segment = LayerSegment(machine_.system(), s);
+  const int pipelining =
+      overlaps_experts + 2 * TraitsOf(s.schedule).splits_backward + 4 * NeedsOwnCode(machine_.job(), s);
+  return Remembered(
+      works_, {s.tp, s.cp, s.ep, s.expert_tp, s.micro_batch, LayerOptions(s), pipelining, s.segment}, [&] {
+        Works works{.embedding = EmbeddingWork(machine_, s), .loss = LossWork(machine_, s)};
+        works.total = works.embedding.total() + works.loss.total();
+        works.layers.reserve(machine_.model().kinds.size());
+        for (const model::LayerKind& layer : machine_.model().kinds) {
+          works.total +=
+              layer.count * works.layers.emplace_back(LayerWork(machine_, layer, s, overlaps_experts)).total();
+        }
+        return works;
+      });
 }
 
-StepModel::Boundary StepModel::MakeBoundary(const TrainingSplit& split) {
-  if (split.pp == 1) return {};
-  const Projection stream = HeadOf(machine_, split);
-  Boundary boundary{.size = kActivation * stream.kept_rows * stream.in * machine_.model().streams,
-                    .overlap = machine_.Overlap(PipelineGroup(split))};
-  Bytes sent = boundary.size;
-  if (machine_.job().framework == Framework::kMegatron2022 && !split.sequence_parallel) {
-    // Each TP rank sends a slice, and the receivers gather them.
-    sent /= split.tp;
-    boundary.time = machine_.Time(collective::Op::kAllGather, TensorGroup(split), boundary.size);
-  }
-  boundary.time += machine_.Time(collective::Op::kSendRecv, PipelineGroup(split), sent);
-  return boundary;
+const StepModel::Sizes& StepModel::SizesOf(const TrainingSplit& s) {
+  return Remembered(sizes_, {s.tp, s.cp, s.ep, s.expert_tp, s.micro_batch, LayerOptions(s), s.pp > 1}, [&] {
+    const Projection stream = HeadOf(machine_, s);
+    Sizes sizes{.table_params = TableParams(machine_, s),
+                .lookup_params = machine_.model().layer_embeddings / s.tp,
+                .loss = LossMemory(machine_, s)};
+    if (s.pp > 1) sizes.boundary = kActivation * stream.kept_rows * stream.in * machine_.model().streams;
+    for (const model::LayerKind& layer : machine_.model().kinds)
+      sizes.layers.push_back(training::MemoryOf(machine_, layer, s));
+    return sizes;
+  });
 }
 
 const Layout& StepModel::LayoutOf(const TrainingSplit& s) {
-  return Remembered(layouts_, {s.pp, s.virtual_stages},
-                    [&] { return LayOut(machine_.model(), s.pp, s.virtual_stages); });
+  return Remembered(layouts_, {s.pp, s.virtual_stages, static_cast<int>(TraitsOf(s.schedule).fold)},
+                    [&] { return LayOut(machine_.model(), s); });
 }
 
-StepModel::Parts StepModel::PartsOf(const TrainingSplit& s) {
-  const Key blocks{s.tp,
-                   s.cp,
-                   s.ep,
-                   s.expert_tp,
-                   s.micro_batch,
-                   s.sequence_parallel,
-                   OverlapsExperts(machine_.job(), s),
-                   static_cast<int>(s.recompute),
-                   static_cast<int>(s.cp_method)};
-  return {
-      machine_,
-      s,
-      Remembered(blocks_, blocks, [&] { return MakeBlocks(s); }),
-      LayoutOf(s),
-      Remembered(shardings_, {s.tp, s.pp, s.ep, s.expert_tp, s.zero, s.shard_copies},
-                 [&] { return ShardingOf(machine_, s); }),
-      Remembered(boundaries_, {s.tp, s.cp, s.pp, s.micro_batch, s.sequence_parallel}, [&] { return MakeBoundary(s); }),
-      s.MicroBatches(machine_.job())};
+Seconds StepModel::TransferTime(const TrainingSplit& split, Bytes size) {
+  using collective::Op;
+  if (split.pp == 1) return {};
+  if (!machine_.framework().scatters_transfers || split.sequence_parallel)
+    return machine_.Time(Op::kSendRecv, PipelineGroup(split), size);
+  return machine_.Time(Op::kSendRecv, PipelineGroup(split), size / split.tp) +
+         machine_.Time(Op::kAllGather, TensorGroup(split), size);
+}
+
+StepModel::Timing StepModel::TimingOf(const TrainingSplit& s) {
+  const Sizes& sizes = SizesOf(s);
+  const int sharding = s.zero + 4 * static_cast<int>(s.schedule);
+  const Key traffic{s.tp, s.pp, s.dp * s.cp, s.ep, s.expert_tp, sharding, s.shard_copies, s.segment};
+  return {s,
+          LayoutOf(s),
+          WorksOf(s, OverlapsExperts(machine_.job(), s)),
+          sizes,
+          Remembered(traffics_, traffic, [&] { return parameters_.TrafficOf(machine_, s); }),
+          TransferTime(s, sizes.boundary),
+          machine_.tuning().overlap};
+}
+
+Memory StepModel::MemoryOf(const TrainingSplit& split) {
+  const Layout& layout = LayoutOf(split);
+  const Sizes& sizes = SizesOf(split);
+  const ByKind<ParamState> state = parameters_.StateOf(split);
+  Memory fullest;
+  for (const Stage& stage : layout.stages) {
+    const Memory memory = MemoryOn(split, layout, stage, stage.rank, sizes, state);
+    if (memory.needed() > fullest.needed()) fullest = memory;
+  }
+  return fullest;
 }
 
 Estimate StepModel::Price(const TrainingSplit& split) {
-  const Parts parts = PartsOf(split);
-  Estimate estimate;
+  const Timing timing = TimingOf(split);
+  const Pipeline pipeline = split.PipelineFor(machine_.job());
+  Estimate estimate{.memory = MemoryOf(split)};
+  estimate.fits = estimate.memory.needed() <= machine_.gpu().memory;
   StepTime& time = estimate.time;
-  Seconds busiest;
-  Seconds all_stages;
+  Slots slots;
   Seconds sync;
-  for (const Stage& stage : parts.layout.stages) {
-    const Load load = parts.LoadOf(stage);
-    const StageTime waits = parts.TimeOf(stage, load);
-    const Seconds slot = load.work.total() + waits.pipeline + waits.data;
-    all_stages += stage.copies * slot;
-    busiest = std::max(busiest, slot);
-    const double share = 1.0 * parts.micro_batches * stage.copies / split.pp;
-    time.work.Add(load.work, share);
+  for (const Stage& stage : timing.layout.stages) {
+    const Work work = timing.works.Of(stage, timing.layout.share);
+    const Timing::Waits waits = timing.WaitsOf(stage, work, LoadOf(timing.sizes, stage));
+    slots.Add(PassesOf(work, work.total() + waits.pipeline + waits.data), stage.copies);
+    const double share = 1.0 * pipeline.micro_batches * stage.copies / split.pp;
+    time.work.Add(work, share);
     time.pipeline += share * waits.pipeline;
     time.data += share * waits.data;
     sync = std::max(sync, waits.sync);
-    time.optimizer = std::max(time.optimizer, load.state.update);
-    const Memory memory = parts.MemoryOf(stage, stage.rank, load);
-    if (memory.needed() > estimate.memory.needed()) estimate.memory = memory;
+    time.optimizer = std::max(time.optimizer, waits.update);
   }
   time.data += sync;
-  time.imbalance = parts.micro_batches * std::max(Seconds(), busiest - all_stages / split.pp);
-  // The busiest stage idles while one chunk's work passes through each of the others, there and back.
-  time.bubble = (all_stages - busiest) / split.virtual_stages;
-  // The slowest of n GPUs lies about sqrt(2 ln n) deviations behind the mean.
-  time.jitter = parts.micro_batches * busiest * machine_.tuning().jitter * std::sqrt(2 * std::log(machine_.job().gpus));
-  estimate.fits = estimate.memory.needed() <= machine_.gpu().memory;
+  time.imbalance = pipeline.micro_batches * std::max(Seconds(), slots.busiest() - slots.all() / split.pp);
+  time.bubble = slots.Bubble(pipeline);
+  // The passes that fill the pipeline and those that drain it have no partner to hide their traffic behind.
+  time.work.expert += time.work.hidden * TraitsOf(split.schedule).held(pipeline, 0) / pipeline.micro_batches;
+  time.jitter = pipeline.micro_batches * slots.busiest() * Lag(split.gpus());
   return estimate;
 }
 
 std::vector<StageEstimate> StepModel::Stages(const TrainingSplit& split) {
-  const Parts parts = PartsOf(split);
+  const Timing timing = TimingOf(split);
+  const ByKind<ParamState> state = parameters_.StateOf(split);
   std::vector<StageEstimate> stages;
   for (int rank = 0; rank < split.pp; ++rank) {
-    const Stage& stage = parts.layout.stages[parts.layout.stage_of_rank[rank]];
-    const Load load = parts.LoadOf(stage);
-    const StageTime waits = parts.TimeOf(stage, load);
-    const Seconds slot = load.work.total() + waits.pipeline + waits.data;
-    // Waits are taken to be spread over the two passes like compute. An ideal embedding has none of either.
-    const Seconds compute = load.work.forward + load.work.backward + load.work.recompute;
-    const Seconds forward = compute > Seconds() ? slot * (load.work.forward / compute) : slot / 2;
+    const Stage& stage = timing.layout.stages[timing.layout.stage_of_rank[rank]];
+    const Work work = timing.works.Of(stage, timing.layout.share);
+    const Timing::Waits waits = timing.WaitsOf(stage, work, LoadOf(timing.sizes, stage));
     stages.push_back({std::reduce(stage.layers.begin(), stage.layers.end()),
-                      {forward, slot - forward},
-                      parts.MemoryOf(stage, rank, load)});
+                      PassesOf(work, work.total() + waits.pipeline + waits.data),
+                      MemoryOn(split, timing.layout, stage, rank, timing.sizes, state)});
   }
   return stages;
+}
+
+// GPUs' delays have an exponential tail, so the slowest of n lies about ln n times its scale behind.
+double StepModel::Lag(int gpus) const { return machine_.tuning().jitter * std::log(gpus); }
+
+Seconds StepModel::LeastWork(TrainingSplit split) {
+  split.recompute = Recompute::kNone;
+  split.cuda_graphs = true;
+  return WorksOf(split, MayOverlapExperts(machine_.job(), split)).total;
+}
+
+Floor StepModel::FloorOf(const TrainingSplit& split) {
+  const Sizes& sizes = SizesOf(split);
+  Stage whole{{.embedding = true, .head = true}};
+  for (const model::LayerKind& layer : machine_.model().kinds) whole.layers.push_back(layer.count);
+  const Load load = LoadOf(sizes, whole);
+  return {WorksOf(split, MayOverlapExperts(machine_.job(), split)).total, load.params, load.kept + load.graphed,
+          std::max(load.working, sizes.loss)};
+}
+
+// The fullest GPU holds at least the mean state and activations, and under any schedule the mean rank has half of the
+// pipeline's micro-batches in hand. Gradients are left out where they may appear only as the activations go.
+Bytes StepModel::LeastMemory(const Floor& floor, const TrainingSplit& split) const {
+  const int micro_batches = split.MicroBatches(machine_.job());
+  const ParamState state = SumOver(parameters_.StateOf(split), floor.params);
+  const Bytes kept = floor.kept * std::max(1.0, std::min(split.pp, micro_batches) / 2.0);
+  const Bytes both =
+      machine_.framework().fsdp && micro_batches == 1 ? state.total() - state.gradients + kept : state.total() + kept;
+  return machine_.tuning().library_reserve + std::max(both / split.pp, floor.working);
+}
+
+Seconds StepModel::LeastStep(TrainingSplit split) {
+  split.segment = 0;
+  const Layout& layout = LayoutOf(split);
+  const Works& works = WorksOf(split, OverlapsExperts(machine_.job(), split));
+  const Pipeline pipeline = split.PipelineFor(machine_.job());
+  Slots slots;
+  for (const Stage& stage : layout.stages) {
+    const Work work = works.Of(stage, layout.share);
+    slots.Add(PassesOf(work, work.total()), stage.copies);
+  }
+  return pipeline.micro_batches * slots.busiest() * (1 + Lag(split.gpus())) + slots.Bubble(pipeline);
 }
 
 }  // namespace podplan::training

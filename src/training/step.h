@@ -9,7 +9,6 @@
 #include "training/layer_memory.h"
 #include "training/layer_time.h"
 #include "training/layout.h"
-#include "training/schedule.h"
 #include "training/setting.h"
 #include "training/sharding.h"
 
@@ -54,21 +53,40 @@ struct StageEstimate {
   Memory memory;
 };
 
+// What a micro-batch needs of the whole model under one split of its layers, whatever the PP, DP and schedule.
+struct Floor {
+  Seconds work;
+  ByKind<double> params;
+  Bytes kept;
+  Bytes working;  // On some GPU.
+};
+
 // Prices splits of one job. It remembers each part that splits share, so that all but the first few take a fraction of
 // a microsecond. Splits must have no Violation() of a required rule. Not thread-safe: give each thread its own.
 class StepModel {
  public:
-  explicit StepModel(const Setting& setting) : machine_(setting) {}
+  explicit StepModel(const Setting& setting) : machine_(setting), parameters_(setting) {}
+
+  const Setting& setting() const { return machine_.setting(); }
 
   Estimate Price(const TrainingSplit& split);
+  Memory MemoryOf(const TrainingSplit& split);  // As in Price(), at a part of the cost.
 
   // For each pipeline rank.
   std::vector<StageEstimate> Stages(const TrainingSplit& split);
 
-  const Layout& LayoutOf(const TrainingSplit& split);
+  // What waiting for the slowest of `gpus` adds, as a share of the busiest stage's work.
+  double Lag(int gpus) const;
+
+  // Floors for a search, each closer and dearer than the last. The first is on Floor::work, whatever the recomputation
+  // and graphs; the last is on the step, however the job is sharded and placed.
+  Seconds LeastWork(TrainingSplit split);
+  Floor FloorOf(const TrainingSplit& split);
+  Bytes LeastMemory(const Floor& floor, const TrainingSplit& split) const;
+  Seconds LeastStep(TrainingSplit split);
 
  private:
-  using Key = std::array<int, 9>;
+  using Key = std::array<int, 8>;
   struct HashKey {
     std::size_t operator()(const Key& key) const;
   };
@@ -76,37 +94,41 @@ class StepModel {
   using Cache = std::unordered_map<Key, T, HashKey>;
 
   // What one micro-batch costs, however the layers are staged.
-  struct Blocks {
-    std::vector<Work> layer_work;  // By kind.
-    std::vector<LayerMemory> layer_memory;
+  struct Works {
+    std::vector<Work> layers;  // By kind.
     Work embedding;
     Work loss;
+    Seconds total;
+
+    Work Of(const Stage& stage, double share) const;
+  };
+  struct Sizes {
+    std::vector<LayerMemory> layers;
     double table_params = 0;
-    Bytes loss_memory;
+    double lookup_params = 0;  // Of further tables beside the embedding.
+    Bytes loss;
+    Bytes boundary;  // What crosses between two stages, one way.
   };
+  struct Load;
+  struct Timing;
 
-  // What crosses one boundary between stages, one way.
-  struct Boundary {
-    Bytes size;
-    Seconds time;
-    double overlap = 0;
-  };
-
-  struct Parts;
-
-  Parts PartsOf(const TrainingSplit& split);
-  Blocks MakeBlocks(const TrainingSplit& split);
-  Boundary MakeBoundary(const TrainingSplit& split);
+  const Works& WorksOf(TrainingSplit split, bool overlaps_experts);
+  const Sizes& SizesOf(const TrainingSplit& split);
+  const Layout& LayoutOf(const TrainingSplit& split);
+  Seconds TransferTime(const TrainingSplit& split, Bytes size);
+  Timing TimingOf(const TrainingSplit& split);
+  Load LoadOf(const Sizes& sizes, const Stage& stage) const;
+  Memory MemoryOn(const TrainingSplit& split, const Layout& layout, const Stage& stage, int rank, const Sizes& sizes,
+                  const ByKind<ParamState>& state) const;
 
   Machine machine_;
-  Cache<Blocks> blocks_;
+  Parameters parameters_;
+  Cache<Works> works_;
+  Cache<Sizes> sizes_;
   Cache<Layout> layouts_;
-  Cache<Sharding> shardings_;
-  Cache<Boundary> boundaries_;
+  Cache<ByKind<ParamTraffic>> traffics_;
 };
 
-inline Pipeline PipelineOf(const TrainingJob& job, const TrainingSplit& split) {
-  return {split.pp, split.virtual_stages, split.MicroBatches(job)};
-}
+inline Bytes CheckpointSize(const Setting& setting) { return Parameters(setting).checkpoint(); }
 
 }  // namespace podplan::training

@@ -12,12 +12,16 @@ namespace podplan::training {
 struct Tuning {
   double gemm_efficiency = 1;
   double narrow_gemm_efficiency = 1;  // At the job's precision.
+  double grouped_gemm_speed = 1;
   double attention_efficiency = 1;
   double score_flops = 0;
   double roofline_rounding = 0;
   double pointwise_cost = 0;
+  double uncompiled_cost = 1;
+  double cast_cost = 1;
+  Bytes expansion_traffic;
   double optimizer_cost = 1;
-  double routing_cost = 0;
+  double routed_cost = 1;
   Bytes logit_traffic;
   double idle_outputs = 0;
   Seconds kernel;
@@ -25,14 +29,17 @@ struct Tuning {
   Seconds layer_launch;
   Seconds routing_launch;
   Seconds expert_launch;
+  double routing_stall = 0;
   Seconds loss_stall;
 
   double collective_cost = 1;
   Seconds collective_wait;
   double tensor_overlap = 0;
   double expert_overlap = 0;
-  double scale_up_overlap = 0;
-  double network_overlap = 0;
+  double overlap = 0;
+  double dispatch_scale_up_efficiency = 1;
+  double dispatch_network_efficiency = 1;
+  double dispatch_network_speed = 1;
   double jitter = 0;
   double routing_chance = 0;
 
@@ -43,8 +50,5 @@ struct Tuning {
 
 // Null `constants` give the ideal model.
 Tuning TuningFor(const hardware::Gpu& gpu, const TrainingJob& job, const evidence::Constants* constants);
-
-// Below 1 where the 16-bit runs measured on this GPU were slow beside its FP8 runs.
-double SixteenBitSpeed(const hardware::Gpu& gpu, const TrainingJob& job, const evidence::Constants& constants);
 
 }  // namespace podplan::training

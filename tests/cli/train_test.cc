@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "support/podplan.h"
 
 namespace podplan {
@@ -26,7 +28,7 @@ TEST(Train, ExplainsItsBestPlan) {
   EXPECT_NEAR(Sum(best["time"], "time_s"), best["step_s"].number(), 1e-9);
   EXPECT_NEAR(Sum(best["memory"], "size_bytes"), best["gates"][0]["needed_bytes"].number(), 1);
   EXPECT_LT(best["step_low_s"].number(), best["step_high_s"].number());
-  EXPECT_LE(best["step_s"].number(), answer["plans"][1]["step_s"].number());
+  EXPECT_LE(answer["plans"][1]["step_s"].number(), answer["plans"][2]["step_s"].number());
   EXPECT_EQ(best["gates"].items().size(), 6);
   EXPECT_TRUE(Contains(best["launch"].text(), "--global-batch-size 16"));
   EXPECT_FALSE(answer["rejected"].items().empty());
@@ -41,12 +43,82 @@ TEST(Train, APinnedSplitIsOneEstimate) {
 }
 
 TEST(Train, PricesAWholeRun) {
-  const Value plan =
-      test::Podplan().Json(kSmall + "--gpus 8 --global-batch 16 --tp 2 --tokens 32.768B --price 2")["plans"][0];
+  const Value plan = test::Podplan().Json(
+      kSmall + "--gpus 8 --global-batch 16 --tp 2 --tokens 32.768B --price 2 --failures off")["plans"][0];
   const double hours = 1e6 * plan["step_s"].number() / 3600;
   EXPECT_NEAR(plan["days"].number(), hours / 24, 1e-4);
   EXPECT_NEAR(plan["gpu_hours"].number(), 8 * hours, 0.01);
   EXPECT_NEAR(plan["cost"].number(), 16 * hours, 0.01);
+}
+
+TEST(Train, AWholeRunPaysForFailuresAndSparesByDefault) {
+  const std::string job = kLarge + "--gpus 2048 --global-batch 2048 --tp 8 --pp 4 --cp 1 --tokens 15T";
+  const Value plan = test::Podplan().Json(job)["plans"][0];
+  EXPECT_NEAR(plan["job_mtbf_s"].number(), 50'700.0 * 3600 / 2048, 1);
+  EXPECT_NEAR(plan["run_s"].number() * plan["goodput"].number() / plan["step_s"].number(), 15e12 / 2048 / 2048, 1);
+  EXPECT_LT(plan["goodput"].number(), 0.99);
+  EXPECT_EQ(plan["billed_gpus"].integer(), 2048 + 8 * plan["spare_nodes"].integer());
+  EXPECT_GT(plan["spare_nodes"].integer(), 0);
+  EXPECT_TRUE(Contains(plan["launch"].text(), "--save-interval"));
+  EXPECT_LT(test::Podplan().Json(job + " --mtbf 1000h")["plans"][0]["goodput"].number(), 0.8);
+}
+
+TEST(Train, ADeadlineGivesTheFewestGpusOrSaysThatNoneDo) {
+  const std::string job = kSmall + "--global-batch 64 --cp 1 --tokens 100B --deadline ";
+  const Value answer = test::Podplan().Json(job + "5d");
+  EXPECT_LE(answer["plans"][0]["days"].number(), 5);
+  EXPECT_GE(answer["deadline"]["sure_gpus"].integer(), answer["deadline"]["gpus"].integer());
+  const test::Outcome late =
+      test::Podplan().Run(job + "5d --gpus " + std::to_string(answer["deadline"]["gpus"].integer() - 1));
+  EXPECT_EQ(late.status, 1);
+  EXPECT_TRUE(late.out.starts_with("No job on up to")) << late.out;
+}
+
+TEST(Train, BillsWholeRacks) {
+  const Value answer = test::Podplan().Json(
+      "train --model deepseek-ai/DeepSeek-V3 --system gb200-nvl72 --gpus 16384 --global-batch 16384 --tp 1 --cp 1 --pp "
+      "4 "
+      "--ep 64 --micro-batch 1 --tokens 1T --failures off");
+  const Value& plan = answer["plans"][0];
+  EXPECT_EQ(plan["domains"].integer(), 256);
+  EXPECT_EQ(plan["billed_gpus"].integer(), 18432);
+  EXPECT_EQ(plan["idle_gpus"].integer(), 2048);
+  EXPECT_TRUE(Contains(plan["launch"].text(), "--segment=16"));
+}
+
+TEST(Train, ComparesSystemsByCostWhereTheyHavePrices) {
+  const std::string job =
+      "train --model meta-llama/Llama-3.1-8B --system hgx-a100,hgx-h100 --gpus 8 --global-batch 16 --tokens 1B";
+  EXPECT_EQ(test::Podplan().Json(job)["system"].text(), "hgx-h100");
+  const Value priced = test::Podplan().Json(job + " --price 1,5");
+  EXPECT_EQ(priced["system"].text(), "hgx-a100");
+  EXPECT_GT(priced["comparison"][1]["cost"].number(), priced["comparison"][0]["cost"].number());
+}
+
+TEST(Train, PricesAScheduleThatItsFrameworkLacksAndSaysWhatRunsIt) {
+  const test::Outcome outcome =
+      test::Podplan().Run(kSmall + "--gpus 8 --global-batch 64 --pp 4 --schedule zero-bubble");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(Contains(outcome.out, "which runs in Sea AI's fork of Megatron")) << outcome.out;
+  const Value titan =
+      test::Podplan().Json(kSmall + "--gpus 8 --global-batch 64 --pp 4 --schedule zbv --framework torchtitan");
+  EXPECT_TRUE(Contains(titan["plans"][0]["launch"].text(), "ZBVZeroBubble"));
+}
+
+TEST(Train, SuggestsQloraWhereLoraDoesNotFit) {
+  const std::string job = kLarge + "--gpus 1 --global-batch 16 --lora 16";
+  EXPECT_EQ(test::Podplan().Json(job)["remedy"]["flags"].text(), "--weights int4");
+  const Value plan = test::Podplan().Json(job + " --weights int4")["plans"][0];
+  EXPECT_TRUE(plan["fits"].flag());
+  EXPECT_TRUE(Contains(plan["launch"].text(), "adapter: qlora"));
+}
+
+TEST(Train, ItsReportFitsOnAScreen) {
+  for (const std::string options : {"--gpus 64 --global-batch 64 --tokens 1T --price 2",
+                                    "--gpus 64 --global-batch 64 --tokens 1T --framework fsdp --precision fp8",
+                                    "--gpus 16,32,64,128 --global-batch 64 --tokens 1T"}) {
+    EXPECT_LE(std::ranges::count(test::Podplan().Run(kLarge + options).out, '\n'), 45) << options;
+  }
 }
 
 TEST(Train, NamesTheSmallestChangeWhenNothingFits) {
@@ -62,7 +134,7 @@ TEST(Train, NamesTheSmallestChangeWhenNothingFits) {
 TEST(Train, PricesButFlagsWhatTheFrameworkWouldRefuse) {
   const test::Outcome outcome = test::Podplan().Run(kSmall + "--gpus 8 --global-batch 16 --pp 2 --zero 3");
   EXPECT_EQ(outcome.status, 1);
-  EXPECT_TRUE(outcome.out.starts_with("This split would not start: ZeRO 3 does not combine with a pipeline."));
+  EXPECT_TRUE(outcome.out.starts_with("This split would not start: Megatron does not combine ZeRO 3 with a pipeline."));
   EXPECT_FALSE(Contains(outcome.out, "torchrun"));
 }
 
@@ -70,7 +142,7 @@ TEST(Train, FindsWhereMoreGpusStopPaying) {
   const Value answer = test::Podplan().Json(kSmall + "--gpus 512,1,8,16,7 --global-batch 64 --cp 1 --pp 1");
   const Value& rows = answer["scaling"];
   EXPECT_EQ(rows[0]["reason"].text(), "does not fit");
-  EXPECT_TRUE(Contains(rows[1]["reason"].text(), "must divide the global batch"));
+  EXPECT_EQ(rows[1]["used_gpus"].integer(), 4);  // Of 7.
   EXPECT_TRUE(rows[3]["pays"].flag());
   EXPECT_FALSE(rows[4]["pays"].flag());
   EXPECT_EQ(answer["plans"][0]["gpus"].integer(), 16);
@@ -92,8 +164,8 @@ TEST(Train, LeadsEachCurveWithItsAnswer) {
       {"8,16", "More GPUs still pay at 16,"},
       {"16,512", "More GPUs do not pay past the smallest size tried that fits, 16:"},
       {"1,8", "Of the sizes tried, only 8 GPUs can run:"},
-      {"1,7", "Nothing fits:"},
-      {"8 --domain 1,8", "A scale-up domain of 8 GPUs is the quickest tried:"}};
+      {"1,2 --zero 0 --tp 1", "Nothing fits:"},
+      {"8 --domain 1,8", "A scale-up domain of 8 GPUs is the best tried:"}};
   for (const auto& [sizes, start] : cases) {
     const std::string out = test::Podplan().Run(job + sizes).out;
     EXPECT_TRUE(out.starts_with(start)) << out;
@@ -137,7 +209,11 @@ TEST(Train, RefusesWhatHasNoMeaning) {
       {"--gpus 8 --global-batch 8 --precision fp4", "--precision: the H100 SXM has no fp4 arithmetic"},
       {"--gpus 8 --global-batch 8 --price 2", "--price: has no run to price. Add --tokens"},
       {"--gpus 8 --global-batch 8 --expert-imbalance 2", "--expert-imbalance: the model has no experts"},
-      {"--gpus 7,14 --global-batch 8 --tp 2 --pp 2", "TP2 × CP1 × PP2 must divide the 14 GPUs"},
+      {"--gpus 7,14 --global-batch 8 --tp 2 --pp 2 --cp 1", "TP2 × CP1 × PP2 must divide the 14 GPUs"},
+      {"--global-batch 8", "--gpus: is needed"},
+      {"--gpus 8 --global-batch 8 --mtbf 100h", "--mtbf: has no run to apply to"},
+      {"--gpus 8 --global-batch 8 --weights int4", "--weights: is for a frozen base"},
+      {"--gpus 8 --global-batch 8 --pp 3 --schedule dualpipe", "DualPipe needs even numbers of stages"},
       {"--gpus 8,16 --global-batch 8 --domain 8,16", "--domain: cannot be a list"}};
   for (const auto& [options, message] : cases) {
     const std::string refusal = test::Podplan().Refusal(kSmall + options);

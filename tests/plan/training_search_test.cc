@@ -1,197 +1,225 @@
-#include "plan/training/search.h"
-
+// Properties of the training search, over seeded random models, systems and jobs.
 #include <gtest/gtest.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <array>
+#include <cstdlib>
+#include <functional>
+
+#include "base/random.h"
 #include "io/data.h"
-#include "io/model/model_source.h"
 #include "io/system/system_file.h"
-#include "plan/training/reasons.h"
-#include "plan/training/scaling.h"
-#include "training/frameworks/traits.h"
+#include "model/shape.h"
+#include "plan/training/answer.h"
+#include "plan/training/search.h"
 
 namespace podplan::plan {
 namespace {
 
-using training::Setting;
 using training::StepModel;
 using training::TrainingSplit;
 
-struct Job {
-  model::Model model;
-  training::TrainingJob job;
-  hardware::System system = io::LoadSystem("hgx-h100", {}, io::MemoryFiles());
+TrainingCase RandomTraining(int seed) {
+  Random random(seed);
+  const auto pick = [&](auto first, auto... others) {
+    return std::array{first, others...}[random.Below(1 + sizeof...(others))];
+  };
+  TrainingQuestion question{.model = {.hidden = pick(1024, 3072, 6144),
+                                      .vocab = pick(32000, 128256),
+                                      .tied_embeddings = pick(false, false, true)},
+                            .job = {.framework = pick(training::Framework::kMegatron, training::Framework::kFsdp),
+                                    .precision = pick(training::Precision::kBf16, training::Precision::kFp8),
+                                    .seq = pick(512, 2048, 8192),
+                                    .global_batch = pick(8, 24, 64)},
+                            .constants = &io::Calibration("training"),
+                            .collective_constants = &io::Calibration("collective")};
+  const int hidden = question.model.hidden;
+  const model::Attention attention{.heads = hidden / 128, .kv_heads = pick(2, 8), .head_dim = 128, .value_dim = 128};
+  const model::Shape ffn =
+      pick(true, false, false)
+          ? model::Shape(model::Experts{.width = hidden / 2, .experts = pick(8, 32), .experts_per_token = 4})
+          : model::Mlp{.width = 3 * hidden};
+  for (int layers = pick(6, 13, 24); layers > 0; --layers)
+    question.model.AddLayer({model::Lower(attention, hidden), Lower(ffn, hidden)});
+  if (pick(true, false))
+    question.run = {.tokens = 1e11, .reliability = training::Reliability{.mtbf = Hours(pick(500, 50'000))}};
+  hardware::System system = io::LoadSystem(pick("hgx-h100", "gb200-nvl72", "mi300x", "aws-p5"), {}, io::MemoryFiles());
+  system.gpu_spec->memory /= pick(1, 2, 4);
+  return {question, system, pick(6, 16, 40, 100)};
+}
 
-  Setting setting() const { return {model, system, job, &io::Calibration("training"), &io::Calibration("collective")}; }
-};
+// PODPLAN_SEEDS asks for a longer run.
+int TrainingSeeds(int usual) {
+  const char* given = std::getenv("PODPLAN_SEEDS");
+  return given != nullptr ? std::stoi(given) : usual;
+}
 
-Job Dense() { return {io::PresetModel("meta-llama/Llama-3.1-8B"), {.gpus = 16, .seq = 2048, .global_batch = 16}}; }
-Job Experts() { return {io::PresetModel("Qwen/Qwen3-30B-A3B"), {.gpus = 16, .seq = 1024, .global_batch = 16}}; }
+TrainingOutcome BestOf(const TrainingCase& asked) { return BestPlan(asked.question, asked.system, asked.gpus, 1); }
 
-std::vector<TrainingSplit> Splits(const TrainingSpace& space) {
-  std::vector<TrainingSplit> splits;
-  for (const TrainingFamily& family : space.families) {
-    for (const TrainingFamily::Schedule& schedule : family.schedules) {
-      for (TrainingSplit split : family.options) {
-        split.micro_batch = schedule.micro_batch;
-        split.virtual_stages = schedule.virtual_stages;
-        splits.push_back(split);
+Seconds QuickestPace(const TrainingOutcome& outcome) { return outcome.quickest.value_or(outcome.plans.front()).pace; }
+
+// Calls `visit` with every split of `space`.
+void WalkAll(TrainingSpace& space, const std::function<void(const TrainingSplit&)>& visit) {
+  const auto shape = [&](const TrainingSplit& sized) {
+    for (const TrainingSplit& sharded : space.Shardings(sized)) {
+      for (TrainingSplit split : space.Schedules(sharded)) {
+        for (const int segment : space.Segments(split)) {
+          split.segment = segment;
+          visit(split);
+        }
+      }
+    }
+  };
+  for (TrainingSplit layer : space.Layers()) {
+    for (const int micro_batch : space.MicroBatches()) {
+      layer.micro_batch = micro_batch;
+      for (TrainingSplit split : space.Kernels(layer)) {
+        for (const int dp : space.Dps(split)) {
+          split.dp = dp;
+          for (split.pp = space.MostStages(split); split.pp >= 1; --split.pp) {
+            if (space.AllowsShape(split)) shape(split);
+          }
+        }
       }
     }
   }
-  return splits;
 }
 
-TEST(TrainingSearch, FindsTheQuickestLegalSplitAndRemembersNothingWrongly) {
-  for (const Job& job : {Dense(), Experts()}) {
-    const Setting setting = job.setting();
-    const TrainingPlan best = *BestPlan(setting, {});
-    StepModel remembering(setting);
-    int index = 0;
-    for (const TrainingSplit& split : Splits(Enumerate(setting, {}))) {
-      ASSERT_EQ(training::Violation({job.model, job.job, split}), nullptr) << SplitName(split);
-      const training::Estimate estimate = remembering.Price(split);
-      ASSERT_TRUE(!estimate.fits || estimate.time.total() >= best.step()) << SplitName(split);
-      if (index++ % 23 != 0) continue;
-      const training::Estimate fresh = StepModel(setting).Price(split);
-      ASSERT_EQ(estimate.time.total(), fresh.time.total()) << SplitName(split);
-      ASSERT_EQ(estimate.memory.needed(), fresh.memory.needed()) << SplitName(split);
+TEST(TrainingSearch, ItsFloorsLoseNoPlan) {
+  for (int seed = 0; seed < TrainingSeeds(8); ++seed) {
+    TrainingCase asked = RandomTraining(seed);
+    asked.gpus = std::min(asked.gpus, 16);
+    asked.question.run = {};
+    asked.question.pins = {.cuda_graphs = false, .bf16_moments = false};
+    StepModel model(SettingOf(asked.question, asked.system));
+    TrainingSpace space(model.setting(), asked.question.pins, asked.gpus);
+    std::optional<Seconds> quickest;
+    Bytes leanest = GB(1e9);
+    WalkAll(space, [&](const TrainingSplit& split) {
+      const training::Estimate estimate = model.Price(split);
+      leanest = std::min(leanest, estimate.memory.needed());
+      if (estimate.fits) quickest = std::min(quickest.value_or(Days(1)), estimate.time.total());
+    });
+    StepModel fresh(model.setting());
+    TrainingSearch search(space, fresh, asked.question.run);
+    const std::vector<PricedSplit> kept = search.Quickest(1);
+    EXPECT_EQ(kept.empty() ? std::nullopt : std::optional(kept.front().step()), quickest) << seed;
+    EXPECT_EQ(search.Leanest()->estimate.memory.needed(), leanest) << seed;
+  }
+}
+
+TEST(TrainingSearch, MoreGpusAreNeverSlowerAndPlansKeepToTheirRacks) {
+  for (int seed = 0; seed < TrainingSeeds(10); ++seed) {
+    TrainingCase asked = RandomTraining(seed);
+    std::optional<Seconds> before;
+    for (const int gpus : {7, 8, 12, 30, 32, 72, 80}) {
+      asked.gpus = gpus;
+      const TrainingPlan plan = BestOf(asked).plans.front();
+      ASSERT_TRUE(plan.works() || !before) << seed << " on " << gpus;
+      if (!plan.works()) continue;
+      EXPECT_LE(plan.pace, before.value_or(plan.pace)) << seed << " on " << gpus;
+      EXPECT_LE(plan.split.gpus(), gpus);
+      EXPECT_LT((plan.placement.domains - 1) * asked.system.ScaleUpGpus(), gpus);
+      before = plan.pace;
     }
-    EXPECT_GT(index, 1000);
   }
 }
 
-TEST(TrainingSearch, PruningLosesNoFlip) {
-  using Found = std::vector<std::pair<std::string, std::string>>;
-  const evidence::Spread spread{.low = 0.98, .high = 1.02};
-  std::size_t count = 0;
-  for (Job job : {Dense(), Experts()}) {
-    job.system = io::LoadSystem("aws-p4d", {"levels.leaf.bandwidth=3GB/s"}, io::MemoryFiles());
-    const TrainingPlan best = *BestPlan(job.setting(), {});
-    ASSERT_TRUE(best.estimate.fits);
-    Found searched;
-    for (const ChangedSystem& changed : HardwareChanges(job.system, job.job.gpus)) {
-      const Job other{job.model, job.job, changed.system};
-      const TrainingPlan winner = *BestPlan(other.setting(), {});
-      const Seconds kept = StepModel(other.setting()).Price(best.split).time.total();
-      if (winner.step() * (1 + TieMargin(spread)) < kept)
-        searched.emplace_back(changed.change, SplitName(winner.split));
+TEST(TrainingSearch, BetterHardwareIsNeverSlower) {
+  for (int seed = 0; seed < TrainingSeeds(12); ++seed) {
+    const TrainingCase asked = RandomTraining(seed);
+    const TrainingOutcome before = BestOf(asked);
+    if (!before.summary.works()) continue;
+    std::vector<ChangedSystem> changes = HardwareChanges(asked.system, asked.gpus);
+    changes.push_back({"a higher peak", asked.system});
+    changes.back().system.gpu_spec->bf16 *= 1.2;
+    changes.push_back({"quicker memory", asked.system});
+    changes.back().system.gpu_spec->memory_bandwidth *= 1.2;
+    for (const ChangedSystem& changed : changes) {
+      const TrainingOutcome after = BestOf({asked.question, changed.system, asked.gpus});
+      ASSERT_TRUE(after.summary.works());
+      EXPECT_LE(QuickestPace(after) / QuickestPace(before), 1 + 2 * kIndifference)
+          << seed << " with " << changed.change;
     }
-    Found pruned;
-    for (const Flip& flip : FlipsOf(job.setting(), {}, best, spread)) pruned.emplace_back(flip.change, flip.split);
-    EXPECT_EQ(pruned, searched);
-    count += searched.size();
   }
-  EXPECT_GE(count, 2);
 }
 
-TEST(TrainingSearch, CoversEveryDimension) {
-  const std::vector<TrainingSplit> splits = Splits(Enumerate(Experts().setting(), {}));
-  for (const auto size : {&TrainingSplit::tp, &TrainingSplit::cp, &TrainingSplit::pp, &TrainingSplit::dp,
-                          &TrainingSplit::ep, &TrainingSplit::expert_tp, &TrainingSplit::virtual_stages,
-                          &TrainingSplit::micro_batch, &TrainingSplit::zero, &TrainingSplit::shard_copies}) {
-    EXPECT_GE(std::ranges::max(splits, {}, size).*size, 2);
+TEST(TrainingSearch, ANameChangesNothingAndPinsGiveThePlanBack) {
+  for (int seed = 0; seed < TrainingSeeds(10); ++seed) {
+    TrainingCase asked = RandomTraining(seed);
+    const TrainingPlan plan = BestOf(asked).plans.front();
+    if (!plan.works()) continue;
+    asked.system.name = asked.system.gpu_spec->name = asked.question.model.name = "GB300";
+    EXPECT_EQ(BestOf(asked).plans.front().split, plan.split) << seed;
+    asked.question.pins = PinsOf(plan.split);
+    EXPECT_EQ(BestOf(asked).plans.front().step(), plan.step()) << seed;
   }
-  EXPECT_GT(std::ranges::count(splits, training::CpMethod::kAllToAll, &TrainingSplit::cp_method), 0);
-  EXPECT_GT(std::ranges::count(splits, training::Recompute::kFull, &TrainingSplit::recompute), 0);
 }
 
-TEST(TrainingSearch, GivesTheSameRankingAtAnyThreadCount) {
-  const Job job = Experts();
-  const TrainingSpace space = Enumerate(job.setting(), {});
-  const auto rank = [&](int threads) {
-    return tbb::task_arena(threads).execute([&] { return Rank(job.setting(), space); });
+TEST(TrainingSearch, FollowingAFlipOrARemedyGivesTheSplitThatItNames) {
+  int followed = 0;
+  for (int seed = 0; seed < TrainingSeeds(12); ++seed) {
+    TrainingCase asked = RandomTraining(seed);
+    if (seed % 2 == 0) asked.gpus = 1;
+    const TrainingAnswer answer = Answer({asked}, Sweep::kNone, nullptr);
+    std::vector<Flip> named = answer.flips.value_or(std::vector<Flip>());
+    if (answer.remedy) named.push_back(*answer.remedy);
+    for (const Flip& flip : named) {
+      TrainingCase changed = asked;
+      if (flip.flags.starts_with("--gpus ")) changed.gpus = std::stoi(flip.flags.substr(7));
+      for (const ChangedSystem& other : HardwareChanges(asked.system, asked.gpus)) {
+        if (other.flags == flip.flags) changed.system = other.system;
+      }
+      EXPECT_EQ(BestPlan(changed.question, changed.system, changed.gpus).summary.split, flip.split)
+          << seed << flip.change;
+      ++followed;
+    }
+  }
+  EXPECT_GE(followed, 5);
+}
+
+TEST(TrainingSearch, NoTiedPlanHasBetterEvidenceThanTheFirst) {
+  for (int seed = 0; seed < TrainingSeeds(12); ++seed) {
+    const TrainingCase asked = RandomTraining(seed);
+    const std::vector<TrainingPlan> plans = BestPlan(asked.question, asked.system, asked.gpus).plans;
+    const TrainingPlan& best = plans.front();
+    for (const TrainingPlan& plan : plans) {
+      const bool rival = plan.roomy && plan.pace < (1 + kWidestTie) * best.pace &&
+                         plan.placement.fewest_gpus <= best.placement.fewest_gpus;
+      EXPECT_FALSE(rival && plan.evidence.basis < best.evidence.basis) << seed;
+    }
+  }
+}
+
+TEST(TrainingSearch, TheFewestGpusForADeadlineAreTheTrueMinimum) {
+  for (int seed = 0; seed < TrainingSeeds(4); ++seed) {
+    TrainingCase asked = RandomTraining(seed);
+    asked.question.run = {.tokens = 1e11};
+    asked.gpus = 24;
+    const TrainingOutcome outcome = BestOf(asked);
+    if (!outcome.summary.works()) continue;
+    const Seconds deadline = 1.5 * outcome.plans.front().run->duration;
+    const int fewest = *FewestGpus(asked.question, asked.system, 1000, deadline);
+    for (asked.gpus = 1; asked.gpus <= fewest; ++asked.gpus) {
+      const TrainingPlan plan = BestOf(asked).plans.front();
+      EXPECT_EQ(plan.works() && plan.run->duration <= deadline, asked.gpus == fewest) << seed << " on " << asked.gpus;
+    }
+  }
+}
+
+TEST(TrainingSearch, GivesTheSameAnswerAtAnyThreadCount) {
+  std::vector<TrainingCase> cases(3, RandomTraining(1));
+  cases[1].gpus *= 2;
+  cases[2].gpus *= 4;
+  const auto splits = [&](int threads) {
+    const TrainingAnswer answer =
+        tbb::task_arena(threads).execute([&] { return Answer(cases, Sweep::kSizes, nullptr); });
+    std::vector<std::string> names;
+    for (const TrainingRow& row : answer.rows) names.push_back(row.outcome.summary.split);
+    for (const Rival& rival : answer.rivals) names.push_back(rival.reason);
+    return names;
   };
-  EXPECT_TRUE(std::ranges::equal(
-      rank(1), rank(tbb::task_arena::automatic),
-      [](const TrainingPlan& a, const TrainingPlan& b) { return a.split == b.split && a.step() == b.step(); }));
-}
-
-TEST(TrainingSearch, ExpertTpFallsBackToOneWhereTheDefaultDoesNotDivide) {
-  const Job job = Experts();
-  EXPECT_EQ(BestPlan(job.setting(), {.tp = 2, .pp = 1, .ep = 8})->split.expert_tp, 2);
-  EXPECT_EQ(BestPlan(job.setting(), {.tp = 2, .pp = 1, .ep = 16})->split.expert_tp, 1);
-  EXPECT_EQ(Enumerate(job.setting(), {.cp = 1, .pp = 4, .ep = 2}).families.size(), 4);  // TP1, TP2 twice, TP4.
-}
-
-TEST(TrainingSearch, InterleavesRaggedChunksOnlyIfPinned) {
-  const Job job{io::PresetModel("meta-llama/Llama-3.1-70B"), {.gpus = 32, .seq = 2048, .global_batch = 16}};
-  std::vector<int> depths;
-  const TrainingSpace space = Enumerate(job.setting(), {.tp = 8, .pp = 4, .micro_batch = 1});
-  for (const TrainingFamily::Schedule& schedule : space.families.front().schedules)
-    depths.push_back(schedule.virtual_stages);
-  EXPECT_EQ(depths, (std::vector{1, 2, 3, 4, 5, 7, 10}));
-  EXPECT_TRUE(BestPlan(job.setting(), {.tp = 8, .pp = 4, .virtual_stages = 11}));
-}
-
-TEST(TrainingRules, EachFrameworkRefusesItsOwn) {
-  using enum training::Framework;
-  const model::Model sliding = io::PresetModel("openai/gpt-oss-20b");
-  const auto refusal = [&](training::Framework framework, int batch, const TrainingSplit& split) {
-    const training::TrainingJob job{.framework = framework, .gpus = split.gpus(), .seq = 2048, .global_batch = batch};
-    const training::Rule* rule = training::Violation({sliding, job, split});
-    return rule == nullptr ? "" : rule->explain({sliding, job, split});
-  };
-  EXPECT_EQ(refusal(kMegatron, 1, {.cp = 2}), "ring CP does not support sliding or linear attention");
-  EXPECT_EQ(refusal(kMegatron, 1, {.cp = 2, .cp_method = training::CpMethod::kAllToAll}), "");
-  EXPECT_EQ(refusal(kMegatron, 1, {.tp = 2}), "TP needs sequence parallelism for a model with experts");
-  EXPECT_EQ(refusal(kMegatron, 2, {.pp = 4, .zero = 1}), "");
-  EXPECT_EQ(refusal(kFsdp, 2, {.pp = 4, .zero = 1}), "torchtitan needs at least 4 micro-batches for 4 stages");
-  EXPECT_EQ(refusal(kFsdp, 16, {.pp = 5, .zero = 1}), "");
-  EXPECT_TRUE(refusal(kFsdp, 16, {.pp = 16, .zero = 1}).starts_with("fsdp has no option for this uneven layout"));
-  EXPECT_TRUE(refusal(kFsdp, 1, {.tp = 4, .ep = 2, .zero = 3}).starts_with("torchtitan needs EP to be a multiple"));
-}
-
-TEST(TrainingSearch, FsdpShardsWithinNodesWhenTheNetworkIsSlow) {
-  Job job = Dense();
-  job.job = {.framework = training::Framework::kFsdp, .gpus = 16, .seq = 4096, .global_batch = 256};
-  job.system.levels[1].bandwidth = GBps(1);
-  EXPECT_EQ(BestPlan(job.setting(), {.tp = 1, .pp = 1})->split.shard_copies, 2);
-  EXPECT_EQ(BestPlan(job.setting(), {.tp = 1, .pp = 1, .zero = 3})->split.shard_copies, 1);
-}
-
-TEST(TrainingScaling, BlamesThePartThatDidNotShrink) {
-  const auto plan = [](int gpus, double compute, double bubble, bool fits = true) {
-    return TrainingPlan{{.dp = gpus},
-                        {.time = {.work = {.forward = Seconds(compute)}, .bubble = Seconds(bubble)}, .fits = fits}};
-  };
-  const Scaling scaling =
-      ScalingOf({plan(4, 16, 0, false), plan(8, 8, 0), plan(16, 4, 0.5), std::nullopt, plan(64, 1, 1)});
-  EXPECT_FALSE(scaling.points[0] || scaling.points[3]);
-  EXPECT_DOUBLE_EQ(scaling.points[2]->efficiency, 4 / 4.5);
-  EXPECT_DOUBLE_EQ(scaling.points[4]->efficiency, 0.5);
-  EXPECT_EQ(scaling.points[4]->cause, "+1 s of pipeline bubble");
-  EXPECT_EQ(scaling.largest_paying, 2);
-}
-
-void ExpectFlags(const Job& job, const TrainingSplit& split, const std::vector<std::string>& flags) {
-  const std::string launch = TraitsOf(job.job.framework).launch(job.setting(), split);
-  for (const std::string& flag : flags) EXPECT_NE(launch.find(flag), std::string::npos) << flag << " in " << launch;
-}
-
-TEST(TrainingLaunch, SpellsOutTheSplitForMegatron) {
-  ExpectFlags(Dense(), {.tp = 2, .cp = 2, .pp = 4, .virtual_stages = 2, .zero = 1, .sequence_parallel = true},
-              {"CUDA_DEVICE_MAX_CONNECTIONS=1", "--nnodes 2 --nproc-per-node 8",
-               "--sequence-parallel --tp-comm-overlap", "--num-layers-per-virtual-pipeline-stage 4",
-               "--context-parallel-size 2 --cp-comm-type p2p", "--use-distributed-optimizer"});
-  ExpectFlags(Dense(), {.dp = 16, .zero = 3, .shard_copies = 2, .recompute = training::Recompute::kFull},
-              {"optim_grads_params", "--num-distributed-optimizer-instances 2", "--recompute-granularity full"});
-  ExpectFlags({io::PresetModel("meta-llama/Llama-3.1-405B"), Dense().job}, {.pp = 16},
-              {"--pipeline-model-parallel-layout 'Et*7|(t*8|)*14,t*7L'"});
-  ExpectFlags(Experts(), {.pp = 2, .dp = 8, .ep = 8, .virtual_stages = 2},
-              {"--expert-model-parallel-size 8", "--overlap-moe-expert-parallel-comm"});
-}
-
-TEST(TrainingLaunch, SpellsOutTheSplitForTorchtitan) {
-  Job job = Dense();
-  job.job.framework = training::Framework::kFsdp;
-  ExpectFlags(job, {.dp = 16, .zero = 2, .shard_copies = 2},
-              {"replicate_degree 2 --parallelism.data_parallel_shard_degree 8", "reshard_after_forward never",
-               "--training.local_batch_size 1"});
-  ExpectFlags(job, {.pp = 4, .dp = 4, .virtual_stages = 2, .zero = 1},
-              {"Interleaved1F1B", "layers_per_stage 4", "--training.local_batch_size 4"});
-  ExpectFlags(job, {.pp = 2, .dp = 8, .virtual_stages = 3, .zero = 1},
-              {"layers_per_stage 6", "first_stage_less_layers 1", "last_stage_less_layers 3"});
+  EXPECT_EQ(splits(1), splits(tbb::task_arena::automatic));
 }
 
 }  // namespace

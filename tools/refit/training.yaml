@@ -9,8 +9,26 @@ tables:
     file: measured/training.csv
     reader: train
     only: {fits: yes}
-    except: {source: vtrain_single}
+    except: {source: [vtrain_single, llm_foundry, simumax_b200]}
     weights: {step_s: 1}
+  - name: large runs
+    file: measured/training_large.csv
+    reader: train
+    weights: {step_s: 1}
+  # The table calls them fsdp, which is torchtitan here.
+  - name: LLM Foundry
+    file: measured/training.csv
+    reader: train
+    only: {fits: yes, source: llm_foundry}
+    override: {framework: llm-foundry}
+    weights: {step_s: 0.5}
+  # One machine, which is slow beside other sites' B200s.
+  - name: one B200 server
+    file: measured/training.csv
+    reader: train
+    only: {fits: yes, source: simumax_b200}
+    weights: {step_s: 0.5}
+    pace: {of: source, spread: 0.05}
   # Small models swept over splits show what launches cost, but they are many and noisy.
   - name: small sweeps
     file: measured/training.csv

@@ -29,10 +29,10 @@ fit::MeasuredRun TrainingRun(const Args& flags, const Context& context, std::vec
       std::make_shared<const plan::TrainingQuestion>(ReadTrainingQuestion(flags, LoadModel(flags, context, warnings)));
   const auto system = std::make_shared<const hardware::System>(LoadSystem(flags, context));
   const int gpus = flags.Get<int>("gpus");
-  const plan::TrainingOutcome outcome = plan::BestPlan(*question, *system, gpus);
+  const plan::TrainingOutcome outcome = plan::BestPlan(*question, *system, gpus, /*shapes=*/1);
   if (outcome.no_split) throw InputError(outcome.no_split->flag, outcome.no_split->reason);
   const plan::TrainingPlan& plan = outcome.plans.front();
-  const training::Setting setting = plan::SettingOf(*question, *system, plan.split.gpus());
+  const training::Setting setting = plan::SettingOf(*question, *system);
 
   std::vector<TrainingFigure> figures;
   for (const fit::Figure& figure : measured) figures.push_back(TrainingFiguresByName().at(figure.name));

@@ -5,81 +5,110 @@
 #include <algorithm>
 
 #include "base/arithmetic.h"
-#include "training/schedule.h"
+#include "training/schedules/timeline.h"
 
 namespace podplan::commands {
 namespace {
 
+using plan::TrainingRow;
+
 constexpr int kMicroBatchesDrawn = 8;
 constexpr int kMostSpans = 2048;
 
-int Int(const Value& value) { return static_cast<int>(value.integer()); }
-
-// The rows that fit, with the one whose `x` is `chosen` marked.
-LineChart Curve(const Value& rows, std::string_view x, std::string_view y, const Value& chosen) {
+// The rows that work, with the chosen one marked.
+template <typename Point>
+LineChart Curve(const plan::TrainingAnswer& answer, Point point_of) {
   LineChart chart{.series = {{.name = "Best split"}}};
-  for (const Value& row : rows.items()) {
-    if (!row["fits"].flag()) continue;
-    const LineChart::Point point{row[x].number(), row[y].number(), row["shape"].text()};
-    chart.series.front().points.push_back(point);
-    if (row[x] == chosen) chart.marks.push_back(point);
+  for (const TrainingRow& row : answer.rows) {
+    if (!row.works()) continue;
+    const auto [x, y] = point_of(row);
+    chart.series.front().points.push_back({1.0 * x, y, plan::ShapeName(row.plan().split)});
+    if (&row == &answer.row()) chart.marks.push_back(chart.series.front().points.back());
   }
   return chart;
 }
 
-}  // namespace
-
-Chart ScalingChart(const Value& result) {
-  LineChart chart = Curve(result["scaling"], "gpus", "tokens_per_s", result["plans"][0]["gpus"]);
+Chart ScalingChart(const plan::TrainingAnswer& answer) {
+  const double tokens = answer.row().question.job.tokens();
+  LineChart chart =
+      Curve(answer, [&](const TrainingRow& row) { return std::pair(row.gpus, tokens / row.plan().pace.value()); });
   chart.x = {.title = "GPUs", .log = true};
   chart.y = {.title = "Tokens a second", .log = true};
   LineChart::Series perfect{.name = "Perfect scaling", .dashed = true};
-  for (const Value& row : result["scaling"].items()) {
-    if (!row["fits"].flag()) continue;
-    perfect.points.push_back({row["gpus"].number(), row["tokens_per_s"].number() / row["efficiency"].number()});
+  LineChart::Series unfailing{.name = "If nothing failed", .dashed = true};
+  for (const TrainingRow& row : answer.rows) {
+    if (!row.works()) continue;
+    perfect.points.push_back({1.0 * row.gpus, tokens / row.plan().pace.value() / *row.efficiency});
+    unfailing.points.push_back({1.0 * row.gpus, row.plan().tokens_per_s});
   }
   chart.series.push_back(perfect);
+  if (answer.row().question.run.reliability) chart.series.push_back(unfailing);
   return {"Throughput by GPU count", chart};
 }
 
-Chart DomainChart(const Value& result) {
-  LineChart chart = Curve(result["domains"], "domain_gpus", "step_s", result["domain_gpus"]);
+Chart DomainChart(const plan::TrainingAnswer& answer) {
+  LineChart chart = Curve(
+      answer, [](const TrainingRow& row) { return std::pair(row.system.ScaleUpGpus(), row.plan().step().value()); });
   chart.x = {.title = "GPUs in the scale-up domain", .log = true};
   chart.y = {.title = "Step", .unit = Unit::kSeconds};
   return {"Step time by scale-up domain", chart};
 }
 
-Chart PipelineChart(const Value& plan) {
-  const int stages = Int(plan["pp"]);
-  const int all = Int(plan["micro_batches"]);
-  training::Pipeline pipeline{stages, Int(plan["virtual_stages"]),
-                              std::min(all, CeilDiv(kMicroBatchesDrawn, stages) * stages)};
-  if (pipeline.micro_batches % stages != 0) pipeline.virtual_stages = 1;  // Such a schedule cannot interleave.
-  std::vector<training::RankTime> ranks;
-  for (const Value& stage : plan["stages"].items()) {
-    ranks.push_back({stage["forward_s"].seconds(), stage["backward_s"].seconds()});
+// Of the figure that the systems are compared by.
+Chart SystemChart(const plan::TrainingAnswer& answer) {
+  const plan::RunLength& run = answer.row().question.run;
+  const std::string figure = run.price ? "Cost of the run" : run.deadline ? "GPUs" : "Step";
+  BarChart chart{.y = {.title = figure, .unit = run.price || run.deadline ? Unit::kPlain : Unit::kSeconds},
+                 .series = {{.name = figure}}};
+  for (const TrainingRow& row : answer.rows) {
+    if (!row.works()) continue;
+    chart.categories.push_back(row.system.name);
+    chart.series.front().values.push_back(run.price      ? *row.plan().run->cost
+                                          : run.deadline ? row.gpus
+                                                         : row.plan().step().value());
   }
+  return {figure + " by system", chart};
+}
+
+}  // namespace
+
+Chart SweepChart(const plan::TrainingAnswer& answer) {
+  if (answer.sweep == plan::Sweep::kSizes) return ScalingChart(answer);
+  return answer.sweep == plan::Sweep::kDomains ? DomainChart(answer) : SystemChart(answer);
+}
+
+Chart PipelineChart(training::Pipeline pipeline, const std::vector<training::StageEstimate>& stages) {
+  const training::ScheduleTraits& schedule = TraitsOf(pipeline.schedule);
+  const int all = pipeline.micro_batches;
+  const int round = pipeline.stages * (schedule.splits_backward ? 2 : 1);
+  pipeline.micro_batches = std::min(all, CeilDiv(kMicroBatchesDrawn, round) * round);
+  if (!schedule.lacks(pipeline).empty())
+    pipeline = {training::Schedule::k1F1B, pipeline.stages, 1, pipeline.micro_batches};
+  std::vector<training::RankTime> ranks;
+  for (const training::StageEstimate& stage : stages) ranks.push_back(stage.time);
   const std::vector<training::Slot> slots = Play(pipeline, ranks);
   const int stride = CeilDiv(static_cast<int>(slots.size()), kMostSpans);
 
-  Timeline timeline{.kinds = {"Forward", "Backward"}};
-  for (int rank = 0; rank < stages; rank += stride) timeline.lanes.push_back(fmt::format("Stage {}", rank));
+  Timeline timeline{.kinds = {"Forward", "Backward"}};  // In the order of PassKind.
+  if (schedule.splits_backward)
+    timeline.kinds.insert(timeline.kinds.end(), {"Inputs' gradients", "Weights' gradients"});
+  for (int rank = 0; rank < pipeline.stages; rank += stride) timeline.lanes.push_back(fmt::format("Stage {}", rank));
   for (const training::Slot& slot : slots) {
     if (slot.rank % stride != 0) continue;
-    timeline.spans.push_back({slot.rank / stride, slot.backward ? 1 : 0, slot.start.value(), slot.end.value(),
+    timeline.spans.push_back({slot.rank / stride, static_cast<int>(slot.kind), slot.start.value(), slot.end.value(),
                               std::to_string(slot.micro_batch + 1)});
   }
   if (pipeline.micro_batches == all) return {"The pipeline", timeline};
   return {fmt::format("The pipeline, cut down to {} of its {} micro-batches", pipeline.micro_batches, all), timeline};
 }
 
-Chart StageMemoryChart(const Value& plan) {
+Chart StageMemoryChart(const std::vector<training::StageEstimate>& stages, Bytes capacity) {
   BarChart chart{.y = {.title = "Peak allocated", .unit = Unit::kBytes},
                  .series = {{.name = "Memory"}},
-                 .limit = std::pair{"Capacity", plan["gates"][0]["available_bytes"].number()}};
-  for (const Value& stage : plan["stages"].items()) {
+                 .limit = std::pair{"Capacity", capacity.value()}};
+  for (const training::StageEstimate& stage : stages) {
     chart.categories.push_back(fmt::format("Stage {}", chart.categories.size()));
-    chart.series.front().values.push_back(stage["memory_bytes"].number());
+    chart.series.front().values.push_back(stage.memory.allocated().value());
   }
   return {"Memory by stage", chart};
 }

@@ -1,17 +1,17 @@
-// The charts of `train`, from its result or from one of its plans.
+// The charts of `train`.
 #pragma once
 
-#include "base/value.h"
 #include "commands/view.h"
+#include "plan/training/answer.h"
 
 namespace podplan::commands {
 
-Chart ScalingChart(const Value& result);
-Chart DomainChart(const Value& result);
+// Of the answer's rows, of which there are several.
+Chart SweepChart(const plan::TrainingAnswer& answer);
 
 // A step cut down to a few rounds of micro-batches, and to as many stages as can be drawn.
-Chart PipelineChart(const Value& plan);
+Chart PipelineChart(training::Pipeline pipeline, const std::vector<training::StageEstimate>& stages);
 
-Chart StageMemoryChart(const Value& plan);
+Chart StageMemoryChart(const std::vector<training::StageEstimate>& stages, Bytes capacity);
 
 }  // namespace podplan::commands

@@ -1,123 +1,52 @@
 #include "commands/train/json.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
+#include <cstdint>
 
-#include "base/format.h"
+#include "base/text.h"
 #include "commands/plan_json.h"
-#include "plan/training/reasons.h"
-#include "training/evidence.h"
-#include "training/frameworks/traits.h"
+#include "commands/train/words.h"
 
 namespace podplan::commands {
 namespace {
 
 using plan::TrainingPlan;
-using training::Setting;
+using plan::TrainingRow;
 
-constexpr std::size_t kMostPlans = 10;
-constexpr double kMostBoundedCandidates = 8e6;
-constexpr double kSearchesForFlips = 7;  // At worst, one for each change of hardware.
-
-Value Stages(const Setting& setting, const training::TrainingSplit& split) {
-  return Value::Array(training::StepModel(setting).Stages(split), [](const training::StageEstimate& stage) {
-    return Value::Object({{"layers", stage.layers},
-                          {"forward_s", stage.time.forward},
-                          {"backward_s", stage.time.backward},
-                          {"memory_bytes", stage.memory.allocated()}});
-  });
+void AddRunJson(const plan::WholeRun& run, Value& json) {
+  SetTime(json, "run", run.duration, run.spread);
+  json.Add("days", run.duration / Days(1));
+  json.Add("billed_gpus", run.billed_gpus);
+  json.Add("gpu_hours", run.gpu_hours);
+  if (run.cost) json.Add("cost", run.cost);
+  json.Add("goodput", run.goodput ? run.goodput->share : 1.0);
+  if (!run.goodput) return;
+  json.Add("checkpoint_bytes", run.checkpoint);
+  json.Add("checkpoint_s", run.goodput->checkpoint_time);
+  json.Add("checkpoint_interval_s", run.goodput->interval);
+  json.Add("job_mtbf_s", run.goodput->job_mtbf);
+  json.Add("failures", run.goodput->failures);
+  json.Add("spare_nodes", run.goodput->spare_nodes);
 }
 
-// The level of the system that each kind of traffic crosses.
-Value Groups(const hardware::System& system, const training::TrainingSplit& split) {
-  using namespace training;
-  Value groups = Value::Array();
-  for (const auto& [name, group] : {std::pair{"tp", TensorGroup(split)},
-                                    {"cp", ContextGroup(split)},
-                                    {"ep", ExpertGroup(split)},
-                                    {"dp", DataGroup(split)},
-                                    {"pp", PipelineGroup(split)}}) {
-    if (group.ranks == 1) continue;
-    const hardware::Level& level = system.levels[system.LevelSpanning(Reach(system, split.gpus(), group))];
-    groups.Append(Value::Object({{"name", name}, {"ranks", group.ranks}, {"level", level.name}}));
-  }
-  return groups;
-}
-
-void AddDetails(const Setting& setting, const TrainingPlan& plan, Value& json) {
+// A plan's split and headline figures, as in a row of a curve.
+Value FiguresJson(const TrainingRow& row, const TrainingPlan& plan) {
   const training::TrainingSplit& split = plan.split;
-  const std::optional<std::string> refusal = plan::Refusal(setting, split);
-  json.Add("unmeasured", EvidenceFor(setting, split, plan.estimate.time).unmeasured);
-  json.Add("time", ToJson(plan::PartsOf(plan.estimate.time)));
-  json.Add("memory", ToJson(plan::PartsOf(plan.estimate.memory)));
-  json.Add("stages", Stages(setting, split));
-  json.Add("groups", Groups(setting.system, split));
-  json.Add("refusal", refusal);
-  json.Add("launch", refusal ? Value() : TraitsOf(setting.job.framework).launch(setting, split));
-}
-
-Bytes Spare(const Setting& setting, const TrainingPlan& plan) {
-  return setting.system.gpu().memory - plan.estimate.memory.needed();
-}
-
-void WarnOfTightFit(const SearchedJob& job, std::vector<std::string>& warnings) {
-  const TrainingPlan& best = job.outcome.plans.front();
-  const auto roomy = [&](const TrainingPlan& plan) { return Roomy(job.setting, plan); };
-  if (const std::optional<TrainingPlan>& tight = job.outcome.passed_over) {
-    warnings.push_back(fmt::format("One plan is {} quicker, but has only {} to spare and might not start: {}.",
-                                   FormatPercent(1 - tight->step() / best.step()), Format(Spare(job.setting, *tight)),
-                                   plan::SplitName(tight->split)));
-  }
-  if (!best.estimate.fits || roomy(best)) return;
-  std::string warning = fmt::format(
-      "The plan fits with only {} to spare, which is within the memory model's error. Try a few steps first.",
-      Format(Spare(job.setting, best)));
-  if (const auto safer = std::ranges::find_if(job.outcome.plans, roomy); safer != job.outcome.plans.end()) {
-    warning += fmt::format(" A roomier plan is {} slower and has {} to spare: {}.",
-                           FormatPercent(safer->step() / best.step() - 1), Format(Spare(job.setting, *safer)),
-                           plan::SplitName(safer->split));
-  }
-  warnings.push_back(warning);
-}
-
-void Warn(const SearchedJob& job, std::vector<std::string>& warnings) {
-  const Setting& setting = job.setting;
-  const hardware::System& system = setting.system;
-  WarnOfTightFit(job, warnings);
-  if (setting.constants != nullptr && training::SixteenBitSpeed(system.gpu(), setting.job, *setting.constants) < 1) {
-    warnings.push_back(fmt::format(
-        "The 16-bit rate of the {} rests on one machine's runs, which were slow. A tuned job may be quicker, and gain "
-        "less from FP8.",
-        system.gpu().name));
-  }
-  if (job.pins.sequence_parallel == true && job.pins.tp == 1) {
-    warnings.emplace_back("Sequence parallelism needs TP above 1. Megatron turns it off, and so does this estimate.");
-  }
-  const int gpus = job.setting.job.gpus;
-  if (gpus > system.gpus_per_node && gpus % system.gpus_per_node != 0) {
-    warnings.push_back(fmt::format(
-        "{} GPUs do not fill whole nodes of {}. The estimate packs them; the launch command spreads them evenly.", gpus,
-        system.gpus_per_node));
-  }
-}
-
-}  // namespace
-
-Value PlanRow(const Setting& setting, const TrainingPlan& plan, const plan::RunLength& run) {
-  const training::TrainingSplit& split = plan.split;
-  const training::TrainingJob& job = setting.job;
-  const training::Evidence figures = EvidenceFor(setting, split, plan.estimate.time);
+  const training::TrainingJob& job = row.question.job;
   Value json = Value::Object({{"split", plan::SplitName(split)},
                               {"shape", plan::ShapeName(split)},
-                              {"gpus", job.gpus},
+                              {"gpus", split.gpus()},
+                              {"idle_gpus", IdleGpus(row, plan)},
+                              {"nodes", plan.placement.nodes},
+                              {"domains", plan.placement.domains},
+                              {"segment_nodes", plan.placement.segment_nodes},
                               {"tp", split.tp},
                               {"cp", split.cp},
                               {"pp", split.pp},
                               {"dp", split.dp},
                               {"ep", split.ep},
                               {"expert_tp", split.expert_tp},
+                              {"schedule", training::kSchedules[split.schedule]},
                               {"virtual_stages", split.virtual_stages},
                               {"micro_batch", split.micro_batch},
                               {"micro_batches", split.MicroBatches(job)},
@@ -125,56 +54,108 @@ Value PlanRow(const Setting& setting, const TrainingPlan& plan, const plan::RunL
                               {"shard_copies", split.shard_copies},
                               {"recompute", training::kRecomputes[split.recompute]},
                               {"cp_method", training::kCpMethods[split.cp_method]},
+                              {"dispatch", split.ep > 1 ? training::kDispatches[split.dispatch] : Value()},
                               {"sequence_parallel", split.sequence_parallel},
+                              {"cuda_graphs", split.cuda_graphs},
+                              {"moments", split.bf16_moments ? "bf16" : "fp32"},
                               {"fits", plan.estimate.fits},
-                              {"basis", evidence::kBases[figures.basis]},
-                              {"mfu", Mfu(setting, plan)},
-                              {"tokens_per_s", job.tokens() / plan.step().value()},
+                              {"basis", evidence::kBases[plan.evidence.basis]},
+                              {"mfu", plan.mfu},
+                              {"tokens_per_s", plan.tokens_per_s},
                               {"memory_bytes", plan.estimate.memory.allocated()},
-                              {"pipeline_utilisation", Utilisation(training::PipelineOf(job, split))}});
-  SetTime(json, "step", plan.step(), figures.spread);
-  if (!run.tokens) return json;
-  const Seconds duration = std::ceil(*run.tokens / job.tokens()) * plan.step();
-  const double gpu_hours = duration / Seconds(3600) * job.gpus;
-  SetTime(json, "run", duration, figures.spread);
-  json.Add("days", duration / Seconds(86400));
-  json.Add("gpu_hours", gpu_hours);
-  if (run.price) json.Add("cost", gpu_hours * *run.price);
+                              {"pipeline_utilisation", Utilisation(split.PipelineFor(job))}});
+  SetTime(json, "step", plan.step(), plan.evidence.spread);
+  if (plan.run) AddRunJson(*plan.run, json);
   return json;
 }
 
-void AddPlans(const SearchedJob& job, const plan::RunLength& run, const evidence::Constants* pool_constants,
-              const Context& context, Answer& answer) {
-  const Setting& setting = job.setting;
-  const TrainingPlan& best = job.outcome.plans.front();
-  const evidence::Spread spread = job.outcome.summary.spread;
-  const bool crosses = setting.job.gpus > setting.system.ScaleUpGpus();
-  const std::optional<TrainingPlan> inside = crosses ? plan::BestInsideDomain(setting) : std::nullopt;
-
+Value PlansJson(const plan::TrainingAnswer& answer) {
+  const TrainingRow& row = answer.row();
+  const training::Setting setting = SettingOf(row.question, row.system);
+  training::StepModel model(setting);
   Value plans = Value::Array();
-  for (const TrainingPlan& plan : job.outcome.plans) {
-    const bool first = &plan == &best;
-    if (!first && (!plan.estimate.fits || plans.items().size() == kMostPlans)) break;
-    Value json = PlanRow(setting, plan, run);
-    json.Add("tie", !first && plan::Tied(best.step().value(), plan.step().value(), spread));
-    AddDetails(setting, plan, json);
-    json.Add("gates", ToJson(plan::GatesOf(setting, plan, inside, pool_constants)));
+  for (std::size_t rank = 0; rank < row.outcome.plans.size(); ++rank) {
+    const TrainingPlan& plan = row.outcome.plans[rank];
+    Value json = FiguresJson(row, plan);
+    json.Add("tie", answer.Ties(plan));
+    json.Add("unmeasured", plan.evidence.unmeasured);
+    json.Add("time", ToJson(plan::PartsOf(plan.estimate.time)));
+    json.Add("memory", ToJson(plan::PartsOf(plan.estimate.memory)));
+    json.Add("stages", Value::Array(model.Stages(plan.split), [](const training::StageEstimate& stage) {
+               return Value::Object({{"layers", stage.layers},
+                                     {"forward_s", stage.time.forward},
+                                     {"backward_s", stage.time.backward},
+                                     {"memory_bytes", stage.memory.allocated()}});
+             }));
+    json.Add("groups", Value::Array(GroupsOf(row.system, plan.split), [](const PlacedGroup& group) {
+               return Value::Object({{"name", Lower(group.name)}, {"ranks", group.ranks}, {"level", group.level}});
+             }));
+    json.Add("refusal", plan.refusal.empty() ? Value() : plan.refusal);
+    json.Add("launch", plan.refusal.empty() ? LaunchOf(plan, setting) : Value());
+    json.Add("gates", ToJson(answer.gates[rank]));
     plans.Append(std::move(json));
   }
-  answer.negative = !best.estimate.fits || plan::Refusal(setting, best.split);
-  const bool too_long = context.bounded && kSearchesForFlips * job.outcome.splits > kMostBoundedCandidates;
-  if (too_long)
-    answer.warnings.emplace_back("The command line also says which changes of hardware would change the choice.");
-  const bool chosen = !answer.negative && job.outcome.plans.size() > 1 && !too_long;
-  const auto remedy = best.estimate.fits ? std::nullopt : plan::Remedy(setting, job.pins);
-  Value& result = answer.result;
-  result.Set("plans", std::move(plans));
-  result.Set("tie_margin", plan::TieMargin(spread));
-  result.Set("rejected",
-             answer.negative ? Value::Array() : ToJson(plan::RivalsOf(setting, job.pins, job.outcome.plans)));
-  result.Set("flips", chosen ? ToJson(plan::FlipsOf(setting, job.pins, best, spread)) : Value());
-  result.Set("remedy", remedy ? ToJson(std::vector{*remedy})[0] : Value());
-  Warn(job, answer.warnings);
+  return plans;
+}
+
+Value RowsJson(const plan::TrainingAnswer& answer) {
+  return Value::Array(answer.rows, [&](const TrainingRow& row) {
+    Value json = row.outcome.no_split ? Value::Object({{"fits", false}}) : FiguresJson(row, row.plan());
+    json.Set("gpus", row.gpus);
+    json.Add("used_gpus", row.outcome.summary.gpus);
+    json.Add("reason", ReasonOf(row).empty() ? Value() : ReasonOf(row));
+    if (answer.sweep == plan::Sweep::kSizes) {
+      json.Add("efficiency", row.efficiency);
+      json.Add("pays", row.efficiency >= plan::kPayingEfficiency);
+      return json;
+    }
+    json.Add("system", row.system.name);
+    json.Add("domain_gpus", row.system.ScaleUpGpus());
+    json.Add(answer.sweep == plan::Sweep::kDomains ? "slowdown" : "loss", row.loss);
+    json.Add("best", row.works() && &row == &answer.row());
+    json.Add("tie", row.tie && &row != &answer.row());
+    return json;
+  });
+}
+
+}  // namespace
+
+Value TrainJson(const plan::TrainingAnswer& answer) {
+  const TrainingRow& row = answer.row();
+  const plan::TrainingQuestion& question = row.question;
+  const training::TrainingJob& job = question.job;
+  std::int64_t evaluated = 0;
+  for (const TrainingRow& each : answer.rows) evaluated += static_cast<std::int64_t>(each.outcome.splits);
+  Value json = Value::Object({{"model", question.model.name},
+                              {"system", row.system.name},
+                              {"framework", training::kFrameworks[job.framework]},
+                              {"precision", training::kPrecisions[job.precision]},
+                              {"gradients", SumsInBf16(SettingOf(question, row.system)) ? "bf16" : "fp32"},
+                              {"seq", job.seq},
+                              {"global_batch", job.global_batch},
+                              {"tokens", question.run.tokens},
+                              {"expert_imbalance", question.model.has_experts() ? job.expert_imbalance : Value()},
+                              {"lora_rank", job.frozen() ? job.lora_rank : Value()},
+                              {"weights", job.frozen() ? model::kNumberFormats[job.frozen_format] : Value()},
+                              {"evaluated", evaluated},
+                              {"domain_gpus", row.system.ScaleUpGpus()}});
+  if (answer.sweep != plan::Sweep::kNone) {
+    json.Add(answer.sweep == plan::Sweep::kSizes     ? "scaling"
+             : answer.sweep == plan::Sweep::kDomains ? "domains"
+                                                     : "comparison",
+             RowsJson(answer));
+  }
+  if (question.run.deadline) {
+    json.Add("deadline", Value::Object({{"deadline_s", question.run.deadline},
+                                        {"gpus", row.works() ? row.gpus : Value()},
+                                        {"sure_gpus", answer.sure_gpus}}));
+  }
+  json.Add("plans", PlansJson(answer));
+  json.Add("tie_margin", plan::SplitTieMargin(row.plan().evidence.spread));
+  json.Add("rejected", ToJson(answer.rivals));
+  json.Add("flips", answer.flips ? ToJson(*answer.flips) : Value());
+  json.Add("remedy", answer.remedy ? ToJson(std::vector{*answer.remedy})[0] : Value());
+  return json;
 }
 
 }  // namespace podplan::commands

@@ -1,254 +1,272 @@
-#include <fmt/core.h>
+#include "commands/train/view.h"
 
 #include <algorithm>
 
-#include "base/format.h"
 #include "base/text.h"
-#include "commands/json_views.h"
-#include "commands/plan_blocks.h"
+#include "commands/plan_view.h"
 #include "commands/train/charts.h"
-#include "plan/training/scaling.h"
+#include "commands/train/headline.h"
+#include "commands/train/words.h"
+#include "training/layer_shape.h"
 
 namespace podplan::commands {
 namespace {
 
-constexpr int kPlansShown = 5;
+using plan::Sweep;
+using plan::TrainingAnswer;
+using plan::TrainingPlan;
+using plan::TrainingRow;
 
-std::string Gpus(const Value& object) { return Counted(object["gpus"].number(), "GPU"); }
+constexpr std::size_t kTrainRivalsShown = 3;
+constexpr std::size_t kTrainPartsShown = 4;
+constexpr int kTrainLaunchLines = 20;
+constexpr int kTrainRowsShown = 16;
 
-std::string Verdict(const Value& plan) {
-  return fmt::format("{} a step at {} MFU", ShowTimeAndRange(plan, "step"), ShowAt(plan, "mfu", Style::kPercent));
-}
-
-std::string OutOfMemoryAnswer(const Value& result) {
-  const Value& plan = result["plans"][0];
-  const Value& capacity = plan["gates"][0];
-  const Value& remedy = result["remedy"];
-  const std::string split = fmt::format("{} on {}", plan["shape"].text(), Gpus(plan));
-  return fmt::format(
-      "{} needs {} of a GPU's {}. {}",
-      result["evaluated"].number() > 1 ? "Nothing fits: the leanest split, " + split + ","
-                                       : "This split would run out of memory: " + split,
-      ShowAt(capacity, "needed_bytes"), ShowAt(capacity, "available_bytes"),
-      remedy.is_null() ? "No larger job that was tried fits either: shorten the sequence, or use GPUs with more memory."
-                       : fmt::format("With {}, this fits: {}.", remedy["change"].text(), remedy["split"].text()));
-}
-
-std::string Takes(const Value& plan) { return fmt::format("{} takes {}.", plan["shape"].text(), Verdict(plan)); }
-
-// The first row that fits and whose `key` is above `floor`, or null.
-const Value* FirstThatFits(const Value& rows, std::string_view key, double floor = 0) {
-  const auto row = std::ranges::find_if(
-      rows.items(), [&](const Value& one) { return one[key].number() > floor && one["fits"].flag(); });
-  return row == rows.items().end() ? nullptr : &*row;
-}
-
-std::string ScalingAnswer(const Value& result) {
-  const Value& plan = result["plans"][0];
-  const bool smallest = (*FirstThatFits(result["scaling"], "gpus"))["gpus"] == plan["gpus"];
-  const Value* fall = FirstThatFits(result["scaling"], "gpus", plan["gpus"].number());
-  if (fall == nullptr && smallest)
-    return fmt::format("Of the sizes tried, only {} can run: {}", Gpus(plan), Takes(plan));
-  if (fall == nullptr) {
-    return fmt::format("More GPUs still pay at {}, the largest size tried that can run: {}", ShowAt(plan, "gpus"),
-                       Takes(plan));
-  }
-  return fmt::format("More GPUs {} {}: {} At {}, efficiency falls to {} ({}).",
-                     smallest ? "do not pay past the smallest size tried that fits," : "pay up to",
-                     ShowAt(plan, "gpus"), Takes(plan), ShowAt(*fall, "gpus"),
-                     ShowAt(*fall, "efficiency", Style::kPercent), ShowAt(*fall, "reason"));
-}
-
-std::string DomainAnswer(const Value& result) {
-  const Value& rows = result["domains"];
-  const Value& smallest = *FirstThatFits(rows, "domain_gpus");
-  const Value& chosen = *FirstThatFits(rows, "domain_gpus", result["domain_gpus"].number() - 1);
-  std::string answer =
-      fmt::format("A scale-up domain of {} is {}: {}", Counted(chosen["domain_gpus"].number(), "GPU"),
-                  chosen["slowdown"].number() > 0 ? "enough" : "the quickest tried", Takes(result["plans"][0]));
-  if (chosen["slowdown"].number() > 0) {
-    answer += fmt::format(" That is {} slower than the quickest, within the model's error.",
-                          ShowAt(chosen, "slowdown", Style::kPercent));
-  }
-  if (&smallest == &chosen) return answer;
-  return fmt::format("{} A domain of {} is {} slower ({}).", answer, ShowAt(smallest, "domain_gpus"),
-                     ShowAt(smallest, "slowdown", Style::kPercent), ShowAt(smallest, "reason"));
-}
-
-std::string TrainAnswer(const Value& result) {
-  const Value& plan = result["plans"][0];
-  if (!plan["fits"].flag()) return OutOfMemoryAnswer(result);
-  if (!plan["refusal"].is_null()) {
-    return fmt::format("This split would not start: {}. If it did, it would take {}.", plan["refusal"].text(),
-                       Verdict(plan));
-  }
-  if (!result["scaling"].is_null()) return ScalingAnswer(result);
-  if (!result["domains"].is_null()) return DomainAnswer(result);
-  std::string answer =
-      fmt::format("Train {} on {} as {}: {}.", result["model"].text(), Gpus(plan), plan["shape"].text(), Verdict(plan));
-  if (result["tokens"].is_null()) return answer;
-  return fmt::format("{} {} tokens take {}.", answer, ShowAt(result, "tokens", Style::kCount), ShowAt(plan, "run_s"));
-}
-
-// `first`, the figures that every table has, then `last`.
-JsonTable PlanTable(const Value& result, const Value& rows, std::vector<JsonColumn> first,
-                    const std::vector<JsonColumn>& last) {
-  first.insert(first.end(), {{"Step", "step_s"}, {"MFU", "mfu", Style::kPercent}});
-  if (!result["tokens"].is_null()) first.push_back({"Days", "days"});
-  if (!result["plans"][0]["cost"].is_null()) first.push_back({"Cost", "cost", Style::kCount});
+// `first`, the figures that every table has, then `last`. A plan that does not fit has no speed worth showing.
+std::vector<Entry> WithFigures(std::vector<Entry> first, const plan::RunLength& length, const TrainingPlan* plan,
+                               const std::vector<Entry>& last) {
+  const bool timed = plan != nullptr && plan->estimate.fits;
+  first.push_back({"Step", "step_s", timed ? plan->step() : Cell()});
+  first.push_back({"MFU", "mfu", timed ? Percent(plan->mfu) : Cell()});
+  if (length.reliability) first.push_back({"Goodput", "goodput", timed ? Percent(plan->run->goodput->share) : Cell()});
+  if (length.tokens) first.push_back({"Days", "days", timed ? plan->run->duration / Days(1) : Cell()});
+  if (length.price) first.push_back({"Cost", "cost", timed ? Count(plan->run->cost) : Cell()});
   first.insert(first.end(), last.begin(), last.end());
-  return {.columns = first, .rows = rows};
+  return first;
 }
 
-// The main table of a curve, with the row whose `key` is `chosen` picked out.
-void AddCurve(Document& document, JsonTable table, std::string_view key, const Value& chosen) {
-  // A size that does not fit has no speed worth showing.
-  table.rows = Value::Array(table.rows.items(), [](Value row) {
-    for (const char* figure : {"step_s", "mfu", "days", "cost"}) {
-      if (!row["fits"].flag()) row.Set(figure, Value());
-    }
-    return row;
-  });
-  const std::vector<Value>& rows = table.rows.items();
-  const auto row = std::ranges::find_if(rows, [&](const Value& one) { return one[key] == chosen; });
-  table.marked = {static_cast<int>(row - rows.begin())};
-  table.main = true;
-  document.Add(table);
+Table SweepTable(const TrainingAnswer& answer) {
+  Table table{.marked = {static_cast<int>(answer.chosen)}, .main = true, .shown = kTrainRowsShown};
+  for (const TrainingRow& row : answer.rows) {
+    const TrainingPlan* plan = row.outcome.no_split ? nullptr : &row.plan();
+    const Entry subject = answer.sweep == Sweep::kSizes     ? Entry{"GPUs", "gpus", row.gpus}
+                          : answer.sweep == Sweep::kDomains ? Entry{"Domain", "domain_gpus", row.system.ScaleUpGpus()}
+                                                            : Entry{"System", "system", row.system.name};
+    const Entry verdict =
+        answer.sweep == Sweep::kSizes
+            ? Entry{"Efficiency", "efficiency", Percent(row.efficiency)}
+            : Entry{"Behind by", answer.sweep == Sweep::kDomains ? "slowdown" : "loss", Percent(row.loss)};
+    const std::string reason = ReasonOf(row);
+    table.AddRow(WithFigures({subject,
+                              {"Used", "used_gpus", plan != nullptr ? plan->split.gpus() : Cell()},
+                              {"Best split", "shape", plan != nullptr ? plan::ShapeName(plan->split) : Cell()}},
+                             row.question.run, plan,
+                             {verdict, {"Main loss", "reason", reason.empty() ? Cell() : reason}}));
+  }
+  const auto uses_all = [](const TrainingRow& row) {
+    return row.outcome.summary.gpus == row.gpus && !row.question.run.deadline;
+  };
+  if (std::ranges::all_of(answer.rows, uses_all)) table.DropColumn("used_gpus");
+  return table;
 }
 
-std::string Sharding(const Value& plan) {
-  const std::vector<std::string> sharded = {"nothing", "the optimiser", "optimiser and gradients",
-                                            "optimiser, gradients and weights"};
-  const std::int64_t zero = plan["zero"].integer();
-  const double ranks = plan["dp"].number() * plan["cp"].number() / plan["shard_copies"].number();
-  if (ranks == 1 && plan["shard_copies"].number() == 1) return "none: no two GPUs hold the same weights";
-  return fmt::format("ZeRO {}: {} sharded{}", zero, sharded[zero], zero > 0 ? " over " + Counted(ranks, "rank") : "");
+Table PlansTable(const TrainingAnswer& answer) {
+  const TrainingRow& row = answer.row();
+  Table table{.main = answer.sweep == Sweep::kNone};
+  for (const TrainingPlan& plan : row.outcome.plans) {
+    const training::TrainingSplit& split = plan.split;
+    table.AddRow(WithFigures({{"Split", "shape", plan::ShapeName(split)},
+                              {"Virtual", "virtual_stages", split.virtual_stages},
+                              {"Micro", "micro_batch", split.micro_batch},
+                              {"ZeRO", "zero", split.zero},
+                              {"Recompute", "recompute", training::kRecomputes[split.recompute]}},
+                             row.question.run, &plan,
+                             {{"Memory", "memory_bytes", plan.estimate.memory.allocated()},
+                              {"Tie", "tie", &plan == &row.plan() ? Cell() : answer.Ties(plan)}}));
+  }
+  return table;
 }
 
-std::string Placement(const Value& plan) {
+std::string SplitInWords(const training::TrainingSplit& split) {
+  std::string text = plan::ShapeName(split);
+  if (split.sequence_parallel) text += ", sequence parallel";
+  if (split.cp > 1 && split.cp_method == training::CpMethod::kAllToAll) text += ", all-to-all CP";
+  if (split.dispatch != training::Dispatch::kAllToAll)
+    text += split.dispatch == training::Dispatch::kDeepEp ? ", DeepEP" : ", DeepEP in FP8";
+  if (split.cuda_graphs) text += ", CUDA graphs";
+  return text;
+}
+
+std::string ScheduleInWords(const training::TrainingJob& job, const training::TrainingSplit& split) {
+  std::string text = fmt::format("{} of {}", Counted(split.MicroBatches(job), "micro-batch", "micro-batches"),
+                                 Counted(split.micro_batch, "sequence"));
+  if (split.pp > 1) text += fmt::format(", {}", TraitsOf(split.schedule).title);
+  if (split.schedule == training::Schedule::kInterleaved)
+    text += fmt::format(" with {} virtual stages", split.virtual_stages);
+  return text;
+}
+
+std::string MemoryInWords(const TrainingRow& row) {
+  const training::TrainingSplit& split = row.plan().split;
+  std::string text = fmt::format("{} of {}; ZeRO {}", Format(row.plan().estimate.memory.needed()),
+                                 Format(row.system.gpu().memory), split.zero);
+  if (split.shard_copies > 1) text += " over " + Counted(split.dp * split.cp / split.shard_copies, "rank");
+  text += split.recompute == training::Recompute::kNone
+              ? ", no recomputation"
+              : fmt::format(", {} recomputation", training::kRecomputes[split.recompute]);
+  const bool gradients = SumsInBf16(SettingOf(row.question, row.system));
+  if (gradients || split.bf16_moments)
+    text += fmt::format(", BF16 {}", !split.bf16_moments ? "gradients"
+                                     : gradients         ? "gradients and moments"
+                                                         : "moments");
+  return text;
+}
+
+std::string PlacementInWords(const TrainingRow& row) {
+  const training::Placement& placement = row.plan().placement;
+  std::vector<std::string> parts = {Counted(placement.nodes, "node")};
+  if (row.system.ScaleUpGpus() > row.system.gpus_per_node) {
+    parts.front() += fmt::format(" in {} of {} GPUs", Counted(placement.domains, "domain"), row.system.ScaleUpGpus());
+  }
+  if (const int idle = IdleGpus(row, row.plan()); idle > 0) parts.push_back(Counted(idle, "GPU") + " idle");
   std::vector<std::string> groups;
-  for (const Value& group : plan["groups"].items()) {
-    const char initial = static_cast<char>(group["name"].text().front() - 'a' + 'A');
-    groups.push_back(fmt::format("{}P at {} level", initial, group["level"].text()));
-  }
-  return groups.empty() ? "none" : Join(groups, ", ");
+  for (const PlacedGroup& group : GroupsOf(row.system, row.plan().split))
+    groups.push_back(fmt::format("{} at {}", group.name, group.level));
+  return Join(parts, ", ") + (groups.empty() ? "" : "; " + Join(groups, ", ") + " level");
 }
 
-Facts PlanFacts(const Value& plan) {
-  std::string split = plan["shape"].text();
-  if (plan["sequence_parallel"].flag()) split += ", sequence parallel";
-  if (plan["cp"].number() > 1) split += plan["cp_method"].text() == "ring" ? ", ring CP" : ", all-to-all CP";
-  std::string schedule =
-      fmt::format("{} of {}", Counted(plan["micro_batches"].number(), "micro-batch", "micro-batches"),
-                  Counted(plan["micro_batch"].number(), "sequence"));
-  if (plan["virtual_stages"].number() > 1) schedule += ", " + ShowAt(plan, "virtual_stages") + " virtual stages";
-  Facts facts{{{"Split", split},
-               {"Schedule", schedule},
-               {"Sharding", Sharding(plan)},
-               {"Recomputation", plan["recompute"].text()},
-               {"Traffic", Placement(plan)},
-               {"Step", fmt::format("{}, {}", ShowTimeAndRange(plan, "step"), plan["basis"].text())},
-               {"Throughput", ShowAt(plan, "tokens_per_s", Style::kCount) + " tokens/s"},
-               {"Peak allocated", ShowAt(plan, "memory_bytes")}}};
-  if (!plan["run_s"].is_null()) {
-    std::string run = fmt::format("{}, {} GPU-hours", ShowTimeAndRange(plan, "run"), ShowAt(plan, "gpu_hours"));
-    if (!plan["cost"].is_null()) run += ", costing " + ShowAt(plan, "cost");
-    facts.items.emplace_back("Whole run", run);
+void AddRunFacts(const plan::WholeRun& run, Facts& facts) {
+  facts.items.emplace_back(
+      "Whole run",
+      fmt::format("{}; {} GPU-hours on {} billed{}", ShowRange(run.duration, run.spread), FormatCount(run.gpu_hours),
+                  Counted(run.billed_gpus, "GPU"), run.cost ? ", costing " + FormatCount(*run.cost) : ""));
+  if (!run.goodput) return;
+  const training::Goodput& goodput = *run.goodput;
+  facts.items.emplace_back(
+      "Failures",
+      fmt::format("one in {}, {} in all; {}; goodput {}", Format(goodput.job_mtbf), FormatNumber(goodput.failures),
+                  Counted(goodput.spare_nodes, "spare node"), FormatPercent(goodput.share)));
+  facts.items.emplace_back("Checkpoints", fmt::format("{} in {}, every {}", Format(run.checkpoint),
+                                                      Format(goodput.checkpoint_time), Format(goodput.interval)));
+}
+
+Facts TrainFacts(const TrainingRow& row) {
+  const TrainingPlan& plan = row.plan();
+  const training::TrainingJob& job = row.question.job;
+  Facts facts{{{"Split", SplitInWords(plan.split)},
+               {"Schedule", ScheduleInWords(job, plan.split)},
+               {"Memory", MemoryInWords(row)}}};
+  if (job.frozen()) {
+    facts.items.emplace_back(
+        "Adapters", fmt::format("{} parameters at rank {}, on a base in {}",
+                                FormatCount(training::AdapterParams(row.question.model, job.lora_rank)), job.lora_rank,
+                                model::kNumberFormats[job.frozen_format]));
   }
+  if (!plan.estimate.fits) return facts;
+  facts.items.emplace_back("Placement", PlacementInWords(row));
+  facts.items.emplace_back("Step", fmt::format("{}, {}; {} tokens/s", ShowRange(plan.step(), plan.evidence.spread),
+                                               evidence::kBases[plan.evidence.basis], FormatCount(plan.tokens_per_s)));
+  facts.items.emplace_back("Time goes on", LargestParts(plan::PartsOf(plan.estimate.time), kTrainPartsShown));
+  if (plan.run) AddRunFacts(*plan.run, facts);
   return facts;
 }
 
-std::vector<std::string> TrainAssumptions(const Value& result) {
-  const Value& plan = result["plans"][0];
-  std::vector<std::string> notes = {fmt::format(
-      "{} in {} on {}, {} of {} tokens a step, with Adam; {} priced.", result["framework"].text(),
-      result["precision"].text(), result["system"].text(), Counted(result["global_batch"].number(), "sequence"),
-      ShowAt(result, "seq"), Counted(result["evaluated"].number(), "split"))};
-  if (plan["basis"].text() == "ideal") {
-    notes.emplace_back("Ideal: matrix products at peak rates, no overheads, and no traffic hidden behind compute.");
-  } else {
-    notes.emplace_back("The range covers 80% of the errors on measured runs that were left out of the fit.");
-    if (result["framework"].text() == "fsdp") {
-      notes.emplace_back("FSDP's rates come from LLM Foundry's runs. Newer attention kernels are quicker than theirs.");
-    }
-  }
-  if (!plan["unmeasured"].items().empty()) {
+std::vector<std::string> TrainAssumptions(const TrainingAnswer& answer) {
+  const TrainingRow& row = answer.row();
+  const training::TrainingJob& job = row.question.job;
+  const std::string_view precision = training::kPrecisions[job.precision];
+  std::vector<std::string> notes = {
+      fmt::format("{} in {} on {}, {} of {} tokens a step, with Adam.", TraitsOf(job.framework).title, precision,
+                  row.system.name, Counted(job.global_batch, "sequence"), FormatNumber(job.seq)),
+      row.plan().evidence.basis == evidence::Basis::kIdeal
+          ? "Ideal: matrix products at peak rates, no overheads, and no traffic hidden behind compute."
+          : "The range covers 80% of the errors on measured runs that were left out of the fit.",
+      fmt::format("MFU is against the dense {} peak; it counts causal attention and no recomputation.", precision)};
+  if (row.question.model.has_experts()) {
     notes.push_back(
-        fmt::format("Extrapolated, so the range is a wide one and may still be too narrow. No measured run has: {}.",
-                    ShowAt(plan, "unmeasured")));
+        job.expert_imbalance > 1
+            ? fmt::format("The busiest expert rank gets {}× the mean load.", FormatNumber(job.expert_imbalance))
+            : "Routing is even but for chance. A router's preferences add time and memory: see --expert-imbalance.");
   }
-  notes.push_back(fmt::format("MFU is against the dense {} peak; it counts causal attention and no recomputation.",
-                              result["precision"].text()));
-  if (!result["expert_imbalance"].is_null()) {
-    notes.push_back(result["expert_imbalance"].number() > 1
-                        ? fmt::format("The busiest expert rank gets {} the mean load.",
-                                      ShowAt(result, "expert_imbalance", Style::kTimes))
-                        : "Routing is even but for chance. A router's preferences add time and memory: see "
-                          "--expert-imbalance.");
+  if (answer.sweep == Sweep::kSizes) {
+    notes.push_back(fmt::format("Efficiency is work for each GPU against the best smaller size; it pays from {}.{}",
+                                FormatPercent(plan::kPayingEfficiency),
+                                row.question.run.tokens ? "" : " With --tokens it counts failures too."));
   }
-  if (!result["scaling"].is_null()) {
-    notes.push_back(fmt::format("Efficiency is work for each GPU against the best smaller size; it pays from {}.",
-                                FormatPercent(plan::kPayingEfficiency)));
+  if (const std::optional<training::Reliability>& reliability = row.question.run.reliability) {
+    notes.push_back(
+        fmt::format("A GPU fails once in {} hours, a restart takes {} and a repair {}. Spare nodes come on top of "
+                    "--gpus. Evaluation is left out.",
+                    FormatNumber(reliability->mtbf.value_or(training::kUsualMtbf) / Hours(1)),
+                    Format(reliability->restart), Format(reliability->repair)));
+  } else if (row.question.run.tokens) {
+    notes.emplace_back("The whole run has no time for checkpoints, evaluation or failures.");
   }
-  if (!result["tokens"].is_null()) notes.emplace_back("The whole run has no time for checkpoints, tests or failures.");
   return notes;
 }
 
-void AddCurves(Document& document, const Value& result) {
-  if (const Value& rows = result["scaling"]; !rows.is_null()) {
-    AddCurve(document,
-             PlanTable(result, rows, {{"GPUs", "gpus"}, {"Best split", "shape"}},
-                       {{"Efficiency", "efficiency", Style::kPercent}, {"Main loss", "reason"}}),
-             "gpus", result["plans"][0]["gpus"]);
-    document.Add(ScalingChart(result));
-  }
-  if (const Value& rows = result["domains"]; !rows.is_null()) {
-    AddCurve(document,
-             PlanTable(result, rows, {{"Domain", "domain_gpus"}, {"Best split", "shape"}},
-                       {{"Slower by", "slowdown", Style::kPercent}, {"Main loss", "reason"}}),
-             "domain_gpus", result["domain_gpus"]);
-    document.Add(DomainChart(result));
-  }
+Bytes SpareMemory(const TrainingRow& row, const TrainingPlan& plan) {
+  return row.system.gpu().memory - plan.estimate.memory.needed();
 }
 
-Document TrainView(const Value& result) {
-  const Value& plan = result["plans"][0];
-  Document document{.answer = TrainAnswer(result), .assumptions = TrainAssumptions(result)};
-  AddCurves(document, result);
-  const bool curve = !document.blocks.empty();
-  if (curve) document.Add(Heading{"The plan"});
-  document.Add(PlanFacts(plan));
-  AddBreakdown(document, plan, "Where a step's time goes (traffic as far as it is not hidden)");
-  if (plan["pp"].number() > 1) {
-    document.Add(PipelineChart(plan));
-    document.Add(StageMemoryChart(plan));
+void WarnOfTightFit(const TrainingRow& row, std::vector<std::string>& warnings) {
+  const TrainingPlan& best = row.plan();
+  if (const std::optional<TrainingPlan>& tight = row.outcome.quickest; tight && !tight->roomy && best.roomy) {
+    warnings.push_back(fmt::format("One plan is {} quicker, but has only {} to spare and might not start: {}.",
+                                   FormatPercent(1 - tight->pace / best.pace), Format(SpareMemory(row, *tight)),
+                                   plan::SplitName(tight->split)));
   }
-  AddGates(document, plan);
-
-  const Value rows = Value::Array(result["plans"].items(), [&](const Value& one) {
-    Value row = one;
-    if (&one == &plan) row.Set("tie", Value());
-    return row;
-  });
-  JsonTable plans = PlanTable(result, rows,
-                              {{"Split", "shape"},
-                               {"Virtual", "virtual_stages"},
-                               {"Micro", "micro_batch"},
-                               {"ZeRO", "zero"},
-                               {"Recompute", "recompute"}},
-                              {{"Memory", "memory_bytes"}, {"Tie", "tie"}});
-  plans.main = !curve;
-  plans.shown = kPlansShown;
-  document.Add(Heading{"The best plan of each shape"});
-  document.Add(plans);
-  AddRivals(document, result);
-  AddFlips(document, result);
-  if (plan["fits"].flag()) AddLaunch(document, plan);
-  return document;
+  if (!best.estimate.fits || best.roomy) return;
+  std::string warning = fmt::format(
+      "The plan fits with only {} to spare, which is within the memory model's error. Try a few steps first.",
+      Format(SpareMemory(row, best)));
+  if (const auto safer = std::ranges::find_if(row.outcome.plans, &TrainingPlan::roomy);
+      safer != row.outcome.plans.end()) {
+    warning += fmt::format(" {} has room, and is {} slower.", plan::ShapeName(safer->split),
+                           FormatPercent(safer->pace / best.pace - 1));
+  }
+  warnings.push_back(warning);
 }
 
 }  // namespace
 
-std::vector<CommandView> TrainViews() { return {{"train", TrainView}}; }
+Document TrainReport(const TrainingAnswer& answer) {
+  const TrainingRow& row = answer.row();
+  const TrainingPlan& plan = row.plan();
+  const training::Setting setting = SettingOf(row.question, row.system);
+  const bool sweeps = answer.sweep != Sweep::kNone;
+  Document document{.answer = TrainHeadline(answer), .assumptions = TrainAssumptions(answer)};
+  if (sweeps) {
+    document.Add(SweepTable(answer));
+    if (row.works()) document.Add(SweepChart(answer));
+    document.Add(Heading{"The plan"});
+  }
+  document.Add(TrainFacts(row));
+  if (plan.split.pp > 1) {
+    const std::vector<training::StageEstimate> stages = training::StepModel(setting).Stages(plan.split);
+    document.Add(PipelineChart(plan.split.PipelineFor(setting.job), stages));
+    document.Add(StageMemoryChart(stages, row.system.gpu().memory));
+  }
+  if (answer.remedy) AddRemedies(document, {*answer.remedy});
+  AddBreakdown(document, "Where a step's time goes (traffic as far as it is not hidden)",
+               plan::PartsOf(plan.estimate.time), plan::PartsOf(plan.estimate.memory));
+  AddGates(document, answer.gates.front());
+  document.AddDetail(Heading{"The best plan of each shape"});
+  document.AddDetail(PlansTable(answer));
+  AddRivals(document, "Why the nearest rivals lost", answer.rivals, sweeps ? 0 : kTrainRivalsShown);
+  if (answer.flips) AddFlips(document, *answer.flips);
+  if (plan.works()) AddLaunch(document, LaunchOf(plan, setting), sweeps ? 0 : kTrainLaunchLines);
+  return document;
+}
+
+void WarnOfTraining(const TrainingAnswer& answer, std::vector<std::string>& warnings) {
+  const TrainingRow& row = answer.row();
+  const TrainingPlan& plan = row.plan();
+  WarnOfTightFit(row, warnings);
+  if (plan.estimate.fits && !plan.evidence.unmeasured.empty()) {
+    warnings.push_back(fmt::format("Extrapolated, so the range is wider. No measured run has {}.",
+                                   Join(plan.evidence.unmeasured, ", or ")));
+  }
+  if (plan.placement.fewest_gpus > row.gpus) {
+    warnings.push_back(
+        fmt::format("To keep its groups whole, this split takes {} that hold {}, and is billed for them.",
+                    Counted(plan.placement.domains,
+                            row.system.ScaleUpGpus() > row.system.gpus_per_node ? "scale-up domain" : "node"),
+                    Counted(plan.placement.billed_gpus, "GPU")));
+  }
+  if (row.question.pins.sequence_parallel == true && row.question.pins.tp == 1) {
+    warnings.emplace_back("Sequence parallelism needs TP above 1. Megatron turns it off, and so does this estimate.");
+  }
+}
 
 }  // namespace podplan::commands

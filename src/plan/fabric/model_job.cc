@@ -50,7 +50,7 @@ JobFigures FiguresOf(const TrainingOutcome& outcome) {
   JobFigures figures{outcome.summary};
   if (!figures.works()) return figures;
   figures.step = outcome.plans.front().step();
-  figures.mfu = outcome.mfu;
+  figures.mfu = outcome.plans.front().mfu;
   return figures;
 }
 

@@ -2,77 +2,188 @@
 
 #include <fmt/core.h>
 
-#include "training/evidence.h"
+#include <algorithm>
+#include <set>
+
+#include "base/arithmetic.h"
+#include "plan/training/search.h"
 #include "training/layer_shape.h"
 
 namespace podplan::plan {
 namespace {
 
-constexpr double kMostPaidForRoom = 0.1;  // Of a step.
+using training::Rule;
+using training::StepModel;
 
-// Where the quickest plan fits by less than the memory model's error and one with room is a little slower, ranks only
-// those with room.
-void PreferRoom(const training::Setting& setting, const TrainingSpace& space, TrainingOutcome& outcome) {
-  if (setting.constants == nullptr || space.size <= 1) return;
-  const TrainingPlan quickest = outcome.plans.front();
-  if (!quickest.estimate.fits || Roomy(setting, quickest)) return;
-  hardware::System smaller = setting.system;
-  smaller.gpu_spec->memory *= 1 - kMemoryMargin;
-  std::vector<TrainingPlan> roomy =
-      Rank({setting.model, smaller, setting.job, setting.constants, setting.collective_constants}, space);
-  if (!roomy.front().estimate.fits || roomy.front().step() / quickest.step() - 1 > kMostPaidForRoom) return;
-  outcome.passed_over = quickest;
-  outcome.plans = std::move(roomy);
+// How many things there are to set up and to go wrong.
+int Burden(const training::TrainingSplit& split) {
+  return (split.tp > 1) + (split.cp > 1) + (split.pp > 1) + (split.virtual_stages > 1) + (split.expert_tp > 1) +
+         (split.shard_copies > 1) + split.cuda_graphs + split.bf16_moments;
 }
 
-PlanSummary SummaryOf(const training::Setting& setting, const TrainingPlan& plan) {
-  const training::Evidence evidence = EvidenceFor(setting, plan.split, plan.estimate.time);
-  PlanSummary summary{
-      .obstacle = plan.estimate.fits ? Refusal(setting, plan.split).value_or("") : "no training split fits in memory",
-      .split = SplitName(plan.split),
-      .gpus = plan.split.gpus(),
-      .tokens_per_s = setting.job.tokens() / plan.step().value(),
-      .basis = evidence.basis,
-      .spread = evidence.spread};
-  if (summary.works()) summary.score = summary.tokens_per_s;
-  return summary;
+// Of `plans`, which are in order of pace: one with room to start, then one with better evidence if it ties, then the
+// simplest.
+const TrainingPlan* Preferred(std::vector<const TrainingPlan*> plans) {
+  if (std::ranges::any_of(plans, &TrainingPlan::roomy)) {
+    std::erase_if(plans, [](const TrainingPlan* plan) { return !plan->roomy; });
+  }
+  std::vector<Contender> contenders;
+  for (const TrainingPlan* plan : plans) {
+    contenders.push_back({1 / plan->pace.value(), plan->evidence.spread, plan->evidence.basis});
+  }
+  const std::size_t backed = *Compare(contenders, SplitTieMargin(plans.front()->evidence.spread)).choice;
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    if (index < backed) contenders[index].score = 0;
+    contenders[index].burden = Burden(plans[index]->split);
+  }
+  return plans[*Compare(contenders, kIndifference).choice];
 }
 
-TrainingOutcome Without(NoSplit why) { return {.summary = {.obstacle = why.reason}, .no_split = why}; }
-
-}  // namespace
-
-TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus) {
-  const training::Setting setting = SettingOf(question, system, gpus);
-  if (setting.job.narrow() && !system.gpu().MultipliesIn(FormatOf(setting.job.precision))) {
-    return Without({"--precision", fmt::format("the {} has no {} arithmetic", system.gpu().name,
-                                               training::kPrecisions[setting.job.precision])});
+// The preferred plan of each budget of GPUs in turn, from those that are no slower than the last budget's. So no
+// preference can make more GPUs slower.
+const TrainingPlan& Choice(const std::vector<TrainingPlan>& plans) {
+  std::set<int> budgets;
+  for (const TrainingPlan& plan : plans) budgets.insert(plan.placement.fewest_gpus);
+  const TrainingPlan* choice = nullptr;
+  for (const int budget : budgets) {
+    std::vector<const TrainingPlan*> open;
+    for (const TrainingPlan& plan : plans) {
+      const bool near = open.empty() || plan.pace <= (1 + kMostPaidForRoom) * open.front()->pace;
+      if (plan.placement.fewest_gpus <= budget && near && (choice == nullptr || plan.pace <= choice->pace))
+        open.push_back(&plan);
+    }
+    choice = Preferred(open);
   }
-  const TrainingSpace space = EnumerateLeniently(setting, question.pins);
-  if (space.families.empty()) {
-    const auto& [rule, split] = space.obstacle;
-    return Without({std::string(rule->flag), rule->explain({setting.model, setting.job, split})});
+  return *choice;
+}
+
+// From what a search kept.
+TrainingOutcome Ranked(const std::vector<PricedSplit>& kept, const training::Setting& setting, const RunLength& run,
+                       int shapes) {
+  std::vector<TrainingPlan> near;
+  for (const PricedSplit& priced : kept) {
+    if (priced.pace <= (1 + kMostPaidForRoom) * kept.front().pace) near.push_back(Completed(priced, setting, run));
   }
-  TrainingOutcome outcome{.plans = Rank(setting, space), .splits = space.size};
-  PreferRoom(setting, space, outcome);
-  outcome.summary = SummaryOf(setting, outcome.plans.front());
-  outcome.mfu = Mfu(setting, outcome.plans.front());
+  TrainingOutcome outcome{.plans = {Choice(near)}};
+  if (outcome.plans.front().pace > (1 + kIndifference) * near.front().pace) outcome.quickest = near.front();
+  for (const PricedSplit& priced : kept) {
+    if (std::ssize(outcome.plans) >= shapes) break;
+    const auto same = [&](const TrainingPlan& listed) { return SameShape(listed.split, priced.split); };
+    if (std::ranges::none_of(outcome.plans, same)) outcome.plans.push_back(Completed(priced, setting, run));
+  }
   return outcome;
 }
 
-bool Roomy(const training::Setting& setting, const TrainingPlan& plan) {
-  return plan.estimate.memory.needed() < (1 - kMemoryMargin) * setting.system.gpu().memory;
+std::optional<NoSplit> LacksArithmetic(const training::TrainingJob& job, const hardware::Gpu& gpu) {
+  if (!job.narrow() || gpu.MultipliesIn(FormatOf(job.precision))) return std::nullopt;
+  return NoSplit{"--precision",
+                 fmt::format("the {} has no {} arithmetic", gpu.name, training::kPrecisions[job.precision])};
 }
 
-double Mfu(const training::Setting& setting, const TrainingPlan& plan) {
-  const FlopRate peak = plan.split.gpus() * setting.system.gpu().Peak(FormatOf(setting.job.precision));
-  return ModelFlops(setting.model, setting.job) / plan.step() / peak;
+TrainingOutcome Search(const TrainingQuestion& question, StepModel& model, int gpus, int shapes,
+                       const std::vector<const Rule*>& waived) {
+  TrainingSpace space(model.setting(), question.pins, gpus, waived);
+  TrainingSearch search(space, model, question.run);
+  std::vector<PricedSplit> kept = search.Quickest(shapes);
+  if (kept.empty()) {
+    const std::optional<PricedSplit> leanest = search.Leanest();
+    if (!leanest) return {.no_split = space.Obstacle()};
+    kept = {*leanest};
+  }
+  TrainingOutcome outcome = Ranked(kept, model.setting(), question.run, shapes);
+  outcome.splits = search.priced();
+  return outcome;
 }
 
-std::optional<std::string> Refusal(const training::Setting& setting, const training::TrainingSplit& split) {
-  const training::Candidate candidate{setting.model, setting.job, split};
-  const training::Rule* rule = Violation(candidate);
-  return rule != nullptr ? std::optional(rule->explain(candidate)) : std::nullopt;
+// Where the pins leave only splits that the framework refuses, it waives one rule after another until one is left. A
+// pinned shape that fits only by sharding gradients in its pipeline, as Llama 3's did, is priced so.
+TrainingOutcome SearchLeniently(const TrainingQuestion& question, StepModel& model, int gpus, int shapes) {
+  std::vector<const Rule*> waived;
+  TrainingOutcome outcome = Search(question, model, gpus, shapes, waived);
+  while (outcome.no_split && outcome.no_split->rule != nullptr && !outcome.no_split->rule->required) {
+    waived.push_back(outcome.no_split->rule);
+    outcome = Search(question, model, gpus, shapes, waived);
+  }
+  const TrainingPins& pins = question.pins;
+  if (outcome.no_split || outcome.plans.front().estimate.fits || !pins.fix_shape() || pins.zero || pins.pp == 1)
+    return outcome;
+  TrainingQuestion sharded = question;
+  sharded.pins.zero = 2;
+  TrainingOutcome other = SearchLeniently(sharded, model, gpus, shapes);
+  return !other.no_split && other.plans.front().estimate.fits ? other : outcome;
+}
+
+}  // namespace
+
+PlanSummary SummaryOf(const TrainingPlan& plan) {
+  const double kept = plan.run && plan.run->goodput ? plan.run->goodput->share : 1;
+  return {.obstacle = plan.estimate.fits ? plan.refusal : "no training split fits in memory",
+          .split = SplitName(plan.split),
+          .gpus = plan.split.gpus(),
+          .score = plan.works() ? plan.tokens_per_s * kept : 0,
+          .tokens_per_s = plan.tokens_per_s,
+          .basis = plan.evidence.basis,
+          .spread = plan.evidence.spread};
+}
+
+TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus, int shapes) {
+  system.LevelSpanning(gpus);
+  TrainingOutcome outcome{.no_split = LacksArithmetic(question.job, system.gpu())};
+  if (!outcome.no_split) {
+    StepModel model(SettingOf(question, system));
+    outcome = SearchLeniently(question, model, gpus, shapes);
+  }
+  outcome.summary =
+      outcome.no_split ? PlanSummary{.obstacle = outcome.no_split->reason} : SummaryOf(outcome.plans.front());
+  return outcome;
+}
+
+std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, StepModel& model, int gpus) {
+  if (LacksArithmetic(question.job, model.setting().system.gpu())) return std::nullopt;
+  TrainingSpace space(model.setting(), question.pins, gpus);
+  const std::vector<PricedSplit> kept = TrainingSearch(space, model, question.run).Quickest(1);
+  if (kept.empty()) return std::nullopt;
+  return Ranked(kept, model.setting(), question.run, 1).plans.front();
+}
+
+std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::System& system, int most,
+                              Seconds deadline, bool surely) {
+  // DP is what more GPUs can grow where the other sizes are pinned, and then only some counts have a plan.
+  if (question.pins.fix_shape() && !question.pins.dp) {
+    const int copy = *question.pins.tp * *question.pins.cp * *question.pins.pp;
+    TrainingQuestion fixed = question;
+    for (const int dp : Divisors(question.job.global_batch)) {
+      fixed.pins.dp = dp;
+      if (dp <= most / copy && FewestGpus(fixed, system, dp * copy, deadline, surely)) return dp * copy;
+    }
+    return std::nullopt;
+  }
+  StepModel model(SettingOf(question, system));
+  // The GPUs that the plan for `gpus` needs, if it is in time.
+  const auto needed = [&](int gpus) -> std::optional<int> {
+    const std::optional<TrainingPlan> plan = WorkingPlan(question, model, gpus);
+    if (!plan || plan->run->duration * (surely ? plan->run->spread.high : 1) > deadline) return std::nullopt;
+    return std::min(gpus, plan->placement.fewest_gpus);
+  };
+  // No GPU beats its peak, which rules out the small jobs. More GPUs are never slower, so the rest can be halved.
+  const Flops work = ModelFlops(question.model, question.job) * (*question.run.tokens / question.job.tokens());
+  int too_few = static_cast<int>(
+      std::min<double>(most - 1, work / deadline / system.gpu().Peak(FormatOf(question.job.precision))));
+  std::optional<int> enough;
+  for (int gpus = too_few; !enough && gpus < most;) {
+    too_few = gpus;
+    gpus = std::min(most, 2 * gpus + 1);
+    enough = needed(gpus);
+  }
+  while (enough && *enough - too_few > 1) {
+    const int middle = too_few + (*enough - too_few) / 2;
+    if (const std::optional<int> fewer = needed(middle)) {
+      enough = fewer;
+    } else {
+      too_few = middle;
+    }
+  }
+  return enough;
 }
 
 }  // namespace podplan::plan

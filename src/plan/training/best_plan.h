@@ -2,42 +2,40 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "plan/best_plan.h"
-#include "plan/training/question.h"
-#include "plan/training/search.h"
+#include "plan/training/plan.h"
+#include "plan/training/space.h"
 
 namespace podplan::plan {
 
-// Why there is no split at all, and the option that most directly mends it.
-struct NoSplit {
-  std::string flag;
-  std::string reason;
-};
-
 struct TrainingOutcome {
-  PlanSummary summary;  // The score is tokens a second.
-  // The best of each shape, best first. Where none fits, or the framework refuses a pinned split, they are still
-  // priced.
+  PlanSummary summary;  // The score is tokens a second, with checkpoints and failures where there is a whole run.
+  // The choice, then the quickest of other shapes. Where none fits it is the leanest split alone. A pinned split that
+  // the framework refuses is priced too.
   std::vector<TrainingPlan> plans;
-  std::optional<NoSplit> no_split;          // Set where `plans` is empty.
-  std::optional<TrainingPlan> passed_over;  // Quicker than the first, but with too little memory to spare.
-  double splits = 0;                        // That were priced.
-  double mfu = 0;
+  std::optional<NoSplit> no_split;       // Set where `plans` is empty.
+  std::optional<TrainingPlan> quickest;  // If that is not the choice, for its memory or for its evidence.
+  double splits = 0;                     // That were priced.
 };
 
-// Thread-safe.
-TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus);
+PlanSummary SummaryOf(const TrainingPlan& plan);
 
-// The memory model's error, as a share of the GPU's.
-inline constexpr double kMemoryMargin = 0.03;
+inline constexpr int kShapesListed = 10;
 
-bool Roomy(const training::Setting& setting, const TrainingPlan& plan);
-double Mfu(const training::Setting& setting, const TrainingPlan& plan);
+// On at most `gpus`: a plan may leave some idle, and more never give a slower one. It lists up to `shapes` plans, and
+// fewer take less time. Thread-safe.
+TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus,
+                         int shapes = kShapesListed);
 
-// The rule by which the framework would refuse a pinned split.
-std::optional<std::string> Refusal(const training::Setting& setting, const training::TrainingSplit& split);
+// The first plan of BestPlan() if that works, without the cost of explaining why none does. `model` is of the
+// question's setting on the system.
+std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, training::StepModel& model, int gpus);
+
+// The fewest GPUs, up to `most`, whose plan finishes the question's run within `deadline`. With `surely`, the top of
+// its range must.
+std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::System& system, int most,
+                              Seconds deadline, bool surely = false);
 
 }  // namespace podplan::plan

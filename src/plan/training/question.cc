@@ -6,6 +6,7 @@ TrainingPins PinsOf(const training::TrainingSplit& split) {
   return {.tp = split.tp,
           .cp = split.cp,
           .pp = split.pp,
+          .dp = split.dp,
           .ep = split.ep,
           .expert_tp = split.expert_tp,
           .virtual_stages = split.virtual_stages,
@@ -14,13 +15,16 @@ TrainingPins PinsOf(const training::TrainingSplit& split) {
           .shard_copies = split.shard_copies,
           .recompute = split.recompute,
           .cp_method = split.cp_method,
-          .sequence_parallel = split.sequence_parallel};
+          .sequence_parallel = split.sequence_parallel,
+          .schedule = split.schedule,
+          .dispatch = split.dispatch,
+          .cuda_graphs = split.cuda_graphs,
+          .bf16_moments = split.bf16_moments,
+          .keep_to_racks = true};
 }
 
-training::Setting SettingOf(const TrainingQuestion& question, const hardware::System& system, int gpus) {
-  training::Setting setting{question.model, system, question.job, question.constants, question.collective_constants};
-  setting.job.gpus = gpus;
-  return setting;
+training::Setting SettingOf(const TrainingQuestion& question, const hardware::System& system) {
+  return {question.model, system, question.job, question.constants, question.collective_constants};
 }
 
 }  // namespace podplan::plan

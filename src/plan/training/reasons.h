@@ -2,32 +2,34 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "plan/gates.h"
 #include "plan/reasons.h"
-#include "plan/training/search.h"
+#include "plan/training/best_plan.h"
 
 namespace podplan::plan {
 
-// The best plan, whatever is pinned, that keeps a copy of the model inside the scale-up domain. Empty if none fits.
-std::optional<TrainingPlan> BestInsideDomain(const training::Setting& setting);
+// A question on some hardware.
+struct TrainingCase {
+  TrainingQuestion question;
+  hardware::System system;
+  int gpus = 1;
+};
 
-// `inside` is BestInsideDomain(); `pool_constants` are those of data/calibration/pool.json, or null.
-std::vector<Gate> GatesOf(const training::Setting& setting, const TrainingPlan& plan,
-                          const std::optional<TrainingPlan>& inside, const evidence::Constants* pool_constants);
+// The gates of each of `plans`. `pool_constants` are those of data/calibration/pool.json, or null.
+std::vector<std::vector<Gate>> GatesOf(const TrainingCase& asked, const std::vector<TrainingPlan>& plans,
+                                       const evidence::Constants* pool_constants);
 
-// The best plan's neighbours along each dimension that is not pinned. `ranked` is the result of Rank().
-std::vector<Rival> RivalsOf(const training::Setting& setting, const TrainingPins& pins,
-                            const std::vector<TrainingPlan>& ranked);
+// The first plan's neighbours along each dimension that is not pinned, the nearest first. One that is among `plans` is
+// described as it stands there.
+std::vector<Rival> RivalsOf(const TrainingCase& asked, const std::vector<TrainingPlan>& plans);
 
-// The hardware changes under which another split beats `best` by more than the error.
-std::vector<Flip> FlipsOf(const training::Setting& setting, const TrainingPins& pins, const TrainingPlan& best,
-                          evidence::Spread spread);
+// The changes of hardware under which BestPlan() gives another split, which beats `best` by more than the error.
+std::vector<Flip> FlipsOf(const TrainingCase& asked, const TrainingPlan& best);
 
-// The smallest change under which something fits: freeing one pin, freeing them all, or doubling the GPUs until it
-// does.
-std::optional<Flip> Remedy(const training::Setting& setting, const TrainingPins& pins);
+// The smallest change under which a plan works: freeing one pin, freeing them all, quantising a frozen base, or
+// doubling the GPUs until one does.
+std::optional<Flip> Remedy(const TrainingCase& asked);
 
 }  // namespace podplan::plan

@@ -1,43 +1,54 @@
-// Finds the quickest split of a training job.
+// Finds the quickest splits of a training job, by branch and bound.
 #pragma once
 
+#include <limits>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "plan/reasons.h"
+#include "plan/training/plan.h"
 #include "plan/training/space.h"
-#include "training/step.h"
 
 namespace podplan::plan {
 
-struct TrainingPlan {
-  training::TrainingSplit split;
-  training::Estimate estimate;
+// Walks one space. It prices a split only where a floor on its time and one on its memory leave it a chance.
+class TrainingSearch {
+ public:
+  // `model` is of the space's setting. Searches of one setting share it, and so what it has worked out.
+  TrainingSearch(TrainingSpace& space, training::StepModel& model, const RunLength& run);
 
-  Seconds step() const { return estimate.time.total(); }
+  // The splits that fit, by pace: all that might lead, and enough more for `shapes` shapes if
+  // those are not half again as slow. Of a shape's splits it keeps the quickest of each kind, by sharding, schedule and
+  // room to spare. Nothing as slow as `limit` is kept.
+  std::vector<PricedSplit> Quickest(int shapes, Seconds limit = kNoLimit);
+
+  // The split that needs least memory; empty if there is no split at all.
+  std::optional<PricedSplit> Leanest();
+
+  int priced() const { return priced_; }
+
+ private:
+  static constexpr Seconds kNoLimit{std::numeric_limits<double>::max()};
+
+  void Walk();
+  double Promise(const training::TrainingSplit& layer, int micro_batch_priced);
+  void VisitLayer(const training::TrainingSplit& layer);
+  void VisitKernels(training::TrainingSplit split, const training::Floor& floor);
+  void VisitShape(const training::TrainingSplit& shape, const training::Floor& floor);
+  void VisitSchedule(training::TrainingSplit split);
+  void Keep(const PricedSplit& priced);
+  bool Roomy(const training::Memory& memory) const;
+
+  TrainingSpace& space_;
+  training::StepModel& model_;
+  const RunLength& run_;
+  Bytes checkpoint_;
+  int priced_ = 0;
+
+  // What a split must beat to be worth pricing. The first falls as quick splits are found, the second as lean ones are.
+  Seconds most_pace_;
+  Bytes most_memory_;
+  int shapes_ = 0;  // 0 while it looks for the leanest.
+  std::vector<PricedSplit> kept_;
 };
-
-// Plans that fit come first, by time. The others follow by memory, so that the first is the nearest to fitting.
-bool Better(const training::Estimate& a, const training::Estimate& b);
-
-// Prices every split of `space`, on all cores, and returns the best of each family, best first. The result does not
-// depend on the number of threads.
-std::vector<TrainingPlan> Rank(const training::Setting& setting, const TrainingSpace& space);
-
-// The splits of `space` that fit and take less than `limit`, in order, as families of one schedule each.
-TrainingSpace QuickerThan(Seconds limit, const training::Setting& setting, const TrainingSpace& space);
-
-// The first of Rank(Enumerate()); empty where the rules leave nothing.
-std::optional<TrainingPlan> BestPlan(const training::Setting& setting, const TrainingPins& pins);
-
-// "TP8 CP2 PP16 DP64": the sizes above 1.
-std::string ShapeName(const training::TrainingSplit& split);
-
-// The sizes, then whatever else sets the split apart: "TP8 PP4 DP2, 5 virtual stages, micro-batch 1, ZeRO 1".
-std::string SplitName(const training::TrainingSplit& split);
-
-std::vector<Part<Seconds>> PartsOf(const training::StepTime& time);
-std::vector<Part<Bytes>> PartsOf(const training::Memory& memory);
 
 }  // namespace podplan::plan

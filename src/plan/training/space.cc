@@ -3,18 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
 
 #include "base/arithmetic.h"
-#include "base/error.h"
 #include "base/format.h"
+#include "training/exchange.h"
 #include "training/frameworks/traits.h"
 #include "training/layout.h"
+#include "training/placement.h"
 
 namespace podplan::plan {
 namespace {
 
-using training::Rule;
+using training::Schedule;
 using training::Scope;
 using training::TrainingSplit;
 
@@ -22,8 +24,7 @@ using training::TrainingSplit;
 constexpr int kMostMicroBatch = 64;
 constexpr int kMostVirtualStages = 16;
 constexpr int kFewestTokensPerCpRank = 512;
-
-constexpr double kMostSplits = 30e6;
+constexpr int kMostCp = 512;
 
 template <typename T>
 std::vector<T> Choices(const std::optional<T>& pin, std::vector<T> free) {
@@ -36,146 +37,212 @@ std::vector<int> DivisorsUpTo(int count, int most) {
   return divisors;
 }
 
-class Enumerator {
- public:
-  Enumerator(const training::Setting& setting, const TrainingPins& pins, std::span<const Rule> waived)
-      : setting_(setting), pins_(pins), waived_(waived) {}
-
-  TrainingSpace Run() {
-    const model::Model& model = setting_.model;
-    const int gpus = setting_.job.gpus;
-    for (const int tp : Choices(pins_.tp, Divisors(std::gcd(gpus, model.heads())))) {
-      const int rest = std::max(1, gpus / tp);
-      for (const int cp : Choices(pins_.cp, DivisorsUpTo(rest, setting_.job.seq / kFewestTokensPerCpRank))) {
-        for (const int pp : Choices(pins_.pp, DivisorsUpTo(std::max(1, rest / cp), model.layers()))) {
-          AddShapes({.tp = tp, .cp = cp, .pp = pp, .dp = gpus / tp / cp / pp});
-        }
-      }
-    }
-    return std::move(space_);
-  }
-
- private:
-  bool Allowed(const TrainingSplit& split, Scope scope) {
-    const auto* rule = Violation({setting_.model, setting_.job, split}, scope, waived_);
-    if (rule == nullptr) return true;
-    TrainingObstacle& obstacle = space_.obstacle;
-    // The smallest DP comes nearest to dividing the batch.
-    const bool nearer = rule == obstacle.rule && scope == Scope::kSchedule && split.dp < obstacle.split.dp;
-    if (obstacle.rule == nullptr || rule > obstacle.rule || nearer) obstacle = {rule, split};
-    return false;
-  }
-
-  void AddShapes(TrainingSplit shape) {
-    const int experts = std::max(1, setting_.model.experts());
-    for (const int ep : Choices(pins_.ep, Divisors(std::gcd(experts, shape.stage_gpus())))) {
-      shape.ep = ep;
-      for (const int expert_tp : ExpertTps(shape)) {
-        shape.expert_tp = expert_tp;
-        AddFamily(shape);
-      }
-    }
-  }
-
-  // Where TP and EP are both pinned, the split is the one that Megatron makes of those two options.
-  std::vector<int> ExpertTps(const TrainingSplit& shape) const {
-    const int usual = pins_.expert_tp.value_or(training::DefaultExpertTp(setting_.model, shape));
-    if (usual == 1 || pins_.expert_tp || (pins_.tp && pins_.ep)) return {usual};
-    return {1, usual};
-  }
-
-  void AddFamily(const TrainingSplit& shape) {
-    if (!Allowed(shape, Scope::kShape) || CopyGpus(shape) > pins_.most_copy_gpus.value_or(setting_.job.gpus)) return;
-    TrainingFamily family{.schedules = Schedules(shape)};
-    if (!family.schedules.empty()) family.options = Options(shape);
-    if (family.options.empty()) return;
-    space_.size += static_cast<double>(family.schedules.size() * family.options.size());
-    if (space_.size > kMostSplits) {
-      throw InputError(
-          "--gpus",
-          fmt::format("{} allow more than {} splits", Counted(setting_.job.gpus, "GPU"), FormatNumber(kMostSplits)),
-          "Pin --tp, --cp, --pp or --ep");
-    }
-    space_.families.push_back(std::move(family));
-  }
-
-  std::vector<TrainingFamily::Schedule> Schedules(TrainingSplit split) {
-    const int sequences = std::max(1, setting_.job.global_batch / split.dp);
-    const int deepest = split.pp == 1 ? 1 : std::min(kMostVirtualStages, (setting_.model.layers() + 2) / split.pp);
-    std::vector<TrainingFamily::Schedule> schedules;
-    for (const int micro_batch : Choices(pins_.micro_batch, DivisorsUpTo(sequences, kMostMicroBatch))) {
-      split.micro_batch = micro_batch;
-      for (int depth = pins_.virtual_stages.value_or(1); depth <= pins_.virtual_stages.value_or(deepest); ++depth) {
-        split.virtual_stages = depth;
-        const bool ragged = depth > 1 && !training::EndsCanGive(setting_.model.layers(), split.pp * depth);
-        if (ragged && !pins_.virtual_stages) continue;
-        if (Allowed(split, Scope::kSchedule)) schedules.push_back({micro_batch, depth});
-      }
-    }
-    return schedules;
-  }
-
-  // Whole-DP sharding, and the hybrids that keep each set of shards within one level of the system.
-  std::vector<int> ShardCopies(const TrainingSplit& split) const {
-    if (pins_.shard_copies || pins_.zero || split.zero == 0) return {pins_.shard_copies.value_or(1)};
-    const int ranks = split.dp * split.cp;
-    std::vector<int> choices = {1};
-    for (const hardware::Level& level : setting_.system.levels) {
-      const int shards = std::gcd(ranks, level.gpus.value_or(0) / split.tp);
-      if (shards > 1 && ranks / shards != choices.back() && shards < ranks) choices.push_back(ranks / shards);
-    }
-    return choices;
-  }
-
-  // Of two equally good splits the earlier wins, so each list starts with the framework's usual choice.
-  std::vector<TrainingSplit> Options(TrainingSplit split) {
-    using enum training::CpMethod;
-    const training::FrameworkTraits& traits = TraitsOf(setting_.job.framework);
-    const auto zeros = Choices(pins_.zero, traits.zero_stages);
-    const auto methods = split.cp > 1 ? Choices(pins_.cp_method, {kRing, kAllToAll}) : std::vector{kRing};
-    const auto sequences = split.tp > 1 ? Choices(pins_.sequence_parallel, {true, false}) : std::vector{false};
-    const auto recomputes = Choices(pins_.recompute, traits.recomputes);
-    std::vector<TrainingSplit> options;
-    for (const int zero : zeros) {
-      split.zero = zero;
-      for (const int copies : ShardCopies(split)) {
-        split.shard_copies = copies;
-        for (const training::CpMethod method : methods) {
-          split.cp_method = method;
-          for (const bool sequence_parallel : sequences) {
-            split.sequence_parallel = sequence_parallel;
-            if (!Allowed(split, Scope::kOptions)) continue;
-            for (const training::Recompute recompute : recomputes) options.emplace_back(split).recompute = recompute;
-          }
-        }
-      }
-    }
-    return options;
-  }
-
-  const training::Setting& setting_;
-  const TrainingPins& pins_;
-  std::span<const Rule> waived_;
-  TrainingSpace space_;
-};
-
 }  // namespace
 
-int CopyGpus(const TrainingSplit& split) {
-  return std::max(split.tp * split.cp, split.ep * split.expert_tp) * split.pp;
-}
+int CopyGpus(const TrainingSplit& split) { return std::max(split.tp * split.cp, split.expert_gpus()) * split.pp; }
 
-TrainingSpace Enumerate(const training::Setting& setting, const TrainingPins& pins) {
-  return Enumerator(setting, pins, {}).Run();
-}
-
-TrainingSpace EnumerateLeniently(const training::Setting& setting, const TrainingPins& pins) {
-  const std::span<const Rule> rules = training::Rules(setting.job.framework);
-  TrainingSpace space = Enumerate(setting, pins);
-  for (const Rule& rule : rules) {
-    if (space.families.empty() && !rule.required) space = Enumerator(setting, pins, {&rule, 1}).Run();
+TrainingSpace::TrainingSpace(const training::Setting& setting, const TrainingPins& pins, int gpus,
+                             std::vector<const training::Rule*> waived)
+    : setting_(setting),
+      pins_(pins),
+      gpus_(gpus),
+      waived_(std::move(waived)),
+      batch_divisors_(DivisorsUpTo(setting.job.global_batch, gpus)),
+      micro_batches_(Choices(pins.micro_batch, DivisorsUpTo(setting.job.global_batch, kMostMicroBatch))),
+      schedules_(Choices(pins.schedule, TraitsOf(setting.job.framework).schedules)),
+      moments_(
+          Choices(pins.bf16_moments, training::LeanByCustom(setting) ? std::vector{false, true} : std::vector{false})) {
+  std::ranges::reverse(batch_divisors_);
+  std::ranges::reverse(micro_batches_);
+  // Virtual stages pinned alone mean Megatron's: no other schedule has a choice of them.
+  if (pins.virtual_stages && !pins.schedule) {
+    schedules_ = {*pins.virtual_stages > 1 ? Schedule::kInterleaved : Schedule::k1F1B};
   }
-  return space.families.empty() ? Enumerator(setting, pins, rules).Run() : space;
+}
+
+bool TrainingSpace::Allowed(const TrainingSplit& split, Scope scope) {
+  const training::Rule* rule = Violation({setting_.model, setting_.system, setting_.job, split}, scope, waived_);
+  if (rule == nullptr) return true;
+  if (obstacle_ == nullptr || rule > obstacle_) {
+    obstacle_ = rule;
+    obstructed_ = split;
+  }
+  return false;
+}
+
+// Where TP and EP are both pinned, the split is the one that Megatron makes of those two options: its experts are
+// split by TP too, if that divides.
+void TrainingSpace::AddExpertSplits(TrainingSplit split, Splits& splits) const {
+  const training::FrameworkTraits& framework = TraitsOf(setting_.job.framework);
+  const int stage_gpus = gpus_ / pins_.pp.value_or(1);
+  for (const int ep : Choices(pins_.ep, DivisorsUpTo(std::max(1, setting_.model.experts()), stage_gpus))) {
+    split.ep = ep;
+    std::vector<int> expert_tps = {1};
+    if (split.tp > 1 && setting_.model.has_experts() && framework.splits_experts) expert_tps.push_back(split.tp);
+    if (pins_.fix_shape() && pins_.ep && stage_gpus / split.tp % ep == 0) expert_tps = {expert_tps.back()};
+    for (const int expert_tp : Choices(pins_.expert_tp, expert_tps)) {
+      split.expert_tp = expert_tp;
+      split.dispatch =
+          ep == 1 ? training::Dispatch::kAllToAll : pins_.dispatch.value_or(UsualDispatch(setting_, split));
+      splits.push_back(split);
+    }
+  }
+}
+
+TrainingSpace::Splits TrainingSpace::Layers() {
+  using enum training::CpMethod;
+  const training::TrainingJob& job = setting_.job;
+  const std::vector<int> cps =
+      DivisorsUpTo(std::max(1, job.seq / 2), std::min(kMostCp, job.seq / kFewestTokensPerCpRank));
+  Splits shapes;
+  TrainingSplit split{.micro_batch = micro_batches_.back(), .schedule = schedules_.front()};
+  for (const int tp : Choices(pins_.tp, DivisorsUpTo(setting_.model.heads(), gpus_))) {
+    split.tp = tp;
+    for (const int cp : Choices(pins_.cp, cps)) {
+      split.cp = cp;
+      if (std::int64_t{tp} * cp > gpus_) continue;
+      for (const bool sequences : tp > 1 ? Choices(pins_.sequence_parallel, {true, false}) : std::vector{false}) {
+        split.sequence_parallel = sequences;
+        for (const training::CpMethod method :
+             cp > 1 ? Choices(pins_.cp_method, {kRing, kAllToAll}) : std::vector{kRing}) {
+          split.cp_method = method;
+          AddExpertSplits(split, shapes);
+        }
+      }
+    }
+  }
+  std::erase_if(shapes, [&](const TrainingSplit& shape) { return !Allowed(shape, Scope::kLayer); });
+  return shapes;
+}
+
+TrainingSpace::Splits TrainingSpace::Kernels(TrainingSplit split) {
+  const training::FrameworkTraits& framework = TraitsOf(setting_.job.framework);
+  Splits splits;
+  for (const training::Recompute recompute : Choices(pins_.recompute, framework.recomputes)) {
+    split.recompute = recompute;
+    for (const bool graphs :
+         Choices(pins_.cuda_graphs, framework.cuda_graphs ? std::vector{false, true} : std::vector{false})) {
+      split.cuda_graphs = graphs;
+      if (Allowed(split, Scope::kKernels)) splits.push_back(split);
+    }
+  }
+  return splits;
+}
+
+std::vector<int> TrainingSpace::Dps(const TrainingSplit& split) const {
+  const int most = gpus_ / (split.tp * split.cp) / FewestStages();
+  if (pins_.dp) return *pins_.dp <= most ? std::vector{*pins_.dp} : std::vector<int>();
+  if (pins_.fix_shape())
+    return most * split.tp * split.cp * *pins_.pp == gpus_ ? std::vector{most} : std::vector<int>();
+  std::vector<int> dps;
+  for (const int dp : batch_divisors_) {
+    const bool divides = dp <= most && setting_.job.global_batch / dp % split.micro_batch == 0;
+    if (divides && dp * split.tp * split.cp % split.expert_gpus() == 0) dps.push_back(dp);
+  }
+  return dps;
+}
+
+int TrainingSpace::MostStages(const TrainingSplit& split) const {
+  const int per_stage = std::max(split.tp * split.cp, split.expert_gpus());
+  return std::min(pins_.pp.value_or(std::min(setting_.model.layers(), gpus_ / split.stage_gpus())),
+                  pins_.most_copy_gpus ? *pins_.most_copy_gpus / per_stage : gpus_);
+}
+
+bool TrainingSpace::AllowsShape(const TrainingSplit& split) { return Allowed(split, Scope::kShape); }
+
+// Whole-DP sharding, and the hybrids that keep each set of shards within one level of the system.
+std::vector<int> TrainingSpace::ShardCopies(const TrainingSplit& split) const {
+  if (pins_.shard_copies || pins_.zero || split.zero == 0) return {pins_.shard_copies.value_or(1)};
+  const int ranks = split.dp * split.cp;
+  std::vector<int> choices = {1};
+  for (const hardware::Level& level : setting_.system.levels) {
+    const int shards = std::gcd(ranks, level.gpus.value_or(0) / split.tp);
+    if (shards > 1 && ranks / shards != choices.back() && shards < ranks) choices.push_back(ranks / shards);
+  }
+  return choices;
+}
+
+TrainingSpace::Splits TrainingSpace::Shardings(TrainingSplit split) {
+  Splits splits;
+  for (const int zero : Choices(pins_.zero, TraitsOf(setting_.job.framework).zero_stages)) {
+    split.zero = zero;
+    for (const int copies : ShardCopies(split)) {
+      split.shard_copies = copies;
+      if (Allowed(split, Scope::kSharding)) splits.push_back(split);
+    }
+  }
+  return splits;
+}
+
+int TrainingSpace::MostVirtualStages(int stages) const {
+  return pins_.virtual_stages.value_or(std::clamp((setting_.model.layers() + 2) / stages, 1, kMostVirtualStages));
+}
+
+TrainingSpace::Splits TrainingSpace::Schedules(TrainingSplit split) {
+  Splits splits;
+  for (const Schedule schedule : schedules_) {
+    const training::ScheduleTraits& traits = TraitsOf(schedule);
+    if (split.pp == 1 && schedule != schedules_.front()) break;
+    split.schedule = schedule;
+    const int fewest = pins_.virtual_stages.value_or(traits.fewest_virtual_stages);
+    const int most = std::max(fewest, std::min(traits.most_virtual_stages, MostVirtualStages(split.pp)));
+    for (split.virtual_stages = fewest; split.virtual_stages <= most; ++split.virtual_stages) {
+      // A pipeline of ragged chunks stalls in ways that the bubble's formula leaves out.
+      const bool pinned = schedules_.size() == 1 && fewest == most;
+      if (split.virtual_stages > 1 && !pinned && !training::EndsCanGive(setting_.model.layers(), split.chunks()))
+        continue;
+      if (Allowed(split, Scope::kSchedule)) splits.push_back(split);
+    }
+  }
+  return splits;
+}
+
+double TrainingSpace::LeastBubble(int stages) const {
+  const auto fills = [](Schedule schedule) { return TraitsOf(schedule).splits_backward; };
+  return std::ranges::any_of(schedules_, fills) ? 0 : (stages - 1.0) / MostVirtualStages(stages);
+}
+
+std::vector<int> TrainingSpace::Segments(const TrainingSplit& split) const {
+  const std::vector<int> all = training::Segments(setting_.system, split);
+  const auto held = [&](int segment) {
+    TrainingSplit placed = split;
+    placed.segment = segment;
+    return PlacementOf(setting_.system, placed).fewest_gpus <= gpus_;
+  };
+  const bool may_spread = pins_.fix_shape() && !pins_.keep_to_racks;
+  std::vector<int> segments;
+  int tightest = all.front();
+  for (const int segment : all) {
+    if (may_spread && segment < std::min(all.front(), split.layer_gpus())) break;
+    tightest = segment;
+    if (held(segment)) segments.push_back(segment);
+  }
+  return segments.empty() && may_spread ? std::vector{tightest} : segments;
+}
+
+NoSplit TrainingSpace::Obstacle() {
+  const TrainingSplit pinned{
+      .tp = pins_.tp.value_or(1), .cp = pins_.cp.value_or(1), .pp = FewestStages(), .dp = pins_.dp.value_or(1)};
+  const double needed = 1.0 * pinned.tp * pinned.cp * pinned.pp * pinned.dp;
+  if (needed > gpus_ || (pins_.fix_shape() && !pins_.dp && gpus_ % pinned.gpus() != 0)) {
+    return {"--gpus", fmt::format("TP{} × CP{} × PP{}{} must {} the {}", pinned.tp, pinned.cp, pinned.pp,
+                                  pins_.dp ? fmt::format(" × DP{}", pinned.dp) : "", pins_.dp ? "not exceed" : "divide",
+                                  Counted(gpus_, "GPU"))};
+  }
+  // Dps() drops what does not divide without asking the rules.
+  if (obstacle_ == nullptr || obstacle_->scope < Scope::kShape) {
+    for (TrainingSplit split : Layers()) {
+      split.pp = pinned.pp;
+      if (Kernels(split).empty()) continue;
+      const int most = std::max(1, gpus_ / split.gpus());
+      split.dp = pins_.dp.value_or(*std::ranges::find_if(batch_divisors_, [&](int dp) { return dp <= most; }));
+      if (!AllowsShape(split)) break;
+    }
+  }
+  if (obstacle_ == nullptr)
+    return {"--gpus", fmt::format("no split with these pins lies evenly on {}", Counted(gpus_, "GPU"))};
+  return {std::string(obstacle_->flag),
+          obstacle_->Explain({setting_.model, setting_.system, setting_.job, obstructed_}), obstacle_};
 }
 
 }  // namespace podplan::plan

@@ -2,44 +2,79 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "plan/training/question.h"
 #include "training/frameworks/rules.h"
-#include "training/setting.h"
 
 namespace podplan::plan {
 
 // The GPUs that one micro-batch passes through.
 int CopyGpus(const training::TrainingSplit& split);
 
-// The splits of one shape: every schedule with every set of options.
-struct TrainingFamily {
-  struct Schedule {
-    int micro_batch = 1;
-    int virtual_stages = 1;
-  };
-  std::vector<Schedule> schedules;
-  std::vector<training::TrainingSplit> options;  // Whole but for the schedule.
+// Why there is no split at all, and the option that most directly mends it.
+struct NoSplit {
+  std::string flag;
+  std::string reason;
+  const training::Rule* rule = nullptr;  // If it is a rule that is in the way.
 };
 
-// The last rule that stopped any candidate: where none is left, the best explanation of why.
-struct TrainingObstacle {
-  const training::Rule* rule = nullptr;
-  training::TrainingSplit split;
+// A tree, which a search walks from the top and cuts where it can. Each method takes a split that the one before it
+// gave, and returns the ways to fill in more that the pins and the rules allow, the framework's usual choice first.
+class TrainingSpace {
+ public:
+  using Splits = std::vector<training::TrainingSplit>;
+
+  // For jobs on at most `gpus`. `setting` must outlive it.
+  TrainingSpace(const training::Setting& setting, const TrainingPins& pins, int gpus,
+                std::vector<const training::Rule*> waived = {});
+
+  // What shapes a layer's work: TP, CP, EP, how each exchanges. Any of MicroBatches(), largest first, may go with each.
+  Splits Layers();
+  const std::vector<int>& MicroBatches() const { return micro_batches_; }
+
+  // Recomputation and CUDA graphs.
+  Splits Kernels(training::TrainingSplit split);
+
+  // DP, largest first, and then PP, also largest first. AllowsShape() judges each pair.
+  std::vector<int> Dps(const training::TrainingSplit& split) const;
+  int MostStages(const training::TrainingSplit& split) const;
+  int FewestStages() const { return pins_.pp.value_or(1); }
+  bool AllowsShape(const training::TrainingSplit& split);
+
+  // ZeRO and hybrid sharding.
+  Splits Shardings(training::TrainingSplit split);
+
+  // The schedule and its virtual stages. No bubble of theirs is less than LeastBubble() micro-batches.
+  Splits Schedules(training::TrainingSplit split);
+  double LeastBubble(int stages) const;
+
+  // How the job lies on the system's racks.
+  std::vector<int> Segments(const training::TrainingSplit& split) const;
+
+  // Whether Adam's moments are BF16. Both take the same time, so a search tries the second only for its memory.
+  const std::vector<bool>& Moments() const { return moments_; }
+
+  // After a walk that reached no split: the last rule that stopped any, or else what stops the most obvious one.
+  NoSplit Obstacle();
+
+ private:
+  bool Allowed(const training::TrainingSplit& split, training::Scope scope);
+  void AddExpertSplits(training::TrainingSplit split, Splits& splits) const;
+  std::vector<int> ShardCopies(const training::TrainingSplit& split) const;
+  int MostVirtualStages(int stages) const;
+
+  const training::Setting& setting_;
+  TrainingPins pins_;
+  int gpus_;
+  std::vector<const training::Rule*> waived_;
+  std::vector<int> batch_divisors_;  // Largest first.
+  std::vector<int> micro_batches_;
+  std::vector<training::Schedule> schedules_;
+  std::vector<bool> moments_;
+  const training::Rule* obstacle_ = nullptr;
+  training::TrainingSplit obstructed_;
 };
-
-struct TrainingSpace {
-  std::vector<TrainingFamily> families;  // None is empty.
-  double size = 0;                       // Splits in all of them.
-  TrainingObstacle obstacle;
-};
-
-// Throws InputError where there are too many to search.
-TrainingSpace Enumerate(const training::Setting& setting, const TrainingPins& pins);
-
-// The same unless that is empty. Then the splits that the framework would refuse but that can be priced, breaking one
-// rule where one is enough.
-TrainingSpace EnumerateLeniently(const training::Setting& setting, const TrainingPins& pins);
 
 }  // namespace podplan::plan

@@ -7,6 +7,8 @@
 #include <cstdint>
 
 #include "base/format.h"
+#include "base/quantity.h"
+#include "training/exchange.h"
 #include "training/frameworks/traits.h"
 
 namespace podplan::training {
@@ -44,130 +46,154 @@ bool TradesHeadsUnevenly(const Candidate& c) {
 
 bool ShardsUnevenly(const Candidate& c) {
   const TrainingSplit& s = c.split;
-  const int expert_dp = s.stage_gpus() / (s.ep * s.expert_tp);
+  const int expert_dp = s.stage_gpus() / s.expert_gpus();
   return s.shard_copies > 1 && (s.zero == 0 || s.dp % s.shard_copies != 0 || expert_dp % s.shard_copies != 0);
 }
 
-bool RingMeetsLocalAttention(const Candidate& c) {
-  return c.split.cp > 1 && c.split.cp_method == CpMethod::kRing && (c.model.has_windows() || c.model.has_state());
+const FrameworkTraits& Offered(const Candidate& c) { return TraitsOf(c.job.framework); }
+
+bool LacksVirtualStages(const Candidate& c) {
+  const ScheduleTraits& schedule = TraitsOf(c.split.schedule);
+  return c.split.virtual_stages < schedule.fewest_virtual_stages ||
+         c.split.virtual_stages > schedule.most_virtual_stages;
 }
 
-// What holds in every framework.
+std::string_view ScheduleLacks(const Candidate& c) {
+  return TraitsOf(c.split.schedule).lacks(c.split.PipelineFor(c.job));
+}
+
+// What holds in every framework, or follows from its traits.
 constexpr std::array kSharedRules = std::to_array<Rule>({
-    {Scope::kShape, kRequired, "--gpus", [](const Candidate& c) { return 1.0 * c.split.tp * c.split.cp * c.split.pp * c.split.dp != c.job.gpus; },
+    {Scope::kLayer, kRequired, "--tp",
      [](const Candidate& c) {
-       return fmt::format("TP{} × CP{} × PP{} must divide the {}", c.split.tp, c.split.cp, c.split.pp, Counted(c.job.gpus, "GPU"));
-     }},
-    {Scope::kShape, kRequired, "--tp",
-     [](const Candidate& c) { return AnyHeads(c, [&](const Heads& heads) { return heads.queries % c.split.tp != 0; }); },
-     [](const Candidate& c) { return fmt::format("TP{} must divide the {} query heads", c.split.tp, c.model.heads()); }},
-    {Scope::kShape, kRequired, "--tp", SplitsKvHeadsUnevenly,
-     [](const Candidate& c) {
-       return fmt::format("TP{} must be a divisor or a multiple of the {} KV heads", c.split.tp, c.model.kv_heads());
-     }},
-    {Scope::kShape, kRequired, "--pp", [](const Candidate& c) { return c.split.pp > c.model.layers() + 2; },
-     [](const Candidate& c) { return fmt::format("{} layers cannot fill {} stages", c.model.layers(), c.split.pp); }},
-    {Scope::kShape, kRequired, "--cp", [](const Candidate& c) { return c.split.cp > 1 && c.job.seq % (2 * c.split.cp) != 0; },
-     [](const Candidate& c) { return fmt::format("2 × CP{} must divide the sequence of {} tokens", c.split.cp, c.job.seq); }},
-    {Scope::kShape, kRequired, "--ep", [](const Candidate& c) { return c.split.ep * 1.0 * c.split.expert_tp > 1 && !c.model.has_experts(); },
-     [](const Candidate&) { return std::string("the model has no experts to spread"); }},
-    {Scope::kShape, kRequired, "--ep",
-     SpreadsExpertsUnevenly,
-     [](const Candidate& c) { return fmt::format("EP{} must divide the {} experts", c.split.ep, c.model.experts()); }},
-    {Scope::kShape, kRequired, "--ep",
-     [](const Candidate& c) { return c.split.stage_gpus() % (std::int64_t{c.split.ep} * c.split.expert_tp) != 0; },
-     [](const Candidate& c) {
-       return fmt::format("EP{} × expert TP{} must divide a stage's {} GPUs", c.split.ep, c.split.expert_tp,
-                          c.split.stage_gpus());
-     }},
-    {Scope::kShape, kAdvised, "--tp", SplitsFfnUnevenly,
-     [](const Candidate& c) { return fmt::format("TP{} must divide the width of every FFN", c.split.tp); }},
-
-    {Scope::kSchedule, kRequired, "--global-batch",
-     [](const Candidate& c) { return c.job.global_batch % (std::int64_t{c.split.dp} * c.split.micro_batch) != 0; },
-     [](const Candidate& c) {
-       return fmt::format("DP{} × micro-batch {} must divide the global batch of {}", c.split.dp, c.split.micro_batch,
-                          c.job.global_batch);
-     }},
-    {Scope::kSchedule, kRequired, "--virtual-stages", [](const Candidate& c) { return c.split.virtual_stages > 1 && c.split.pp == 1; },
-     [](const Candidate&) { return std::string("interleaving needs PP above 1"); }},
-    {Scope::kSchedule, kRequired, "--virtual-stages", [](const Candidate& c) { return c.split.chunks() > c.model.layers() + 2; },
-     [](const Candidate& c) {
-       return fmt::format("{} layers cannot fill PP{} × {} virtual stages", c.model.layers(), c.split.pp,
-                          c.split.virtual_stages);
-     }},
-    {Scope::kSchedule, kAdvised, "--virtual-stages",
-     [](const Candidate& c) { return c.split.virtual_stages > 1 && c.split.MicroBatches(c.job) % c.split.pp != 0; },
-     [](const Candidate& c) {
-       return fmt::format("interleaving needs PP{} to divide the {} of a step", c.split.pp,
-                          Counted(c.split.MicroBatches(c.job), "micro-batch", "micro-batches"));
-     }},
-
-    {Scope::kOptions, kRequired, "--cp-method", TradesHeadsUnevenly,
-     [](const Candidate& c) {
-       return fmt::format("all-to-all CP needs TP{} × CP{} to divide the KV heads", c.split.tp, c.split.cp);
-     }},
-    {Scope::kOptions, kRequired, "--shard-copies", ShardsUnevenly,
-     [](const Candidate& c) {
-       return fmt::format("{} copies of the shards need ZeRO above 0, and must divide DP{} and any expert DP",
-                          c.split.shard_copies, c.split.dp);
-     }},
-    {Scope::kOptions, kAdvised, "--sequence-parallel",
+       return AnyHeads(c, [&](const Heads& heads) { return heads.queries % c.split.tp != 0; });
+     },
+     "TP{tp} must divide the {heads} query heads"},
+    {Scope::kLayer, kRequired, "--tp", SplitsKvHeadsUnevenly,
+     "TP{tp} must be a divisor or a multiple of the {kv_heads} KV heads"},
+    {Scope::kLayer, kRequired, "--cp",
+     [](const Candidate& c) { return c.split.cp > 1 && c.job.seq % (2 * c.split.cp) != 0; },
+     "2 × CP{cp} must divide the sequence of {seq} tokens"},
+    {Scope::kLayer, kRequired, "--ep",
+     [](const Candidate& c) { return (c.split.ep > 1 || c.split.expert_tp > 1) && !c.model.has_experts(); },
+     "the model has no experts to spread"},
+    {Scope::kLayer, kRequired, "--ep", SpreadsExpertsUnevenly, "EP{ep} must divide the {experts} experts"},
+    {Scope::kLayer, kRequired, "--expert-tp",
+     [](const Candidate& c) { return std::int64_t{c.split.ep} * c.split.expert_tp > kMostGpus; },
+     "EP{ep} × expert TP{etp} is more GPUs than any job has"},
+    {Scope::kLayer, kRequired, "--cp-method", TradesHeadsUnevenly,
+     "all-to-all CP needs TP{tp} × CP{cp} to divide the KV heads"},
+    {Scope::kLayer, kAdvised, "--tp", SplitsFfnUnevenly, "TP{tp} must divide the width of every FFN"},
+    {Scope::kLayer, kAdvised, "--tp", [](const Candidate& c) { return !WhyNotTp(c.model, c.split.tp).empty(); },
+     "TP{tp} must divide the groups that the heads form"},
+    {Scope::kLayer, kAdvised, "--sequence-parallel",
      [](const Candidate& c) { return c.split.sequence_parallel && c.job.seq / c.split.cp % c.split.tp != 0; },
-     [](const Candidate& c) {
-       return fmt::format("sequence parallelism needs TP{} × CP{} to divide the sequence of {} tokens", c.split.tp,
-                          c.split.cp, c.job.seq);
-     }},
-    {Scope::kOptions, kAdvised, "--sequence-parallel",
+     "sequence parallelism needs TP{tp} × CP{cp} to divide the sequence of {seq} tokens"},
+    {Scope::kLayer, kAdvised, "--sequence-parallel",
      [](const Candidate& c) { return c.split.tp > 1 && !c.split.sequence_parallel && c.model.has_experts(); },
-     [](const Candidate&) { return std::string("TP needs sequence parallelism for a model with experts"); }},
-    {Scope::kOptions, kAdvised, "--cp", RingMeetsLocalAttention,
-     [](const Candidate&) { return std::string("ring CP does not support sliding or linear attention"); }},
-    {Scope::kOptions, kAdvised, "--zero", [](const Candidate& c) { return c.split.zero > 1 && c.split.pp > 1; },
-     [](const Candidate& c) { return fmt::format("ZeRO {} does not combine with a pipeline", c.split.zero); }},
+     "TP needs sequence parallelism for a model with experts"},
+    {Scope::kLayer, kAdvised, "--schedule", [](const Candidate& c) { return !Offered(c).Launches(c.split.schedule); },
+     "{framework} has no {schedule}, which runs in {launched_by}"},
+    {Scope::kLayer, kAdvised, "--dispatch", [](const Candidate& c) { return c.split.dispatch == Dispatch::kDeepEpFp8; },
+     "{framework} dispatches at 16 bits; FP8 needs DeepEP called from your own code"},
+    {Scope::kLayer, kAdvised, "--dispatch",
+     [](const Candidate& c) { return c.split.dispatch == Dispatch::kDeepEp && !Offered(c).deepep; },
+     "the launch command for {framework} has no DeepEP"},
+    {Scope::kLayer, kAdvised, "--dispatch",
+     [](const Candidate& c) { return c.split.dispatch == Dispatch::kDeepEp && !RunsDeepEp(c.system, c.split); },
+     "DeepEP needs NVLink, Hopper or later, and InfiniBand or RoCE between whole domains"},
+    {Scope::kLayer, kAdvised, "--lora", [](const Candidate& c) { return c.job.frozen() && !Offered(c).adapters; },
+     "the launch command for {framework} has no adapters; --framework axolotl has"},
+    {Scope::kLayer, kAdvised, "--gradients",
+     [](const Candidate& c) { return c.job.bf16_gradients == true && !Offered(c).bf16_state; },
+     "{framework} sums gradients in FP32"},
+    {Scope::kKernels, kAdvised, "--cuda-graphs",
+     [](const Candidate& c) { return c.split.cuda_graphs && !Offered(c).cuda_graphs; },
+     "{framework} has no CUDA graphs"},
+    {Scope::kKernels, kAdvised, "--recompute",
+     [](const Candidate& c) { return std::ranges::count(Offered(c).recomputes, c.split.recompute) == 0; },
+     "{framework} recomputes whole layers or nothing"},
+    {Scope::kShape, kRequired, "--pp", [](const Candidate& c) { return c.split.pp > c.model.layers() + 2; },
+     "{layers} layers cannot fill {pp} stages"},
+    {Scope::kShape, kRequired, "--ep",
+     [](const Candidate& c) { return c.split.stage_gpus() % c.split.expert_gpus() != 0; },
+     "EP{ep} × expert TP{etp} must divide a stage's GPUs, which are TP{tp} × CP{cp} × DP{dp}"},
+    {Scope::kShape, kRequired, "--global-batch",
+     [](const Candidate& c) { return c.job.global_batch % (std::int64_t{c.split.dp} * c.split.micro_batch) != 0; },
+     "DP{dp} × micro-batch {micro} must divide the global batch of {batch}"},
+    {Scope::kSharding, kRequired, "--shard-copies", ShardsUnevenly,
+     "{copies} copies of the shards need ZeRO above 0, and must divide DP{dp} and any expert DP"},
+    {Scope::kSharding, kAdvised, "--zero", [](const Candidate& c) { return c.split.zero > 1 && c.split.pp > 1; },
+     "{framework} does not combine ZeRO {zero} with a pipeline"},
+    {Scope::kSharding, kAdvised, "--zero",
+     [](const Candidate& c) { return std::ranges::count(Offered(c).zero_stages, c.split.zero) == 0; },
+     "{framework} has no ZeRO {zero}"},
+    {Scope::kSchedule, kRequired, "--virtual-stages",
+     [](const Candidate& c) { return c.split.pp == 1 && c.split.schedule == Schedule::kInterleaved; },
+     "interleaving needs PP above 1"},
+    {Scope::kSchedule, kRequired, "--schedule",
+     [](const Candidate& c) { return c.split.pp == 1 && c.split.schedule != Schedule::k1F1B; },
+     "{schedule} needs PP above 1"},
+    {Scope::kSchedule, kRequired, "--virtual-stages", LacksVirtualStages,
+     "{schedule} cannot run with --virtual-stages {virtual}"},
+    {Scope::kSchedule, kRequired, "--virtual-stages",
+     [](const Candidate& c) { return c.split.chunks() > c.model.layers() + 2; },
+     "{layers} layers cannot fill PP{pp} × {virtual} virtual stages"},
+    {Scope::kSchedule, kRequired, "--schedule",
+     [](const Candidate& c) { return TraitsOf(c.split.schedule).splits_backward && !ScheduleLacks(c).empty(); },
+     "{schedule} needs {lacks}, not {micro_batches} on PP{pp}"},
+    {Scope::kSchedule, kAdvised, "--moments",
+     [](const Candidate& c) { return c.split.bf16_moments && !Offered(c).bf16_state; },
+     "{framework} keeps Adam's moments in FP32"},
+    {Scope::kSchedule, kAdvised, "--virtual-stages", [](const Candidate& c) { return !ScheduleLacks(c).empty(); },
+     "{schedule} needs {lacks}, not {micro_batches} on PP{pp}"},
 });
 
-std::vector<Rule> MergedRules(Framework framework) {
-  const std::span<const Rule> own = TraitsOf(framework).rules;
-  std::vector<Rule> rules(kSharedRules.begin(), kSharedRules.end());
-  rules.insert(rules.end(), own.begin(), own.end());
-  std::ranges::stable_sort(rules, {}, [](const Rule& rule) { return std::pair(rule.scope, !rule.required); });
-  return rules;
-}
-
-}  // namespace
-
-std::span<const Rule> Rules(Framework framework) {
+// Shared and own together, by scope.
+std::span<const Rule> RulesOf(Framework framework) {
   static const auto all = [] {
     std::array<std::vector<Rule>, kFrameworks.names.size()> merged;
-    for (std::size_t index = 0; index < merged.size(); ++index)
-      merged[index] = MergedRules(static_cast<Framework>(index));
+    for (std::size_t index = 0; index < merged.size(); ++index) {
+      const std::span<const Rule> own = TraitsOf(static_cast<Framework>(index)).rules;
+      std::vector<Rule>& rules = merged[index];
+      rules.assign(kSharedRules.begin(), kSharedRules.end());
+      rules.insert(rules.end(), own.begin(), own.end());
+      std::ranges::stable_sort(rules, {}, [](const Rule& rule) { return std::pair(rule.scope, !rule.required); });
+    }
     return merged;
   }();
   return all[static_cast<std::size_t>(framework)];
 }
 
-const Rule* Violation(const Candidate& candidate, Scope scope, std::span<const Rule> waived) {
-  for (const Rule& rule : Rules(candidate.job.framework)) {
-    if (rule.scope != scope || !rule.broken(candidate)) continue;
-    if (rule.required || std::ranges::none_of(waived, [&](const Rule& one) { return &one == &rule; })) return &rule;
+}  // namespace
+
+std::string Rule::Explain(const Candidate& c) const {
+  using fmt::arg;
+  const TrainingSplit& s = c.split;
+  const ScheduleTraits& schedule = TraitsOf(s.schedule);
+  return fmt::format(
+      fmt::runtime(reason), arg("framework", Offered(c).title), arg("tp", s.tp), arg("cp", s.cp), arg("pp", s.pp),
+      arg("dp", s.dp), arg("ep", s.ep), arg("etp", s.expert_tp), arg("virtual", s.virtual_stages),
+      arg("chunks", s.chunks()), arg("zero", s.zero), arg("copies", s.shard_copies), arg("micro", s.micro_batch),
+      arg("micro_batches", Counted(s.MicroBatches(c.job), "micro-batch", "micro-batches")),
+      arg("batch", c.job.global_batch), arg("seq", c.job.seq), arg("layers", c.model.layers()),
+      arg("heads", c.model.heads()), arg("kv_heads", c.model.kv_heads()), arg("experts", c.model.experts()),
+      arg("schedule", schedule.title), arg("launched_by", schedule.launched_by), arg("lacks", ScheduleLacks(c)));
+}
+
+const Rule* Violation(const Candidate& candidate, Scope scope, std::span<const Rule* const> waived) {
+  for (const Rule& rule : std::ranges::equal_range(RulesOf(candidate.job.framework), scope, {}, &Rule::scope)) {
+    if (rule.broken(candidate) && std::ranges::count(waived, &rule) == 0) return &rule;
   }
   return nullptr;
 }
 
 const Rule* Violation(const Candidate& candidate) {
-  const std::span<const Rule> rules = Rules(candidate.job.framework);
+  const std::span<const Rule> rules = RulesOf(candidate.job.framework);
   const auto rule = std::ranges::find_if(rules, [&](const Rule& one) { return one.broken(candidate); });
   return rule == rules.end() ? nullptr : &*rule;
 }
 
-std::string NoSuchLayout(const Candidate& c) {
-  return fmt::format("{} has no option for this uneven layout of {} layers in {} chunks", kFrameworks[c.job.framework],
-                     c.model.layers(), c.split.chunks());
-}
-
-int DefaultExpertTp(const model::Model& model, const TrainingSplit& split) {
-  return model.has_experts() && split.cp * split.dp % split.ep == 0 ? split.tp : 1;
-}
+bool SplitsTheModel(const Candidate& candidate) { return candidate.split.layer_gpus() * candidate.split.pp > 1; }
 
 }  // namespace podplan::training

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "hardware/system.h"
 #include "model/model.h"
 #include "training/job.h"
 
@@ -12,15 +13,18 @@ namespace podplan::training {
 
 struct Candidate {
   const model::Model& model;
+  const hardware::System& system;
   const TrainingJob& job;
   const TrainingSplit& split;
 };
 
-// What a rule reads, so that a search can check it once for many candidates.
+// What a rule reads, so that a search can check it once for many candidates. Each scope includes those above it.
 enum class Scope {
-  kShape,     // The sizes: TP, CP, PP, DP, EP and expert TP.
-  kSchedule,  // Those, the micro-batch and the virtual stages.
-  kOptions,   // Those sizes and everything else but the schedule.
+  kLayer,     // TP, CP, EP, how each exchanges, and a pinned schedule.
+  kKernels,   // Recomputation and CUDA graphs.
+  kShape,     // PP, DP and the micro-batch.
+  kSharding,  // ZeRO and hybrid sharding.
+  kSchedule,  // Everything.
 };
 
 inline constexpr bool kRequired = true;
@@ -32,22 +36,21 @@ struct Rule {
   bool required;
   std::string_view flag;  // The option that most directly mends it.
   bool (*broken)(const Candidate&);
-  std::string (*explain)(const Candidate&);
+  // Why. These may stand in it: {framework} {tp} {cp} {pp} {dp} {ep} {etp} {virtual} {chunks} {zero} {copies} {micro}
+  // {micro_batches} {batch} {seq} {layers} {heads} {kv_heads} {experts} {schedule} {launched_by} {lacks}.
+  std::string_view reason;
+
+  std::string Explain(const Candidate& candidate) const;
 };
 
-// Every rule of the framework. A later one is checked only once the earlier ones of its scope, and all of kShape, hold.
-std::span<const Rule> Rules(Framework framework);
-
-// The first rule of `scope` that the candidate breaks, or null. Those of `waived` are checked only if required.
-const Rule* Violation(const Candidate& candidate, Scope scope, std::span<const Rule> waived = {});
+// The first rule of `scope` that the candidate breaks, but for those `waived`, or null. Earlier scopes must hold. Of
+// two rules, the one that is checked later has the higher address.
+const Rule* Violation(const Candidate& candidate, Scope scope, std::span<const Rule* const> waived = {});
 
 // The same over every scope.
 const Rule* Violation(const Candidate& candidate);
 
-// For a rule that refuses the layout of the layers.
-std::string NoSuchLayout(const Candidate& candidate);
-
-// Megatron's default, which is TP, where that divides a stage's GPUs; otherwise 1.
-int DefaultExpertTp(const model::Model& model, const TrainingSplit& split);
+// For frameworks that have only data parallelism.
+bool SplitsTheModel(const Candidate& candidate);
 
 }  // namespace podplan::training

@@ -5,9 +5,9 @@
 namespace podplan::training {
 
 const FrameworkTraits& TraitsOf(Framework framework) {
-  constexpr std::array kInOrderOfFrameworks{Megatron, Megatron2022, Torchtitan};
-  static_assert(kInOrderOfFrameworks.size() == kFrameworks.names.size());
-  return kInOrderOfFrameworks[static_cast<std::size_t>(framework)]();
+  static const std::array in_order{Megatron(), Megatron2022(), Torchtitan(), LlmFoundry(), Axolotl()};
+  static_assert(std::tuple_size_v<decltype(in_order)> == kFrameworks.names.size());
+  return in_order[static_cast<std::size_t>(framework)];
 }
 
 }  // namespace podplan::training
