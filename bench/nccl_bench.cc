@@ -9,7 +9,7 @@
 #include "commands/run.h"
 #include "io/files.h"
 #include "io/nccl/log.h"
-#include "support/nccl_log.h"
+#include "support/fake_cluster.h"
 
 namespace podplan {
 namespace {
@@ -55,6 +55,12 @@ class NoisyLog : public std::streambuf {
   std::int64_t left_;
 };
 
+void CountPeak(benchmark::State& state) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  state.counters["peak_kib"] = static_cast<double>(usage.ru_maxrss);
+}
+
 // The peak is the whole process's, so it would rise with the second size if memory grew with the noise.
 void StreamNoise(benchmark::State& state) {
   const std::string noise = Noise();
@@ -65,9 +71,7 @@ void StreamNoise(benchmark::State& state) {
     benchmark::DoNotOptimize(io::ReadNcclLog(in, "noisy.log"));
   }
   state.SetBytesProcessed(state.iterations() * repeats * std::ssize(noise));
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  state.counters["peak_kib"] = static_cast<double>(usage.ru_maxrss);
+  CountPeak(state);
 }
 BENCHMARK(StreamNoise)->ArgName("megabytes")->Arg(10)->Arg(1000)->Unit(benchmark::kMillisecond);
 
@@ -85,6 +89,26 @@ void JudgeFolder(benchmark::State& state) {
   for ([[maybe_unused]] auto pass : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
 }
 BENCHMARK(JudgeFolder)->ArgName("logs")->Arg(1000)->Unit(benchmark::kMillisecond);
+
+// The whole command, on 4,096 hosts under 128 leaves: each alone and with four partners. The peak includes the logs.
+void BlameFleet(benchmark::State& state) {
+  test::FakeCluster cluster{
+      .groups = 128, .per_group = 32, .gpus = 8, .faults = {{"h77", 0.86}, {"leaf9", 0.5}, {"leaf70/up", 0.7}}};
+  const diagnose::Site site(cluster.Wiring());
+  io::MemoryFiles files;
+  int logs = 0;
+  for (const auto purpose : {diagnose::Purpose::kHosts, diagnose::Purpose::kPairs, diagnose::Purpose::kPairs}) {
+    for (const auto& round : PlanTests(purpose, site, {}).rounds) {
+      for (const std::string& log : cluster.Logs({{round}})) files.Write(fmt::format("logs/{}.log", logs++), log);
+    }
+  }
+  files.Write("topology.conf", cluster.SlurmTopology());
+  const commands::Request request{"fleet", {{"logs", "logs"}, {"topology", "topology.conf"}, {"system", "hgx-h100"}}};
+  for ([[maybe_unused]] auto pass : state) benchmark::DoNotOptimize(commands::Run(request, {files}));
+  state.counters["logs"] = logs;
+  CountPeak(state);
+}
+BENCHMARK(BlameFleet)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace podplan

@@ -661,3 +661,47 @@ symptoms:
       - {text: GPUDirect RDMA is off., only: ['!gpudirect']}
     advice: The table alone cannot tell these apart. SrcValid+ here means that ACS is on; if it is off, test the parts with 'podplan nccl-job'.
     command: sudo lspci -vvv | grep ACSCtl
+
+  # The parts that a fleet's runs point to.
+  host_inside:
+    source: guide, performance and tuning
+    causes:
+      - text: A link between its GPUs is down, or a PCIe link came up narrow or slow.
+      - text: A GPU is throttled, or busy with another job.
+    advice: Compare this on that host with a good one.
+    command: nvidia-smi nvlink --status && nvidia-smi -q -d PERFORMANCE || rocm-smi --showtopo --showclocks
+  host_network:
+    source: T 106; guide, networking
+    causes:
+      - text: One of its NICs or cables is down, slow or making errors.
+      - text: "It is set up differently: PCIe ACS, GPUDirect RDMA, firmware or driver."
+    advice: Compare this on that host with a good one.
+    command: ibstat | grep -E 'State|Rate' && sudo lspci -vvv | grep -E 'ACSCtl|LnkSta:'
+  nic:
+    source: guide, networking
+    causes:
+      - text: The NIC, its cable or its switch port came up at a low rate, or is making errors.
+      - text: Its PCIe link, or that of its GPU, came up narrow or slow.
+    advice: Compare the port's rate and errors with its neighbours'.
+    command: ibstat | grep -E '^CA|State|Rate' && sudo lspci -vvv | grep 'LnkSta:'
+  switch:
+    source: guide, networking
+    causes:
+      - text: Some of its ports or uplinks are down, at a low rate or making errors.
+      - text: Its firmware, routing or congestion settings differ from the others'.
+      - text: It is oversubscribed by design. If so, say it with --set spine.oversubscription=2.
+    advice: Read the state and the error counters of its ports.
+    command: sudo ibdiagnet
+  group:
+    source: guide, networking
+    causes:
+      - text: They share a switch, a rack's cooling or power, or an image.
+    advice: Give --topology to see whether a switch joins them.
+  path:
+    source: N 325
+    causes:
+      - text: "A routing collision: several of their flows share a link."
+      - text: A faulty cable or port between their switches.
+      - text: Other traffic on that path while the test ran.
+    advice: Repeat the run on a quiet network. If more queue pairs help, it is routing.
+    rerun: NCCL_IB_QPS_PER_CONNECTION=4

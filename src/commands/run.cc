@@ -49,8 +49,9 @@ void Context::LimitWork(double amount, double most, std::string_view unit, std::
 const std::vector<Command>& Commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
-    for (const auto family : {ScaleCommands, ServeCommands, TrainCommands, NcclCommands, CalibrateCommands,
-                              CollectiveCommands, FabricCommands, ImportCommands, PoolCommands, CatalogueCommands}) {
+    for (const auto family :
+         {ScaleCommands, ServeCommands, TrainCommands, NcclCommands, FleetCommands, CalibrateCommands,
+          CollectiveCommands, FabricCommands, ImportCommands, PoolCommands, CatalogueCommands}) {
       for (Command& command : family()) all.push_back(std::move(command));
     }
     return all;

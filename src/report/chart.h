@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -68,9 +67,6 @@ struct HeatMap {
   std::vector<Cell> cells;
   std::vector<std::string> suspects;  // Rows and columns that are marked, and labelled however many there are.
 };
-
-// Orders host names as people count them: "gpu2" before "gpu10".
-bool NaturalLess(std::string_view a, std::string_view b);
 
 // Keep it to a few hundred nodes, grouping where there are more.
 struct GraphChart {

@@ -38,7 +38,7 @@ TEST_F(NcclCommand, LeadsWithTheVerdictAndCitesTheRow) {
       report.starts_with("Degraded: all_reduce on 32 ranks in 4 nodes. Bandwidth is low: busbw is 185 GB/s at "
                          "4 GiB, 50% of the 369 GB/s expected from good.log.\n"))
       << report;
-  for (const char* part : {"Line 58", "Cause 1", "NCCL_DEBUG=INFO srun -n 32 -N 4 all_reduce_perf", "Latency floor"}) {
+  for (const char* part : {"Line 58", "Cause 1", "NCCL_DEBUG=INFO srun -n 32 -N 4 all_reduce_perf"}) {
     EXPECT_TRUE(Contains(report, part)) << part;
   }
 }
@@ -147,10 +147,10 @@ TEST(NcclJob, SlurmRunsGrowForCalibrationAndAFailedLaunchCounts) {
   const std::vector<std::string> logs =
       LogsOfJob("calibrate --nodes 3 --gpus-per-node 4 --tests '/my $tests'", "a b c");
   ASSERT_EQ(logs.size(), 5);
-  EXPECT_TRUE(Contains(logs[2], "--nodes=2 --ntasks=8 --ntasks-per-node=4 --nodelist=a,b /my $tests/all_reduce_perf"))
-      << logs[2];
+  EXPECT_TRUE(Contains(logs[1], "--nodes=2 --ntasks=8 --ntasks-per-node=4 --nodelist=a,b /my $tests/all_reduce_perf"))
+      << logs[1];
   Podplan podplan;
-  podplan.files.Write("log", logs[2]);
+  podplan.files.Write("log", logs[1]);
   const Value finding = podplan.Json("nccl log")["runs"][0]["findings"][0];
   EXPECT_EQ(finding["code"], "not_started");
   EXPECT_TRUE(Contains(finding["evidence"][1]["text"].text(), "ended with status 3"));

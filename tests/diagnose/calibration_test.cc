@@ -14,7 +14,7 @@ namespace {
 using collective::Op;
 
 // A100s behind a network with half the preset's bandwidth and twice its latency.
-const hardware::System& Site() {
+const hardware::System& OnSite() {
   static const hardware::System kSite =
       io::WithOverrides(io::PresetSystem("hgx-a100"), {"leaf.bandwidth=100Gb/s", "leaf.latency=7.52us"});
   return kSite;
@@ -26,7 +26,7 @@ collective::Communicator Ranks(const hardware::System& system, int ranks) {
 
 diagnose::Run RunOnSite(Op op, int nodes, Bytes first = Bytes(64), Bytes last = GiB(4)) {
   diagnose::Run run{.file = "site.log", .candidates = {op}, .ranks = 8 * nodes, .nodes = nodes, .finished = true};
-  const collective::Communicator ranks = Ranks(Site(), 8 * nodes);
+  const collective::Communicator ranks = Ranks(OnSite(), 8 * nodes);
   for (Bytes size = first; size <= last; size *= 4) run.points.push_back({size, ranks.Price(op, size).time()});
   return run;
 }
@@ -71,7 +71,7 @@ TEST(Calibrate, RecoversANetworkDespiteSlowRowsAndPredictsALargerJob) {
   EXPECT_TRUE(fit.levels[1].bandwidth && fit.levels[1].latency);
   for (const Bytes size : {KiB(1), MiB(1), MiB(64), GiB(8)}) {
     EXPECT_NEAR(Ranks(fit.system, 1024).Price(Op::kAllReduce, size).time() /
-                    Ranks(Site(), 1024).Price(Op::kAllReduce, size).time(),
+                    Ranks(OnSite(), 1024).Price(Op::kAllReduce, size).time(),
                 1, 0.1);
   }
   EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllReduce), evidence::Basis::kCalibrated);

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "diagnose/nccl/fleet.h"
 #include "diagnose/nccl/substrings.h"
 #include "io/data.h"
 #include "io/nccl/knowledge.h"
@@ -15,6 +14,7 @@
 namespace podplan::diagnose {
 namespace {
 
+using test::Devices;
 using test::Info;
 using test::kGiB;
 using test::kMiB;
@@ -56,12 +56,6 @@ bool Notes(const Diagnosis& diagnosis, std::string_view code) {
 
 std::string Receives(const std::string& host, const std::string& path) {
   return Info(host, "Channel 00/0 : 8[0] -> 0[0] [receive] via NET/" + path);
-}
-
-std::string Devices(const std::string& host, int count) {
-  std::string list;
-  for (int device = 0; device < count; ++device) list += fmt::format(" [{0}]mlx5_{0}:1/IB", device);
-  return Info(host, "NET/IB : Using" + list + " [RO]; OOB eth0:192.0.2.1<0>");
 }
 
 std::string Warning(const std::string& message) { return "\na:1:2 [0] transport/net.cc:9 NCCL WARN " + message + "\n"; }
@@ -268,43 +262,6 @@ TEST(Verdict, UsesOnlyABaselineOfTheSameShape) {
   EXPECT_EQ(Outcome({.hosts = {"a", "b"}}, Baseline({})), "unknown: not_compared");
   EXPECT_EQ(Outcome({.test = "all_gather"}, Baseline({})), "unknown: not_compared");
   EXPECT_EQ(Outcome(Judge(NcclLog().Rows(), Baseline({}))), "healthy:");
-}
-
-// Each word of `members` is a run on the hosts that are its letters. It is slow if it ends in '-', and hangs if in '!'.
-std::string Suspects(std::string_view members) {
-  std::string text;
-  for (const std::string_view member : Split(members, ' ')) {
-    NcclLog log{.hosts = {}, .per_node = 2, .busbw_gb = member.ends_with('-') ? 49.0 : 87.0, .first = kGiB};
-    for (const char host : member.substr(0, member.find_first_of("-!"))) log.hosts.emplace_back(1, host);
-    text += fmt::format("# podplan nccl-job: all_reduce_perf on {}\n", Join(log.hosts, ","));
-    if (!member.ends_with('!')) text += log.Text();
-  }
-  const std::vector<Run> runs = ReadRuns(text);
-  std::vector<Diagnosis> diagnoses;
-  diagnoses.reserve(runs.size());
-  for (const Run& run : runs) diagnoses.push_back(Diagnose(run, Nothing(), io::NcclTroubleshooting()));
-  const std::vector<Fleet> fleets = JudgeFleets(runs, diagnoses);
-  if (fleets.empty()) return "no fleet";
-  std::vector<std::string> suspects;
-  for (const Suspect& suspect : fleets.front().suspects) {
-    suspects.push_back(fmt::format("{} {}", kFollows[suspect.follows], Join(suspect.hosts, "")));
-  }
-  return Join(suspects, ", ");
-}
-
-TEST(Fleet, SaysWhatSlownessFollows) {
-  EXPECT_EQ(Suspects("a b c d"), "");
-  EXPECT_EQ(Suspects("a b- c d!"), "host d, host b");
-  EXPECT_EQ(Suspects("ab- ac ad bc- bd- cd"), "host b");
-  EXPECT_EQ(Suspects("ab- ac ad bc bd cd"), "pair ab");
-  EXPECT_EQ(Suspects("ab- cd ef"), "undecided ab");
-  EXPECT_EQ(Suspects("ab! bc! cd de ea"), "host b");
-  EXPECT_EQ(Suspects("ab- cd"), "no fleet");
-}
-
-TEST(Fleet, ARingBlamesNoHostThatMerelyLiesBetweenSlowOnes) {
-  EXPECT_EQ(Suspects("ab- bc- cd- de- ef fg ga"), "host b, host d");
-  EXPECT_EQ(Suspects("ab- bc- cd- de ef fa"), "host b, host c");
 }
 
 }  // namespace

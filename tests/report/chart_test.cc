@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "base/natural_order.h"
+
 #include <algorithm>
 
 namespace podplan::report {

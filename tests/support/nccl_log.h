@@ -27,6 +27,7 @@ struct NcclLog {
   std::int64_t last = 8 * kGiB;
   std::map<std::int64_t, double> slowdowns;  // By size, of both halves.
   std::string debug;                         // Lines between the ranks and the table.
+  int first_device = 0;
 
   int ranks() const { return static_cast<int>(hosts.size()) * per_node; }
   double factor() const { return (test == "all_reduce" ? 2.0 : 1.0) * (ranks() - 1) / ranks(); }
@@ -37,8 +38,9 @@ struct NcclLog {
         "# nThread 1 nGpus 1 minBytes {} maxBytes {} step: 2(factor) warmup iters: 5 iters: 20 validation: 1\n",
         test, first, last);
     for (int rank = 0; rank < ranks(); ++rank) {
+      const int device = first_device + rank % per_node;
       text += fmt::format("#  Rank {:2} Group  0 Pid {:6} on {:>10} device {:2} [0000:{:02x}:00] {}\n", rank,
-                          100 + rank, hosts[rank / per_node], rank % per_node, 16 * (rank % per_node), gpu);
+                          100 + rank, hosts[rank / per_node], device, 16 * device, gpu);
     }
     return text + debug +
            "#       size         count      type   redop    root     time   algbw   busbw #wrong     time   algbw   "
@@ -68,6 +70,13 @@ struct NcclLog {
 // One line of NCCL_DEBUG=INFO output.
 inline std::string Info(const std::string& host, const std::string& message) {
   return host + ":100:101 [0] NCCL INFO " + message + "\n";
+}
+
+// The line in which a host lists its NICs.
+inline std::string Devices(const std::string& host, int count) {
+  std::string list;
+  for (int device = 0; device < count; ++device) list += fmt::format(" [{0}]mlx5_{0}:1/IB", device);
+  return Info(host, "NET/IB : Using" + list + " [RO]; OOB eth0:192.0.2.1<0>");
 }
 
 inline std::vector<diagnose::Run> ReadRuns(const std::string& text) {

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
+#include "base/natural_order.h"
 #include "commands/nccl/view.h"
 
 namespace podplan::commands {
@@ -55,27 +57,46 @@ void AddRunCharts(const diagnose::Judged& judged, Document& document) {
   document.Add(Chart{"Time by size", BySize(judged, {"Time", Unit::kSeconds, true}, duration)});
 }
 
-Chart FleetChart(const diagnose::Fleet& fleet) {
+Chart RunsChart(const std::vector<const diagnose::Judged*>& runs) {
+  constexpr std::size_t kMostSeries = 8;
+  LineChart chart{.x = {"Size", Unit::kBytes, true}, .y = {"busbw", Unit::kBandwidth}};
+  for (const diagnose::Judged* judged : runs) {
+    if (!judged->diagnosis.profile || chart.series.size() == kMostSeries) continue;
+    const auto busbw = [&](Bytes size, Seconds time) { return judged->run.Busbw(size, time).value(); };
+    chart.series.push_back({judged->run.Where(), BySize(*judged, chart.y, busbw).series.front().points});
+  }
+  return {runs.size() > kMostSeries ? "Bus bandwidth by size, of the worst runs" : "Bus bandwidth by size", chart};
+}
+
+Chart RankingChart(const diagnose::Ranking& ranking, const diagnose::Assessment& fleet) {
+  HeatMap map{.value = {"busbw", Unit::kBandwidth}};
+  std::map<std::string, int, bool (*)(std::string_view, std::string_view)> positions(NaturalLess);
+  for (const diagnose::Suspect* suspect : ranking.suspects) {
+    for (const std::string& host : HostsOf(*suspect, fleet)) {
+      if (positions.emplace(host, 0).second) map.suspects.push_back(host);
+    }
+  }
   // Members come slowest first, so it is the hosts of the fastest that a large fleet leaves out.
-  std::map<std::string, int> positions;
   bool whole = true;
-  for (const diagnose::Member& member : fleet.members) {
+  for (const diagnose::Member& member : ranking.members) {
     for (const std::string& host : member.hosts) {
       if (positions.size() < kMostHosts) positions.emplace(host, 0);
       whole = whole && positions.contains(host);
     }
   }
-  HeatMap map{.value = {"busbw", Unit::kBandwidth}};
   for (auto& [host, position] : positions) {
     position = static_cast<int>(map.columns.size());
     map.columns.push_back(host);
   }
-  const bool pairs = fleet.nodes == 2;
+  const bool pairs = ranking.test->kind.hosts == 2;
   map.rows = pairs ? map.columns : std::vector<std::string>{"alone"};
-  for (const diagnose::Member& member : fleet.members) {
+  // Of the runs of one pair on several rails, the slowest is drawn.
+  std::set<std::pair<int, int>> drawn;
+  for (const diagnose::Member& member : ranking.members) {
     const auto first = positions.find(member.hosts.front());
     const auto second = positions.find(member.hosts.back());
-    if (first == positions.end() || second == positions.end()) continue;
+    if (first == positions.end() || second == positions.end() || !drawn.emplace(first->second, second->second).second)
+      continue;
     map.cells.push_back({pairs ? first->second : 0, second->second, member.busbw.value()});
     if (pairs) map.cells.push_back({second->second, first->second, member.busbw.value()});
   }

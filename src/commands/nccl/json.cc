@@ -1,4 +1,5 @@
 #include "commands/nccl/view.h"
+#include "diagnose/fleet/wording.h"
 
 namespace podplan::commands {
 namespace {
@@ -66,8 +67,9 @@ Value ProfileJson(const diagnose::Profile& profile) {
                         {"node_bytes_per_s", profile.node_rate}});
 }
 
-Value RunJson(const diagnose::Judged& judged) {
-  const auto& [run, diagnosis] = judged;
+Value RunJson(const diagnose::Judged& judged, bool with_points) {
+  const diagnose::Run& run = judged.run;
+  const diagnose::Diagnosis& diagnosis = judged.diagnosis;
   Value json = Value::Object({{"file", run.file},
                               {"line", LineOrNull(run.line)},
                               {"collective", TextOrNull(run.test)},
@@ -84,31 +86,40 @@ Value RunJson(const diagnose::Judged& judged) {
   json.Add("profile", diagnosis.profile ? ProfileJson(*diagnosis.profile) : Value());
   json.Add("comparison", diagnosis.comparison ? ComparisonJson(run, *diagnosis.comparison) : Value());
   json.Add("findings", Value::Array(diagnosis.findings, FindingJson));
-  json.Add("points",
-           Value::Array(run.points, [&](const auto& point) { return PointJson(run, point, diagnosis.comparison); }));
+  const auto point = [&](const diagnose::Point& each) { return PointJson(run, each, diagnosis.comparison); };
+  json.Add("points", with_points ? Value::Array(run.points, point) : Value::Array());
   return json;
 }
 
-Value FleetJson(const diagnose::Fleet& fleet) {
+std::string_view Follows(const diagnose::Suspect& suspect, const diagnose::Part& part) {
+  using diagnose::PartKind;
+  if (part.kind == PartKind::kPath) return "pair";
+  if (!suspect.certain) return "undecided";
+  return part.kind == PartKind::kNic || part.kind == PartKind::kGpu ? "host" : diagnose::kPartKinds[part.kind];
+}
+
+Value RankingJson(const diagnose::Ranking& ranking, const diagnose::Assessment& fleet) {
+  const diagnose::Test& test = *ranking.test;
   const auto member = [&](const diagnose::Member& each) {
     return Value::Object({{"hosts", each.hosts},
                           {"busbw_bytes_per_s", each.busbw},
-                          {"speed", each.busbw / fleet.typical},
+                          {"speed", each.busbw / test.good},
                           {"slow", each.slow},
                           {"runs", each.runs}});
   };
-  const auto suspect = [](const diagnose::Suspect& each) {
-    return Value::Object(
-        {{"follows", diagnose::kFollows[each.follows]}, {"hosts", each.hosts}, {"summary", each.summary}});
+  const auto suspect = [&](const diagnose::Suspect* each) {
+    return Value::Object({{"follows", Follows(*each, fleet.now.PartOf(*each))},
+                          {"hosts", HostsOf(*each, fleet)},
+                          {"summary", Describe(*each, fleet.now, fleet.site)}});
   };
-  Value json = Value::Object({{"collective", TextOrNull(fleet.test)},
-                              {"ranks", fleet.ranks},
-                              {"nodes", fleet.nodes},
+  Value json = Value::Object({{"collective", TextOrNull(test.kind.name)},
+                              {"ranks", test.kind.ranks},
+                              {"nodes", test.kind.hosts},
                               {"basis", evidence::kBases[evidence::Basis::kMeasured]},
-                              {"size_bytes", fleet.size},
-                              {"typical_bytes_per_s", fleet.typical},
-                              {"suspects", Value::Array(fleet.suspects, suspect)}});
-  json.Add("members", Value::Array(fleet.members, member));
+                              {"size_bytes", test.size},
+                              {"typical_bytes_per_s", test.good},
+                              {"suspects", Value::Array(ranking.suspects, suspect)}});
+  json.Add("members", Value::Array(ranking.members, member));
   return json;
 }
 
@@ -116,8 +127,15 @@ Value FleetJson(const diagnose::Fleet& fleet) {
 
 Value NcclJson(const diagnose::Review& review, const std::vector<std::string>& presets) {
   Value json = Value::Object({{"verdict", diagnose::kVerdicts[review.verdict()]}, {"suggested_systems", presets}});
-  json.Add("fleets", Value::Array(review.fleets, FleetJson));
-  json.Add("runs", Value::Array(review.runs, RunJson));
+  json.Add("fleets",
+           Value::Array(review.rankings, [&](const auto& ranking) { return RankingJson(ranking, review.fleet); }));
+  // Rows are most of the memory that an answer takes.
+  constexpr std::size_t kMostRowsListed = 500'000;
+  std::size_t rows = 0;
+  for (const diagnose::Judged& each : review.runs()) rows += each.run.points.size();
+  json.Add("points_listed", rows <= kMostRowsListed);
+  json.Add("runs",
+           Value::Array(review.runs(), [&](const auto& each) { return RunJson(each, rows <= kMostRowsListed); }));
   return json;
 }
 

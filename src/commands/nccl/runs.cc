@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "io/nccl/knowledge.h"
 #include "io/nccl/log.h"
 
 namespace podplan::commands {
@@ -100,6 +101,15 @@ diagnose::LinkTests LoadLinkTests(const std::vector<std::string>& paths, const C
     std::ranges::move(tests.probes, std::back_inserter(all.probes));
   });
   return all;
+}
+
+void WarnOfOtherGpus(const std::vector<diagnose::Run>& runs, const hardware::System& system,
+                     std::vector<std::string>& warnings) {
+  const auto other =
+      std::ranges::find_if(runs, [&](const diagnose::Run& run) { return !io::MayHaveGpu(system, run.gpu); });
+  if (other == runs.end()) return;
+  warnings.push_back(fmt::format("{} ran on {}, but {} has {}: check --system before you trust the verdict.",
+                                 other->Where(), other->gpu, system.name, system.gpu_spec->name));
 }
 
 }  // namespace podplan::commands

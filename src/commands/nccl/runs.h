@@ -6,6 +6,7 @@
 
 #include "commands/command.h"
 #include "diagnose/fleet/probe.h"
+#include "hardware/system.h"
 
 namespace podplan::commands {
 
@@ -17,5 +18,8 @@ std::vector<diagnose::Run> LoadRuns(const std::vector<std::string>& paths, const
 // The same with the tests of NICs and of copies.
 diagnose::LinkTests LoadLinkTests(const std::vector<std::string>& paths, const Context& context,
                                   std::vector<std::string>& warnings);
+
+void WarnOfOtherGpus(const std::vector<diagnose::Run>& runs, const hardware::System& system,
+                     std::vector<std::string>& warnings);
 
 }  // namespace podplan::commands

@@ -1,9 +1,11 @@
 #include "commands/nccl/view.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "base/text.h"
+#include "diagnose/fleet/wording.h"
 
 namespace podplan::commands {
 namespace {
@@ -15,7 +17,7 @@ using JudgedRuns = std::vector<const Judged*>;
 
 constexpr int kMostRowsShown = 20;
 constexpr std::size_t kMostRunsExplained = 5;
-constexpr std::size_t kMostSuspectsShown = 10;
+constexpr std::size_t kMostSuspectsShown = 5;
 
 Verdict VerdictOf(const Judged* judged) { return judged->diagnosis.verdict(); }
 bool IsCompared(const Judged* judged) { return judged->diagnosis.comparison.has_value(); }
@@ -36,7 +38,7 @@ std::string RunHeadline(const Judged& judged) {
 }
 
 // `runs` are worst first.
-std::string NcclHeadline(const JudgedRuns& runs, const std::vector<diagnose::Fleet>& fleets) {
+std::string NcclHeadline(const JudgedRuns& runs, const diagnose::Review& review) {
   const Judged& worst = *runs.front();
   if (runs.size() == 1) return RunHeadline(worst);
   std::vector<std::string> counts;
@@ -46,14 +48,16 @@ std::string NcclHeadline(const JudgedRuns& runs, const std::vector<diagnose::Fle
     if (count > 0) counts.push_back(fmt::format("{} {}", FormatNumber(static_cast<double>(count)), name));
   }
   std::string tally = fmt::format("{}: {}.", Counted(static_cast<double>(runs.size()), "run"), Join(counts, ", "));
-  for (const diagnose::Fleet& fleet : fleets) {
-    if (!fleet.suspects.empty()) return tally + " " + fleet.suspects.front().summary;
+  const diagnose::Assessment& fleet = review.fleet;
+  if (!review.rankings.empty() && !fleet.now.suspects.empty()) {
+    return tally + " " + Describe(fleet.now.suspects.front(), fleet.now, fleet.site);
   }
   if (VerdictOf(&worst) >= Verdict::kDegraded) {
     return fmt::format("{} {}: {}", tally, worst.run.Where(), Summary(worst.run, worst.diagnosis));
   }
   if (VerdictOf(&worst) == Verdict::kHealthy) return tally;
-  return fmt::format("{} No log shows a fault{}{}.", tally, fleets.empty() ? "" : " and no host lags the others",
+  return fmt::format("{} No log shows a fault{}{}.", tally,
+                     review.rankings.empty() ? "" : " and no host lags the others",
                      std::ranges::any_of(runs, IsCompared) ? "" : "; add --system or --baseline to judge their speed");
 }
 
@@ -158,21 +162,14 @@ void AddFaults(const Judged& judged, Document& document) {
   }
 }
 
-void AddRun(const Judged& judged, Document& document) {
-  const auto& [profile, comparison, findings] = judged.diagnosis;
-  if (profile) AddRunCharts(judged, document);
-  AddFaults(judged, document);
-  if (comparison) {
-    const diagnose::Expectation& expectation = comparison->expectation;
-    document.Add(Heading{fmt::format("Against {} ({})", expectation.name, evidence::kBases[expectation.basis])});
-    document.Add(RangeTable(judged.run, *comparison));
-  }
-  if (profile) {
+// What the curve says, and the notes.
+void AddReading(const Judged& judged, Document& document) {
+  if (judged.diagnosis.profile) {
     document.Add(Heading{"What the curve says"});
     document.Add(ProfileFacts(judged));
   }
   Bullets notes;
-  for (const Finding& finding : findings) {
+  for (const Finding& finding : judged.diagnosis.findings) {
     if (!finding.note()) continue;
     if (finding.causes.empty()) {
       notes.items.push_back(Note(finding));
@@ -186,30 +183,47 @@ void AddRun(const Judged& judged, Document& document) {
   document.Add(std::move(notes));
 }
 
-void AddFleet(const diagnose::Fleet& fleet, Document& document) {
-  const std::vector<diagnose::Suspect>& suspects = fleet.suspects;
-  document.Add(Heading{fmt::format(
-      "Fleet of {}: {}, at {}", Counted(static_cast<double>(fleet.members.size()), fleet.nodes == 1 ? "host" : "pair"),
-      Job(fleet.test, fleet.ranks, fleet.nodes), Format(fleet.size))});
-  Bullets summaries;
-  for (std::size_t index = 0; index < std::min(suspects.size(), kMostSuspectsShown); ++index) {
-    summaries.items.push_back(suspects[index].summary);
+void AddRun(const Judged& judged, Document& document) {
+  const auto& [profile, comparison, findings] = judged.diagnosis;
+  if (profile) AddRunCharts(judged, document);
+  AddFaults(judged, document);
+  if (comparison) {
+    const diagnose::Expectation& expectation = comparison->expectation;
+    document.Add(Heading{fmt::format("Against {} ({})", expectation.name, evidence::kBases[expectation.basis])});
+    document.Add(RangeTable(judged.run, *comparison));
+  }
+  // Beside a fault, the rest can wait.
+  Document rest;
+  AddReading(judged, rest);
+  std::ranges::move(rest.blocks,
+                    std::back_inserter(VerdictOf(&judged) >= Verdict::kDegraded ? document.details : document.blocks));
+}
+
+Bullets SuspectList(const diagnose::Assessment& fleet) {
+  const std::vector<diagnose::Suspect>& suspects = fleet.now.suspects;
+  Bullets list;
+  for (std::size_t index = 1; index < std::min(suspects.size(), kMostSuspectsShown); ++index) {
+    list.items.push_back(Describe(suspects[index], fleet.now, fleet.site));
   }
   if (suspects.size() > kMostSuspectsShown) {
-    summaries.items.push_back(fmt::format("--json has {} more.", suspects.size() - kMostSuspectsShown));
+    list.items.push_back(fmt::format("`podplan fleet` lists {} more.", suspects.size() - kMostSuspectsShown));
   }
-  if (suspects.empty()) summaries.items.push_back(fmt::format("None lags the fleet's {}.", Format(fleet.typical)));
-  document.Add(std::move(summaries));
-  document.Add(FleetChart(fleet));
+  return list;
+}
+
+void AddRanking(const diagnose::Ranking& ranking, const diagnose::Assessment& fleet, Document& document) {
+  const diagnose::Test& test = *ranking.test;
+  if (test.kind.hosts <= 2) document.Add(RankingChart(ranking, fleet));
+  document.AddDetail(Heading{fmt::format("Ranking of {}, at {}", NameOf(test), Format(test.size))});
   Table table;
-  for (const diagnose::Member& member : fleet.members) {
+  for (const diagnose::Member& member : ranking.members) {
     if (member.slow) table.marked.push_back(table.rows());
     table.AddRow({{"Hosts", "hosts", member.hosts},
                   {"busbw", "busbw_bytes_per_s", member.busbw},
-                  {"Of the fleet's", "speed", Percent(member.busbw / fleet.typical)}});
+                  {"Of the fleet's", "speed", Percent(member.busbw / test.good)}});
   }
   table.shown = std::min(kMostRowsShown, static_cast<int>(table.marked.size()) + 3);
-  document.Add(std::move(table));
+  document.AddDetail(std::move(table));
 }
 
 // All of a few runs. Of many, or of a fleet, the first to show each kind of fault.
@@ -222,6 +236,24 @@ JudgedRuns WorthExplaining(const JudgedRuns& runs, bool fleet) {
     if (codes.insert(judged->diagnosis.findings.front().code).second) chosen.push_back(judged);
   }
   return chosen;
+}
+
+// The worst run's faults are in the report, and the rest in its details.
+void AddSeveralRuns(const JudgedRuns& runs, bool fleet, Document& document) {
+  const auto timed = [](const Judged* judged) { return judged->diagnosis.profile.has_value(); };
+  if (std::ranges::any_of(runs, timed)) document.Add(RunsChart(runs));
+  if (VerdictOf(runs.front()) >= Verdict::kDegraded) {
+    document.Add(
+        Paragraph{fmt::format("The worst run is at {}. --run N explains any one.", runs.front()->run.Where())});
+    AddFinding(runs.front()->diagnosis.findings.front(), *runs.front(), document);
+  }
+  for (const Judged* judged : WorthExplaining(runs, fleet)) {
+    Document part;
+    part.Add(Heading{"Run at " + judged->run.Where()});
+    part.Add(Paragraph{RunHeadline(*judged)});
+    (fleet ? AddFaults : AddRun)(*judged, part);
+    for (auto* blocks : {&part.blocks, &part.details}) std::ranges::move(*blocks, std::back_inserter(document.details));
+  }
 }
 
 void AddAssumptions(const JudgedRuns& runs, bool fleet, Document& document) {
@@ -237,7 +269,7 @@ void AddAssumptions(const JudgedRuns& runs, bool fleet, Document& document) {
   }
   if (fleet) {
     document.assumptions.emplace_back(
-        "A fleet's speed is its upper quartile. A fault that every host shares shows only "
+        "A fleet's speed is that of its fastest sizeable cluster of runs. A fault that every host shares shows only "
         "against --system or --baseline.");
   }
 }
@@ -246,21 +278,15 @@ void AddAssumptions(const JudgedRuns& runs, bool fleet, Document& document) {
 
 Document NcclView(const diagnose::Review& review, const std::vector<std::string>& presets) {
   const JudgedRuns runs = review.WorstFirst();
-  const bool fleet = !review.fleets.empty();
-  Document document{.answer = NcclHeadline(runs, review.fleets)};
-  for (const diagnose::Fleet& each : review.fleets) AddFleet(each, document);
-  if (fleet) document.Add(Heading{"Runs, worst first"});
+  const bool fleet = !review.rankings.empty();
+  Document document{.answer = NcclHeadline(runs, review)};
+  if (fleet && review.fleet.now.suspects.size() > 1) document.Add(SuspectList(review.fleet));
+  for (const diagnose::Ranking& each : review.rankings) AddRanking(each, review.fleet, document);
   document.Add(RunTable(runs, fleet ? kMostRowsShown / 2 : kMostRowsShown));
-  if (runs.size() > kMostRunsExplained && !fleet) {
-    document.Add(
-        Paragraph{"Of so many runs, only the first with each fault is explained here; --json explains them all."});
-  }
-  for (const Judged* judged : WorthExplaining(runs, fleet)) {
-    if (runs.size() > 1) {
-      document.Add(Heading{"Run at " + judged->run.Where()});
-      document.Add(Paragraph{RunHeadline(*judged)});
-    }
-    (fleet ? AddFaults : AddRun)(*judged, document);
+  if (runs.size() == 1) {
+    AddRun(*runs.front(), document);
+  } else {
+    AddSeveralRuns(runs, fleet, document);
   }
   if (std::ranges::count(runs, Verdict::kUnknown, VerdictOf) > 0 && !presets.empty()) {
     document.Add(Paragraph{fmt::format("Presets with this GPU, for --system: {}.", Join(presets, ", "))});

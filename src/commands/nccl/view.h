@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "commands/command.h"
 #include "commands/view.h"
-#include "diagnose/nccl/review.h"
+#include "diagnose/fleet/review.h"
 
 namespace podplan::commands {
 
@@ -17,9 +16,10 @@ Document NcclView(const diagnose::Review& review, const std::vector<std::string>
 // Time and busbw by size: measured over the expected band, with the findings marked.
 void AddRunCharts(const diagnose::Judged& judged, Document& document);
 
-// Host by host for pairs; a single row for runs on one node.
-Chart FleetChart(const diagnose::Fleet& fleet);
+// busbw by size of the first few of these runs, together.
+Chart RunsChart(const std::vector<const diagnose::Judged*>& runs);
 
-Command NcclJobCommand();
+// Host by host for pairs; a single row for runs on one node.
+Chart RankingChart(const diagnose::Ranking& ranking, const diagnose::Assessment& fleet);
 
 }  // namespace podplan::commands

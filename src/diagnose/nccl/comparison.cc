@@ -207,6 +207,12 @@ double MarginAgainstRuns(Bytes size) {
   return size <= kSmall ? kAgainstRuns.latency : std::lerp(kAgainstRuns.ramp, kAgainstRuns.plateau, across);
 }
 
+bool IsAboutSpeed(const Finding& finding) {
+  constexpr std::string_view kCodes[] = {"low_bandwidth",       "below_expected", "above_expected",
+                                         "ambiguous_algorithm", "ambiguous_test", "latency_only"};
+  return std::ranges::count(kCodes, finding.code) > 0;
+}
+
 std::vector<Finding> ComparisonFindings(const Run& run, const Comparison& comparison) {
   std::vector<Finding> findings;
   auto reduction = SwitchReduction(run, comparison);

@@ -35,6 +35,9 @@ Comparison Compare(const std::vector<Point>& curve, const Expectation& expectati
 // The slowdown against other runs from which a row of `size` is slow.
 double MarginAgainstRuns(Bytes size);
 
+// Whether the finding says how the largest sizes compare with the reference.
+bool IsAboutSpeed(const Finding& finding);
+
 std::vector<Finding> ComparisonFindings(const Run& run, const Comparison& comparison);
 
 }  // namespace podplan::diagnose

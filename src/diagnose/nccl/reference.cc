@@ -28,6 +28,9 @@ std::vector<std::string> TestsOf(const Run& run) {
 Reference::Reference(const std::vector<Run>& baselines, std::optional<hardware::System> system,
                      const evidence::Constants* constants)
     : system_(std::move(system)), constants_(constants) {
+  if (system_ && system_->ScaleUpGpus() > system_->gpus_per_node) {
+    unlinked_ = WithScaleUpDomain(*system_, system_->gpus_per_node);
+  }
   for (const Run& run : baselines) {
     if (WhyVoid(run)) continue;
     for (const std::string& test : TestsOf(run)) {
@@ -81,13 +84,14 @@ std::optional<Expectation> Reference::FromBaseline(const Run& run, const std::st
                      .baseline = &baseline.first};
 }
 
-const collective::Communicator& Reference::CommunicatorFor(collective::Group group) const {
-  const std::tuple key(group.ranks, group.stride, group.per_node);
-  return communicators_.try_emplace(key, *system_, group, collective::Library::kNccl, constants_).first->second;
+const collective::Communicator& Reference::CommunicatorFor(const hardware::System& system,
+                                                           collective::Group group) const {
+  const std::tuple key(&system, group.ranks, group.stride, group.per_node);
+  return communicators_.try_emplace(key, system, group, collective::Library::kNccl, constants_).first->second;
 }
 
 Reference::Match Reference::FromSystem(const Run& run) const {
-  const hardware::System& system = *system_;
+  const hardware::System& system = unlinked_ && run.clues.IsSet("NCCL_MNNVL_ENABLE=0") ? *unlinked_ : *system_;
   if (run.candidates.empty())
     return {{},
             run.test.empty() ? "The log does not show which collective it ran; name it with --collective."
@@ -103,7 +107,7 @@ Reference::Match Reference::FromSystem(const Run& run) const {
   if (std::max(spanned, 1.0 * group.ranks * group.stride) > system.MostGpus()) {
     return {{}, fmt::format("The run is larger than the {} of {}.", Counted(system.MostGpus(), "GPU"), system.name)};
   }
-  const collective::Communicator& communicator = CommunicatorFor(group);
+  const collective::Communicator& communicator = CommunicatorFor(system, group);
   Match match;
   for (const collective::Op op : run.candidates) {
     const auto time = [&communicator, op](Bytes size) { return std::optional(communicator.Price(op, size).time()); };

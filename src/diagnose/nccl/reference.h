@@ -59,13 +59,14 @@ class Reference {
   std::optional<Expectation> FromBaseline(const Run& run, const std::string& test) const;
   Match FromSystem(const Run& run) const;
 
-  const collective::Communicator& CommunicatorFor(collective::Group group) const;
+  const collective::Communicator& CommunicatorFor(const hardware::System& system, collective::Group group) const;
 
   std::map<Shape, Baseline> baselines_;
   std::optional<hardware::System> system_;
+  std::optional<hardware::System> unlinked_;  // The same where NVLink joins hosts, for runs that were kept off it.
   const evidence::Constants* constants_;
   // Most runs of a large pile have one of a few shapes.
-  mutable std::map<std::tuple<int, int, int>, collective::Communicator> communicators_;
+  mutable std::map<std::tuple<const hardware::System*, int, int, int>, collective::Communicator> communicators_;
 };
 
 }  // namespace podplan::diagnose

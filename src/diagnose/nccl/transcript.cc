@@ -271,18 +271,21 @@ std::optional<int> CountNodes(Transcript& transcript) {
   return *run.ranks / *per_node;
 }
 
-// A job script's note is the better witness of the hosts and the rail: a failed run may list neither.
+// A job script's note names the hosts as the cluster does, and the rail of a run that failed before it listed its GPUs.
 void Place(Transcript& transcript) {
   Run& run = transcript.run;
   const Launch& launch = transcript.launch;
-  if (!launch.hosts.empty()) {
-    run.hosts = launch.hosts;
-    run.nodes = static_cast<int>(run.hosts.size());
-  }
-  if (launch.rail) {
-    run.seats.assign(run.hosts.size(), {*launch.rail});
-  } else if (run.hosts.size() > 1 && run.hosts.size() == transcript.ranks.size() && run.groups == 1) {
+  const bool listed = run.hosts.size() > 1 && run.hosts.size() == transcript.ranks.size() && run.groups == 1;
+  const auto sorted = [](std::vector<std::string> names) {
+    std::ranges::sort(names);
+    return names;
+  };
+  if (!launch.hosts.empty() && sorted(launch.hosts) != sorted(run.hosts)) run.hosts = launch.hosts;
+  if (!launch.hosts.empty()) run.nodes = static_cast<int>(run.hosts.size());
+  if (listed && run.hosts.size() == transcript.ranks.size()) {
     for (const PrintedRank& rank : transcript.ranks) run.seats.push_back({rank.device, rank.bus});
+  } else if (launch.rail) {
+    run.seats.assign(run.hosts.size(), {*launch.rail});
   }
 }
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "diagnose/nccl/job_script.h"
+#include "diagnose/fleet/script.h"
 #include "io/lines.h"
 
 namespace podplan::io {

@@ -1,0 +1,26 @@
+// What each log measured, and between which parts.
+#pragma once
+
+#include <vector>
+
+#include "diagnose/fleet/trial.h"
+
+namespace podplan::diagnose {
+
+struct Measurement {
+  Test::Kind kind;
+  Trial trial;  // A collective that ran has no rate yet: that depends on the size at which its peers can be compared.
+  Bytes size;   // The largest that it timed; zero for one that failed.
+  bool earlier = false;  // It is from the baseline.
+};
+
+struct Measurements {
+  std::vector<Measurement> all;
+  int gpus_per_host = 1;
+  int unplaced = 0;
+};
+
+// Adds the hosts that it meets to `site`. `system` may be null.
+Measurements Measure(const Pile& pile, const hardware::System* system, Site& site);
+
+}  // namespace podplan::diagnose
