@@ -18,7 +18,7 @@ Basis BasisOf(const hardware::System& system, const Layout& layout, int span, Li
   if (op == Op::kAllToAll && library != Library::kNccl) return Basis::kExtrapolated;
   // Nor did TensorRT-LLM's own all-reduce between the nodes of one NVLink domain.
   const bool in_one_rack = !layout.in_one_node() && layout.domains() == 1;
-  if (op == Op::kAllReduce && library == Library::kTrtllm && in_one_rack) return Basis::kExtrapolated;
+  if (op == Op::kAllReduce && OwnAllReduceOf(library).spans_rack && in_one_rack) return Basis::kExtrapolated;
   const hardware::Level& level = system.levels[system.LevelSpanning(span)];
   const std::vector<std::string>& ops = level.calibrated_for;
   if (!ops.empty() && std::ranges::find(ops, kOps[op]) == ops.end()) return Basis::kExtrapolated;

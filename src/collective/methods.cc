@@ -43,6 +43,7 @@ class Builder {
       : layout_(layout),
         constants_(constants),
         generation_(GenerationOf(system)),
+        since_blackwell_(system.gpu_spec && system.gpu_spec->Since(hardware::kBlackwell)),
         ranks_(layout.ranks()),
         launch_(LaunchOverhead(system, constants)),
         hop_scale_(Scale("hop_scale")),
@@ -276,12 +277,10 @@ class Builder {
 
   bool HasOwnAllReduce(Library library) const {
     if (layout_.domains() > 1) return false;
-    // TensorRT-LLM's MNNVL kernel spans the nodes of a Grace Blackwell rack.
-    if (!layout_.in_one_node()) return library == Library::kTrtllm && generation_ == "blackwell";
-    if (ranks_ > 8) return false;
+    const OwnAllReduce& own = OwnAllReduceOf(library);
+    if (!layout_.in_one_node()) return own.spans_rack && since_blackwell_;
     if (layout_.Uses(Link::kPcie)) return ranks_ == 2;
-    if (library == Library::kTrtllm) return ranks_ == 2 || ranks_ == 4 || ranks_ == 8;
-    return library == Library::kSglang || ranks_ % 2 == 0;
+    return std::ranges::count(own.ranks, ranks_) > 0;
   }
 
   // The most specific of GENERATION.LIBRARY.limit_mib_RANKS and its shorter forms.
@@ -316,6 +315,7 @@ class Builder {
   const Layout& layout_;
   const evidence::Constants& constants_;
   std::string_view generation_;
+  bool since_blackwell_;
   int ranks_;
   Seconds launch_;
   double hop_scale_;

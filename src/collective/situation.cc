@@ -15,7 +15,7 @@ evidence::Situation SituationOf(const hardware::System& system, Group group, Lib
   evidence::Situation situation{.kind = layout.in_one_node() ? "node" : "network"};
   const bool in_one_rack = !layout.in_one_node() && layout.domains() == 1;
   situation.Has(op == Op::kAllToAll && library != Library::kNccl, "an engine's own all-to-all");
-  situation.Has(op == Op::kAllReduce && library == Library::kTrtllm && in_one_rack,
+  situation.Has(op == Op::kAllReduce && OwnAllReduceOf(library).spans_rack && in_one_rack,
                 "TensorRT-LLM's all-reduce between the nodes of a rack");
 
   const int span = Span(system, group);

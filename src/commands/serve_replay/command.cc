@@ -104,7 +104,7 @@ std::vector<plan::ReplayQuestion> ReadReplayQuestions(const Args& args, const Co
 }
 
 void WarnOfReplay(const TraceResult& result, std::vector<std::string>& warnings) {
-  if (const std::vector<std::string>& unmeasured = result.answer().confidence.unmeasured; !unmeasured.empty()) {
+  if (const std::vector<std::string>& unmeasured = result.best()->confidence.unmeasured; !unmeasured.empty()) {
     warnings.push_back(
         fmt::format("No measurement backs {}. Benchmark the plan before buying for it.", Join(unmeasured, " or ")));
   }

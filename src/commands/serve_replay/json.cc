@@ -32,12 +32,13 @@ Value ReplayedPoolJson(const plan::Pool& pool) {
 }
 
 Value TrialJson(const TraceResult& result, std::size_t system, const plan::ReplayTrial& trial) {
-  const auto& [plan, score] = trial;
+  const auto& [plan, score, confidence] = trial;
   Value json = ReplayedPoolJson(plan.pool);
   json.Add("prefill", plan.prefill ? ReplayedPoolJson(plan.prefill->pool) : Value());
   json.Add("split", plan::Label(plan));
   json.Add("mode", plan::kModes[plan.mode]);
   json.Add("gpus", plan.gpus());
+  json.Add("basis", evidence::kBases[confidence.basis]);
   json.Add("meets_targets", score.meets_targets());
   json.Add("within_target", score.within_target);
   json.Add("completed", score.completed);
@@ -97,7 +98,7 @@ Value SystemsJson(const TraceResult& result) {
 
 void AddBestTrial(Value& json, const TraceResult& result) {
   const serving::ReplayScore& score = result.best()->score;
-  const evidence::Confidence& confidence = result.answer().confidence;
+  const evidence::Confidence& confidence = result.best()->confidence;
   const Value figures = TrialJson(result, result.chosen, *result.best());
   for (const auto& [key, value] : figures.members()) json.Set(key, value);
   for (const auto& [name, mean] : {std::pair("ttft", score.ttft.mean), {"tpot", score.tpot.mean}}) {
@@ -105,7 +106,6 @@ void AddBestTrial(Value& json, const TraceResult& result) {
     json.Add(std::string(name) + "_low_s", mean * spread.low);
     json.Add(std::string(name) + "_high_s", mean * spread.high);
   }
-  json.Add("basis", evidence::kBases[confidence.basis]);
   json.Add("unmeasured", confidence.unmeasured);
   json.Add("refusal", result.answer().refusal.empty() ? Value() : Value(result.answer().refusal));
   json.Add("slowest_ttft", DelaysJson(score.slowest_to_start, Delay::kOtherPrompts, Delay::kTransfer));

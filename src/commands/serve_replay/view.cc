@@ -50,6 +50,17 @@ std::string AgainstTargets(const serving::ReplayTargets& targets, const serving:
   return Join(clauses, ", ");
 }
 
+std::string Ties(const std::vector<ReplayTrial>& finalists) {
+  const auto others =
+      std::ranges::count_if(finalists,
+                            [&](const ReplayTrial& trial) {
+                              return trial.score.meets_targets() && trial.plan.gpus() == finalists.front().plan.gpus();
+                            }) -
+      1;
+  return others > 0 ? fmt::format(" It ties with {} on as many GPUs.", Counted(static_cast<double>(others), "other"))
+                    : "";
+}
+
 std::string TraceHeadline(const TraceResult& result) {
   const plan::ReplayQuestion& question = result.question();
   const plan::ReplayAnswer& answer = result.answer();
@@ -57,13 +68,15 @@ std::string TraceHeadline(const TraceResult& result) {
     return fmt::format("No deployment on {} can be replayed{}.", question.job.system.name,
                        answer.limit ? ": " + answer.limit->reason : "");
   }
-  const auto& [plan, score] = *result.best();
+  const auto& [plan, score, confidence] = *result.best();
   const std::string deployment =
       fmt::format("{} on {} of {}", plan::Label(plan), Counted(plan.gpus(), "GPU"), question.job.system.name);
   if (!answer.refusal.empty()) return fmt::format("{} would not start: {}.", deployment, answer.refusal);
   const std::string figures = AgainstTargets(question.targets, score);
-  const std::string_view basis = evidence::kBases[answer.confidence.basis];
-  if (score.meets_targets()) return fmt::format("{} carries the trace: {}; {}.", deployment, figures, basis);
+  const std::string_view basis = evidence::kBases[confidence.basis];
+  if (score.meets_targets()) {
+    return fmt::format("{} carries the trace: {}; {}.{}", deployment, figures, basis, Ties(answer.finalists));
+  }
   if (question.job.pins.replicas)
     return fmt::format("{} does not carry the trace: {}; {}.", deployment, figures, basis);
   return fmt::format("No deployment tried carries the trace. The nearest is {}: {}; {}.", deployment, figures, basis);
@@ -71,7 +84,7 @@ std::string TraceHeadline(const TraceResult& result) {
 
 // The targets that the model's error could overturn.
 std::string Margin(const TraceResult& result) {
-  const evidence::Confidence& confidence = result.answer().confidence;
+  const evidence::Confidence& confidence = result.best()->confidence;
   std::vector<std::string> close;
   for (const auto& [name, reached, limit] : TargetLines(result.question().targets, result.best()->score)) {
     const evidence::Spread spread = confidence.Of(name.ends_with("TPOT") ? "tpot_s" : "ttft_s");
@@ -162,7 +175,7 @@ std::string WorthSentence(const TraceResult& result) {
 }
 
 void AddTrialRow(Table& table, const TraceResult& result, std::size_t system, const ReplayTrial& trial) {
-  const auto& [plan, score] = trial;
+  const auto& [plan, score, confidence] = trial;
   table.AddRow({{"System", "system", result.questions[system].job.system.name},
                 {"Deployment", "split", plan::Label(plan)},
                 {"GPUs", "gpus", plan.gpus()},
@@ -204,8 +217,8 @@ void AddTraceAssumptions(Document& document, const TraceResult& result) {
       fmt::format(
           "With the pass model's error, the mean TTFT is {} and the mean TPOT {}. A queue near its limit magnifies "
           "that error, and no measured trace has checked the percentiles.",
-          ShowRange(score.ttft.mean, answer.confidence.Of("ttft_s")),
-          ShowRange(score.tpot.mean, answer.confidence.Of("tpot_s"))),
+          ShowRange(score.ttft.mean, result.best()->confidence.Of("ttft_s")),
+          ShowRange(score.tpot.mean, result.best()->confidence.Of("tpot_s"))),
       fmt::format(
           "The formulas shortlisted the splits, and {} sized them. A finalist that does not carry the trace was "
           "tried on no more GPUs than the best before it.",

@@ -10,7 +10,7 @@ namespace podplan::io {
 
 std::optional<Seconds> ParseTimestamp(std::string_view text) {
   static const RE2 pattern(
-      R"((\d{4})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d{1,12})?) ?(|Z|UTC|[+-]\d\d(?::?\d\d)?))");
+      R"((\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d{1,12})?) ?(|Z|UTC|[+-]\d\d(?::?\d\d)?))");
   int year = 0;
   unsigned month = 0;
   unsigned day = 0;

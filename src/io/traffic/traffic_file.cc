@@ -107,7 +107,7 @@ class TraceBuilder {
 
   // In the file's own unit.
   Seconds Arrival(std::string_view text, const std::string& where) {
-    const bool dated = text.find_first_of(":/") != std::string_view::npos;
+    const bool dated = text.find(':') != std::string_view::npos;
     if (!trace_.requests.empty() && dated != dated_) {
       throw InputError(where, fmt::format("its time, {}, is not written like those before it", Quoted(text)));
     }
@@ -198,34 +198,76 @@ void ForEachWholeLine(LineReader& lines, const std::string& name, Visit visit) {
   }
 }
 
-TrafficColumns ReadJsonRows(LineReader& lines, const std::string& name, TraceBuilder& trace) {
-  TrafficColumns columns;
-  std::vector<std::string> keys;
-  ForEachWholeLine(lines, name, [&](std::string_view line, const std::string& where) {
-    if (line.starts_with("```")) return;
-    const Value value = ParseJson(line, where);
+// Rows usually have the same keys, so their names are matched again only when they change.
+class JsonRows {
+ public:
+  explicit JsonRows(TraceBuilder& trace) : trace_(trace) {}
+
+  void Add(const Value& value, const std::string& where) {
     const Field row(value, where);
-    if (std::vector<std::string> own = row.Keys(); own != keys || keys.empty()) {
-      const TrafficColumns before = std::exchange(columns, RequireTrafficColumns(own, where));
-      if (!keys.empty() && keys[*before.arrival] != own[*columns.arrival]) {
-        row.Fail(fmt::format("has no {}, as the rows before it do", Quoted(keys[*before.arrival])));
+    if (std::vector<std::string> keys = row.Keys(); keys != keys_ || keys_.empty()) {
+      const TrafficColumns before = std::exchange(columns_, RequireTrafficColumns(keys, where));
+      if (!keys_.empty() && keys_[*before.arrival] != keys[*columns_.arrival]) {
+        row.Fail(fmt::format("has no {}, as the rows before it do", Quoted(keys_[*before.arrival])));
       }
-      keys = std::move(own);
+      keys_ = std::move(keys);
     }
-    if (columns.blocks && row[keys[*columns.blocks]]) {
-      for (const Field& id : row[keys[*columns.blocks]].Items()) trace.AddBlock(Spelled(id));
+    if (columns_.blocks && row[keys_[*columns_.blocks]]) {
+      for (const Field& id : row[keys_[*columns_.blocks]].Items()) trace_.AddBlock(Spelled(id));
     }
-    const std::int64_t input = row[keys[*columns.input]].Integer(0, kMostRequestTokens);
-    const std::int64_t output = row[keys[*columns.output]].Integer(0, kMostRequestTokens);
-    trace.AddRequest(Spelled(row[keys[*columns.arrival]]), input, output, where);
+    const std::int64_t input = row[keys_[*columns_.input]].Integer(0, kMostRequestTokens);
+    const std::int64_t output = row[keys_[*columns_.output]].Integer(0, kMostRequestTokens);
+    trace_.AddRequest(Spelled(row[keys_[*columns_.arrival]]), input, output, where);
+  }
+
+  const TrafficColumns& columns() const { return columns_; }
+
+ private:
+  TraceBuilder& trace_;
+  TrafficColumns columns_;
+  std::vector<std::string> keys_;
+};
+
+// A comment, or the fence of a pasted block.
+bool IsRemark(std::string_view line) {
+  return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
+}
+
+std::string_view AfterRemarks(std::string_view text) {
+  for (text = Trim(text); IsRemark(text);) text = Trim(text.substr(std::min(text.find('\n'), text.size())));
+  return text;
+}
+
+TrafficColumns ReadJsonLines(LineReader& lines, const std::string& name, TraceBuilder& trace) {
+  JsonRows rows(trace);
+  ForEachWholeLine(lines, name, [&](std::string_view line, const std::string& where) {
+    if (!IsRemark(Trim(line))) rows.Add(ParseJson(line, where), where);
   });
-  return columns;
+  return rows.columns();
+}
+
+// An array must be held whole, so it has the limit of one line.
+TrafficColumns ReadJsonArray(LineReader& lines, const std::string& name, TraceBuilder& trace) {
+  std::string text;
+  ForEachWholeLine(lines, name, [&](std::string_view line, const std::string&) {
+    text.append(line).append("\n");
+    if (text.size() > kLongestJsonLine) {
+      throw InputError(name, "is one JSON array, of more than the limit of 16 MiB",
+                       "Put a request on each line with jq -c '.[]'");
+    }
+  });
+  const Value array = ParseJson(text, name);
+  JsonRows rows(trace);
+  for (std::size_t index = 0; index < array.items().size(); ++index) {
+    rows.Add(array[index], fmt::format("{}: request {}", name, index + 1));
+  }
+  return rows.columns();
 }
 
 }  // namespace
 
 bool LooksLikeTraffic(std::string_view start) {
-  std::string first_line(Split(Trim(start), '\n').front());
+  std::string first_line(Split(AfterRemarks(start), '\n').front());
   std::ranges::replace_if(
       first_line, [](char letter) { return letter == ';' || letter == '\t' || letter == ':'; }, ',');
   const std::vector<std::string_view> cells = Split(first_line, ',');
@@ -237,16 +279,12 @@ serving::Trace ParseTraffic(std::istream& in, const std::string& name, const Tra
   const auto size = static_cast<double>(in.seekg(0, std::ios::end).tellg());  // Negative for a pipe.
   in.seekg(0).clear();
   LineReader lines(in, name);
-  std::string_view start = Trim(lines.ahead());
-  if (start.starts_with("```")) start = Trim(start.substr(std::min(start.find('\n'), start.size())));
-  if (start.starts_with('[')) {
-    throw InputError(name, "is one JSON array, not a request on each line", "Convert it with jq -c '.[]'");
-  }
+  const std::string_view start = AfterRemarks(lines.ahead());
+  const auto read = start.starts_with('{') ? ReadJsonLines : (start.starts_with('[') ? ReadJsonArray : ReadCsvRows);
   TraceBuilder trace(name, hints, [&] {
     if (progress && !in.eof()) progress(size > 0 ? static_cast<double>(in.tellg()) / size : 0);
   });
-  const TrafficColumns columns =
-      start.starts_with('{') ? ReadJsonRows(lines, name, trace) : ReadCsvRows(lines, name, trace);
+  const TrafficColumns columns = read(lines, name, trace);
   return std::move(trace).Finish(columns, warnings);
 }
 

@@ -131,9 +131,7 @@ ReplayAnswer Answer(const ReplayQuestion& question, const ReplayProgress& progre
     return answer;
   }
   std::ranges::stable_sort(answer.finalists, BetterTrial);
-  const ServingPlan& best = answer.finalists.front().plan;
-  answer.refusal = Refusal(*answer.setup, best);
-  answer.confidence = ConfidenceIn(*answer.setup, question.job.workload, best);
+  answer.refusal = Refusal(*answer.setup, answer.finalists.front().plan);
   return answer;
 }
 

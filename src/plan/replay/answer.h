@@ -9,7 +9,6 @@
 #include "plan/reasons.h"
 #include "plan/replay/question.h"
 #include "plan/replay/sizing.h"
-#include "plan/serving/confidence.h"
 
 namespace podplan::plan {
 
@@ -18,7 +17,6 @@ struct ReplayAnswer {
 
   // Best first, and one for each split. A later one that misses the targets was tried only on as many GPUs as the best.
   std::vector<ReplayTrial> finalists;
-  Confidence confidence;       // Of the first.
   std::string refusal;         // The engine's rule that pins have forced the first to break, if any.
   std::optional<Rival> limit;  // Where there is nothing to replay.
   int replays = 0;

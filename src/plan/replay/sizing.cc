@@ -21,8 +21,9 @@ constexpr int kMostTrades = 2;
 
 bool BetterTrial(const ReplayTrial& a, const ReplayTrial& b) {
   const auto rank = [](const ReplayTrial& trial) {
-    const serving::ReplayScore& score = trial.score;
-    return std::tuple(!score.meets_targets(), score.refused, score.meets_targets() ? trial.plan.gpus() : 0,
+    const auto& [plan, score, confidence] = trial;
+    const auto burden = std::tuple(plan.gpus(), confidence.basis, plan.prefill.has_value());
+    return std::tuple(!score.meets_targets(), score.refused, score.meets_targets() ? burden : decltype(burden)(),
                       score.strain);
   };
   return rank(a) < rank(b);
@@ -51,7 +52,8 @@ const ReplayTrial& ReplaySizer::Try(Counts counts) {
     if (progress_) progress_(task, done);
   };
   serving::Replayed replayed = serving::Replay(question_.trace, DeploymentOf(question_, setup_, plan), report);
-  return trials_[counts] = {plan, serving::Score(question_.trace, std::move(replayed), question_.targets)};
+  return trials_[counts] = {plan, serving::Score(question_.trace, std::move(replayed), question_.targets),
+                            ConfidenceIn(setup_, question_.job.workload, plan)};
 }
 
 // The nearest counts that fit, in about the same proportion.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "plan/replay/question.h"
+#include "plan/serving/confidence.h"
 #include "serving/setup.h"
 
 namespace podplan::plan {
@@ -18,9 +19,11 @@ using ReplayProgress = std::function<void(std::string_view task, double done)>;
 struct ReplayTrial {
   ServingPlan plan;  // Only its pools are as replayed; its figures are the formulas' for another load.
   serving::ReplayScore score;
+  Confidence confidence;
 };
 
-// One that meets the targets, then the fewest GPUs, then the most to spare. Among those that miss, the nearest.
+// Among those that meet the targets: the fewest GPUs, then the best evidence, then one pool, then the most to spare.
+// After them, the nearest miss.
 bool BetterTrial(const ReplayTrial& a, const ReplayTrial& b);
 
 class ReplaySizer {
