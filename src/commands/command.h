@@ -63,7 +63,7 @@ struct Option {
   // For the web page.
   std::vector<FileKind> takes;     // What a kInput reads.
   std::string label;               // By default made from the name: "GPUs per node".
-  std::string suggested;           // What its field starts with, such as a name for a kOutput that is worth keeping.
+  std::string suggested;           // A kOutput's name from the start, or any other's value once it is needed.
   std::span<const Alias> aliases;  // Other spellings of `choices`.
   std::string_view implied_unit;   // What a bare prefix stands for: "iB" reads 8M as 8 MiB, "b/s" 400G as 400 Gb/s.
 };

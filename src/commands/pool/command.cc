@@ -205,7 +205,7 @@ std::vector<Option> PoolOptions() {
       sizes("demand", "What each GPU's job needs"),
       sizes("reserve", "What every GPU, or each, never lends"),
       {"host-memory", Type::kBytes, "What each server's host lends"},
-      SystemOption(/*required=*/false),
+      PoolSystemOption(),
       SetOption(),
       {"bandwidth", Type::kBandwidth, "Of the path between any two GPUs, in place of --system"},
       {"round-trip", Type::kTime, "Of one read on that path"},

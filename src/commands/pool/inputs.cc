@@ -18,6 +18,12 @@ io::PoolFile LoadPoolFile(const Args& args, std::string_view option, const std::
   return io::ParsePool(text, *path, system && system->gpu_spec ? std::optional(system->gpu().memory) : std::nullopt);
 }
 
+Option PoolSystemOption() {
+  Option system = SystemOption(/*required=*/false);
+  system.suggested = "hgx-h100";
+  return system;
+}
+
 std::optional<hardware::System> PoolSystem(const Args& args, const Context& context) {
   std::vector<hardware::System> systems = LoadSystems(args, context);
   return systems.empty() ? std::nullopt : std::optional(std::move(systems.front()));

@@ -17,6 +17,8 @@ namespace podplan::commands {
 io::PoolFile LoadPoolFile(const Args& args, std::string_view option, const std::optional<hardware::System>& system,
                           const Context& context);
 
+Option PoolSystemOption();
+
 // --system, if given.
 std::optional<hardware::System> PoolSystem(const Args& args, const Context& context);
 

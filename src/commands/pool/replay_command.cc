@@ -57,7 +57,7 @@ Command ReplayCommand() {
                    .type = Type::kInput,
                    .help = "A pool file to take the nodes from",
                    .takes = {FileKind::kPool}},
-                  SystemOption(/*required=*/false),
+                  PoolSystemOption(),
                   SetOption(),
                   {.name = "max-wait", .type = Type::kTime, .help = "A job that waits this long gives up", .least = 0},
                   {.name = "read-every",

@@ -20,7 +20,7 @@ export interface Outcome {
   answer?: Answer;
   /** Beside an answer, why its file could not be written. */
   problem?: Problem;
-  /** Which of the user's values were left out, and why. */
+  /** Which of the user's values were left out, and which were filled in. */
   notes: string[];
 }
 
@@ -47,6 +47,7 @@ export class Asker {
       }
       const old = question.options[culprit.name];
       if (old && !isBorrowed(question, culprit.name)) notes.push(`Left out ${labelOf(culprit)} ${old.join(", ")}. ${outcome.problem.message}`);
+      if (!old) notes.push(`${labelOf(culprit)} was needed, so ${mended.options[culprit.name]?.join(", ")} is filled in. Check that it suits you.`);
       changed.add(culprit);
       question = mended;
     }

@@ -54,16 +54,17 @@ export class Catalogue {
       inputs.every(({ name }) => (options[name] ?? []).every((path) => path.includes("=") || this.workspace.isExample(path)));
     return command.examples.flatMap((line) => {
       const example = fromExample(command, line);
-      return example && isWhole(example) ? [[line, this.withSuggestions(example, ({ type }) => type === "output")]] : [];
+      return example && isWhole(example) ? [[line, this.withOutputs(example)]] : [];
     });
   }
 
   start(command: Command): Question {
-    return this.examplesOf(command)[0]?.[1] ?? this.withSuggestions({ command: command.name, options: {} });
+    return this.examplesOf(command)[0]?.[1] ?? this.withOutputs({ command: command.name, options: {} });
   }
 
-  withSuggestions(question: Question, wanted: (option: Option) => boolean = () => true): Question {
-    const open = this.command(question.command).options.filter((one) => one.suggested && !question.options[one.name] && wanted(one));
+  /** With a name for each file that is worth keeping. */
+  withOutputs(question: Question): Question {
+    const open = this.command(question.command).options.filter((one) => one.suggested && !question.options[one.name] && one.type === "output");
     return withBorrowed(question, Object.fromEntries(open.map(({ name, suggested }) => [name, [suggested]])));
   }
 

@@ -68,7 +68,7 @@ export class Router {
       const stale = command.options.filter((other) => other !== option && this.describesSubject(question, other));
       const own = stale.filter(({ name }) => old.length > 0 && !isBorrowed(question, name));
       if (own.length > 0) notes = [...notes, `Cleared what was given for ${some(old)}: ${own.map(labelOf).join(", ")}.`];
-      question = this.catalogue.withSuggestions(without(question, stale.map(({ name }) => name)));
+      question = this.catalogue.withOutputs(without(question, stale.map(({ name }) => name)));
     }
     const grows = option.list && option.type === "input" && !option.positional;
     return { question: this.withValues(question, { [option.name]: grows ? [...new Set([...old, ...names])] : names }), notes };
@@ -132,7 +132,7 @@ export class Router {
     for (const [name, value] of step.changes) changes[name] = [...(changes[name] ?? []), value].filter(Boolean);
     if (changes.set?.length) changes.set = withSettings(options.set ?? [], changes.set);
     const carried = withOptions({ command: target.name, options, borrowed: from.borrowed }, changes);
-    return this.catalogue.withSuggestions(carried, ({ type }) => type === "output");
+    return this.catalogue.withOutputs(carried);
   }
 
   /** Such as a count of NICs, which would give a wrong answer for the next file. The user's system and files stay. */
