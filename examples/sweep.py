@@ -1,26 +1,56 @@
-"""Plots the decode step of Qwen3-32B against TP on three systems. Usage: python sweep.py [OUTPUT.png]"""
+"""Sweeps cluster designs over budgets and systems on Dask, and plots throughput against cost."""
 
-import sys
+import argparse
+import itertools
+import tempfile
+from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas
+from distributed import Client
 
 import podplan
 
+GPU_PRICES = {"hgx-h200": 32_000, "hgx-b200": 48_000, "gb200-nvl72": 55_000}  # Made up: put your own quotes here.
+BUDGETS = [5e6, 10e6, 20e6, 40e6]
 
-def sweep(system: str) -> pandas.DataFrame:
-    answer = podplan.scale(model="Qwen/Qwen3-32B", system=system, context=32000, batch=8, tp=[2, 4, 8, 16, 32])
-    return pandas.DataFrame(answer["rows"]).assign(system=system)
+
+def design(system: str, budget: float, catalogue: str) -> dict[str, Any] | None:
+    """The best cluster, if the budget buys one. The catalogue comes as text, since a worker may be on another machine."""
+    with tempfile.TemporaryDirectory() as folder:
+        parts = Path(folder, "parts.yaml")
+        parts.write_text(catalogue)
+        answer = podplan.cluster(
+            budget=budget,
+            system=system,
+            gpu_price=GPU_PRICES[system],
+            catalogue=parts,
+            model="Qwen/Qwen3-32B",
+            global_batch=1024,
+        )
+    best: dict[str, Any] | None = answer["options"][0] if answer["feasible"] else None
+    return best
 
 
 def main() -> None:
-    rows = pandas.concat(map(sweep, ["hgx-h100", "hgx-b200", "gb200-nvl72"]))
-    step_ms = rows[rows["fits"]].pivot(index="tp", columns="system", values="step_s") * 1000
-    print(step_ms.round(2))
-    axes = step_ms.plot(marker="o", xlabel="GPUs (tensor parallel)", ylabel="Decode step (ms)", ylim=(0, None))
-    axes.set_xscale("log", base=2)
-    axes.set_xticks(step_ms.index, step_ms.index)
-    plt.savefig(sys.argv[1] if len(sys.argv) > 1 else "sweep.png")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", nargs="?", default="sweep.png")
+    parser.add_argument("--scheduler", help="a running scheduler's address; by default one is started on this machine")
+    arguments = parser.parse_args()
+    catalogue = Path(__file__).with_name("parts.yaml").read_text()
+
+    with Client(arguments.scheduler) if arguments.scheduler else Client(dashboard_address=None) as client:
+        tasks = [client.submit(design, *point, catalogue) for point in itertools.product(GPU_PRICES, BUDGETS)]
+        rows = pandas.DataFrame(best for best in client.gather(tasks) if best)
+
+    print(rows[["system", "gpus", "network", "cost", "watts", "tokens_per_s"]].round().to_string(index=False))
+    for system, designs in rows.groupby("system"):
+        plt.plot(designs["cost"] / 1e6, designs["tokens_per_s"], marker="o", label=system)
+    plt.xlabel("Cost (millions)")
+    plt.ylabel("Training tokens a second")
+    plt.legend()
+    plt.savefig(arguments.output)
 
 
 if __name__ == "__main__":

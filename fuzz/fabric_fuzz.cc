@@ -2,8 +2,12 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "fabric/failures.h"
+#include "fabric/reach.h"
+#include "fabric/torus.h"
 #include "io/fabric/fabric_export.h"
 #include "io/fabric/fabric_file.h"
+#include "io/fabric/job_mix_file.h"
 #include "io/fabric/parts_file.h"
 
 namespace {
@@ -12,7 +16,12 @@ using namespace podplan;
 
 // A fabric that opens can be exported, and what is written of it reads back the same.
 void Exercise(const fabric::Graph& graph) {
-  if (graph.vertices() > 10'000 || CountParts(graph).cables() > 10'000) return;
+  if (graph.vertices() > 10'000 || graph.cables() > 10'000) return;
+  CountParts(graph);
+  TorusDimensions(graph);
+  for (const int vertex : MostCriticalSwitches(graph))
+    SlowedShare(ReachOf(graph), ReachOf(WithoutSwitch(graph, vertex)));
+  ReachOf(graph);
   io::WriteCableList(graph);
   io::WriteGraphviz(graph);
   if (!graph.switches.empty()) io::WriteSlurmTopology(graph);
@@ -26,20 +35,19 @@ void Exercise(const fabric::Graph& graph) {
 
 }  // namespace
 
-// The same bytes as a fabric file and as a catalogue.
+// The same bytes as a fabric file, a catalogue and a mix of jobs.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   io::MemoryFiles files;
   files.Write("input.yaml", {reinterpret_cast<const char*>(data), size});
-  for (const bool catalogue : {false, true}) {
+  const auto attempt = [](auto read) {
     try {
-      if (catalogue) {
-        io::LoadCatalogue("input.yaml", files);
-      } else {
-        Exercise(io::LoadFabric("input.yaml", files));
-      }
+      read();
     } catch (const InputError&) {
-      continue;
+      return;
     }
-  }
+  };
+  attempt([&] { Exercise(io::LoadFabric("input.yaml", files)); });
+  attempt([&] { io::LoadCatalogue("input.yaml", files); });
+  attempt([&] { io::ParseJobMix(files.Read("input.yaml", MiB(1)), "input.yaml"); });
   return 0;
 }

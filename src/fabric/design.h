@@ -14,6 +14,7 @@
 namespace podplan::fabric {
 
 inline constexpr int kLargestRadix = 1024;
+inline constexpr int kMostGpuLinks = 256;
 
 enum class Topology { kFatTree, kRail, kRailOnly, kMultiPlane, kSupernode, kTorus, kDragonfly };
 inline constexpr EnumNames<Topology, 7> kTopologies{

@@ -30,6 +30,12 @@ int Graph::AddSwitch(Switch added) {
   return vertices() - 1;
 }
 
+std::int64_t Graph::cables() const {
+  std::int64_t count = 0;
+  for (const Link& link : links) count += link.cables;
+  return count;
+}
+
 std::size_t Graph::shared_nics() const { return has_nic_tier() ? std::ranges::count(switches, 0, &Switch::tier) : 0; }
 
 const Host& Graph::HostOf(int gpu) const { return *(std::ranges::upper_bound(hosts, gpu, {}, &Host::first_gpu) - 1); }

@@ -69,6 +69,7 @@ struct Graph {
   int vertices() const { return gpus() + static_cast<int>(switches.size()); }
   bool IsGpu(int vertex) const { return vertex < gpus(); }
   bool has_nic_tier() const { return !tiers.empty() && tiers.front() == kNicTier; }
+  std::int64_t cables() const;
   std::size_t shared_nics() const;
   bool is_scale_up() const { return link < hardware::Link::kInfiniband; }
 

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "io/data.h"
 #include "io/fabric/fabric_file.h"
+#include "io/fabric/job_mix_file.h"
 #include "io/fabric/parts_file.h"
 #include "io/model/model_source.h"
 #include "io/nccl/log.h"
@@ -83,6 +84,10 @@ Recognised ReadAsFabric(const std::string& name, const io::Files& files) {
 Recognised ReadAsParts(const std::string& name, const io::Files& files) {
   io::LoadCatalogue(name, files);
   return {.summary = "A catalogue of switches and cables"};
+}
+
+Recognised ReadAsJobMix(const std::string& name, const io::Files& files) {
+  return {.summary = "A mix of " + CountOf(io::ParseJobMix(files.Read(name, kLargestFile), name).size(), "job")};
 }
 
 Recognised ReadAsPool(const std::string& name, const io::Files& files) {
@@ -155,7 +160,8 @@ const auto& Readers() {
   static const Reader readers[] = {
       {FileKind::kFabric, Matching(R"((?m)^hosts:)"), false, ReadAsFabric},
       {FileKind::kSystem, Matching(R"((?m)^(levels|extends|gpus_per_node):)"), false, ReadAsSystem},
-      {FileKind::kParts, Matching(R"((?m)^(switches|cables|currency):)"), false, ReadAsParts},
+      {FileKind::kParts, Matching(R"((?m)^(switches|cables|optics|currency):)"), false, ReadAsParts},
+      {FileKind::kJobMix, Matching(R"((?m)^jobs:)"), false, ReadAsJobMix},
       {FileKind::kPool, Matching(R"((?m)^nodes:)"), false, ReadAsPool},
       {FileKind::kModel, Matching(R"re((?m)^(hidden|vocab):|"(model_type|architectures|hidden_size|n_embd)"\s*:)re"),
        false, ReadAsModel},

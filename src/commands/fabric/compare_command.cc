@@ -17,6 +17,16 @@ constexpr std::size_t kMostFabrics = 64;
 
 using plan::FabricEntry;
 
+void Keep(std::vector<FabricEntry>& candidates, FabricEntry candidate, std::string_view where) {
+  candidates.push_back(std::move(candidate));
+  std::int64_t cables = 0;
+  for (const FabricEntry& entry : candidates) cables += entry.graph ? entry.graph->cables() : 0;
+  if (cables > fabric::kMostCables) {
+    throw InputError(where, "these fabrics together pass the limit of " + Counted(fabric::kMostCables, "cable"),
+                     "Compare fewer at a time");
+  }
+}
+
 std::string DesignName(fabric::Topology topology, std::optional<double> taper) {
   return fmt::format("{}{}", fabric::kTopologies[topology], taper ? " " + FormatNumber(*taper) + ":1" : "");
 }
@@ -40,7 +50,7 @@ void AddDesigns(std::vector<FabricEntry>& candidates, const Args& args, const Co
         candidate.impossible = std::get<fabric::Impossible>(outcome).reason;
       }
       if (std::ranges::count(candidates, candidate.name, &FabricEntry::name) == 0) {
-        candidates.push_back(std::move(candidate));
+        Keep(candidates, std::move(candidate), "--gpus");
       }
     }
   }
@@ -57,7 +67,7 @@ std::vector<FabricEntry> Candidates(const Args& args, const Context& context, co
   context.LimitWork(static_cast<double>(count) * args.Find<int>("gpus").value_or(0), 1 << 21, "GPUs in all", "--gpus");
   std::vector<FabricEntry> candidates;
   candidates.reserve(count);
-  for (const std::string& path : paths) candidates.push_back({path, io::LoadFabric(path, context.files)});
+  for (const std::string& path : paths) Keep(candidates, {path, io::LoadFabric(path, context.files)}, "--fabric");
   const auto asks_for_design = [&](const Option& option) {
     return option.name != "catalogue" && option.name != "switch" && args.Given(option.name);
   };
@@ -110,6 +120,7 @@ void ReadWorkload(const Args& args, const Context& context, FabricComparison& re
 // Each collective runs by itself, as --jobs copies. `fabrics` like this one count towards the limit on work.
 std::vector<plan::Trial> CollectiveTrials(const Args& args, const Context& context, const hardware::System& system,
                                           const fabric::Graph& whole, const FabricComparison& asked, int fabrics) {
+  RequireSimulable(whole);
   const fabric::Graph graph = Damaged(args, whole);
   const simulate::Network network(graph, LinkModelsOf(args, system, graph));
   std::vector<plan::Trial> trials;

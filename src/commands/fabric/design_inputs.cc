@@ -21,7 +21,6 @@ namespace {
 using fabric::Topology;
 
 constexpr std::size_t kMostDimensions = 8;
-constexpr int kMostGpuLinks = 256;
 
 bool Uses(Topology topology, std::string_view option) {
   if (option == "dims") return topology == Topology::kTorus;
@@ -104,7 +103,7 @@ void ReadScaleUpLinks(const Args& args, const hardware::System& system, fabric::
   if (request.port == Bandwidth()) request.port = args.Get<Bandwidth>("port");
   if (request.topology == Topology::kTorus) return;
   const auto filling =
-      static_cast<int>(std::clamp<double>(std::round(inside.bandwidth / request.port), 1, kMostGpuLinks));
+      static_cast<int>(std::clamp<double>(std::round(inside.bandwidth / request.port), 1, fabric::kMostGpuLinks));
   request.gpu_links = links || !inside.scale_up() ? args.Get<int>("links-per-gpu") : filling;
 }
 
@@ -173,7 +172,7 @@ std::vector<Option> DesignOptions(bool several) {
        whole("links-per-gpu",
              "Links from each GPU of a supernode or a multi-plane network; by default a supernode's make up the "
              "system's bandwidth",
-             1, kMostGpuLinks),
+             1, fabric::kMostGpuLinks),
        whole("planes", "Planes of a multi-plane network, or switches that a supernode's GPU is linked to", 1, 256),
        {"dims", Type::kText, "Dimensions of a torus, such as 4x4x8"},
        CatalogueOption()});

@@ -71,6 +71,9 @@ struct Traffic {
 
 std::vector<Traffic> ReadTraffic(const Args& args);
 
+// Throws InputError for a fabric with more cables than a simulation can hold in memory.
+void RequireSimulable(const fabric::Graph& graph);
+
 // `graph` without what --fail and --fail-cables name.
 fabric::Graph Damaged(const Args& args, fabric::Graph graph);
 

@@ -12,12 +12,16 @@ namespace podplan::commands {
 namespace {
 
 std::vector<Option> ServingJobOptions(bool with_needs) {
-  return Grouped("Serving", Concatenated({ServingOptions(), with_needs ? ServingLoadOptions() : std::vector<Option>(),
+  return Grouped("Serving", Concatenated({ServingOptions(),
+                                          with_needs ? Except(ServingLoadOptions(), {{"concurrency"}, {"requests"}})
+                                                     : std::vector<Option>(),
                                           Grouped("Pins", ServingPinOptions())}));
 }
 
 std::vector<Option> TrainingJobOptions(bool with_needs) {
-  const std::vector<Option> run = with_needs ? Except(TrainingRunOptions(), {{"price"}}) : std::vector<Option>();
+  const Option deadline{"deadline", Type::kTime, "Time in which to finish --tokens, such as 60d"};
+  const std::vector<Option> run =
+      with_needs ? Concatenated({{deadline}, Except(TrainingRunOptions(), {{"price"}})}) : std::vector<Option>();
   return Grouped("Training",
                  Concatenated({TrainingOptions(/*required=*/false), run, Grouped("Pins", TrainingPinOptions())}));
 }
@@ -37,8 +41,12 @@ void RefuseGiven(const Args& args, const std::vector<Option>& options, std::stri
 }
 
 std::vector<Option> ModelJobOptions(bool with_needs) {
-  const std::vector<Option> serving = ServingJobOptions(with_needs);
-  return Concatenated({serving, Except(TrainingJobOptions(with_needs), serving)});
+  std::vector<Option> serving = ServingJobOptions(with_needs);
+  const std::vector<Option> training = TrainingJobOptions(with_needs);
+  for (Option& option : serving) {  // A default for one kind of job would be a pin for the other.
+    if (std::ranges::count(training, option.name, &Option::name) > 0) option.fallback.clear();
+  }
+  return Concatenated({serving, Except(training, serving)});
 }
 
 plan::ModelJob ReadModelJob(const Args& args, const Context& context, std::vector<std::string>& warnings) {

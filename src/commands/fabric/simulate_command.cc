@@ -96,12 +96,13 @@ Answer Simulate(const Args& args, const Context& context) {
   const std::string path = args.Given("fabric") || !system.fabric ? args.Get<std::string>("fabric") : *system.fabric;
   const std::vector<Traffic> traffic = ReadTraffic(args);
   const fabric::Graph whole = io::LoadFabric(path, context.files);
+  RequireSimulable(whole);
   const fabric::Graph graph = Damaged(args, whole);
   SimulationResult result{.system = system.name,
                           .routing = args.Get("routing", simulate::kRoutings),
                           .placement = args.Get("placement", simulate::kPlacements),
                           .basis = SimulationBasis(args),
-                          .failed_cables = CountParts(whole).cables() - CountParts(graph).cables(),
+                          .failed_cables = whole.cables() - graph.cables(),
                           .jobs = PlaceTraffic(args, whole, graph.gpus(), traffic)};
   const std::vector<int> failed = FailedSwitches(whole, graph);
   for (const int vertex : failed) result.failed_switches.push_back(graph.NameOf(vertex));

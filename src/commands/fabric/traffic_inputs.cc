@@ -16,8 +16,11 @@ namespace {
 using collective::Algorithm;
 
 constexpr int kMostJobs = 256;
-constexpr double kMostFlowsAlone = 6e8;
+constexpr double kMostFlowsAlone = 2.7e8;
 constexpr double kMostFlowsTogether = 9e6;
+constexpr double kMostJobsTimesRanks = 1 << 23;   // Each job's rounds have the solver go through all the others' flows.
+constexpr double kFlowsOfOneWithoutSwitches = 4;  // For its longer path.
+constexpr std::int64_t kMostCablesSimulated = 1 << 22;
 
 // A list has one value for all collectives, or one for each.
 template <typename T>
@@ -143,6 +146,14 @@ std::vector<Traffic> ReadTraffic(const Args& args) {
   return traffic;
 }
 
+void RequireSimulable(const fabric::Graph& graph) {
+  if (const std::int64_t cables = graph.cables(); cables > kMostCablesSimulated) {
+    throw InputError(graph.name,
+                     fmt::format("has {}, and the limit for a simulation is {}",
+                                 Counted(static_cast<double>(cables), "cable"), FormatNumber(kMostCablesSimulated)));
+  }
+}
+
 fabric::Graph Damaged(const Args& args, fabric::Graph graph) {
   graph = WithFailures(std::move(graph), args.List<std::string>("fail"), "--fail");
   if (!args.Given("fail-cables")) return graph;
@@ -180,7 +191,16 @@ simulate::LinkModels LinkModelsOf(const Args& args, const hardware::System& syst
 simulate::Simulation RunJobs(const Args& args, const Context& context, const simulate::Network& network,
                              const std::vector<simulate::Job>& jobs, const std::string& task, int runs) {
   double flows = 0;
-  for (const simulate::Job& job : jobs) flows += CountFlows(job);
+  double ranks = 0;
+  for (const simulate::Job& job : jobs) {
+    flows += CountFlows(job) * (network.graph().switches.empty() && job.torus.empty() ? kFlowsOfOneWithoutSwitches : 1);
+    ranks += job.shape().ranks;
+  }
+  if (ranks * static_cast<double>(jobs.size()) > kMostJobsTimesRanks) {
+    throw InputError(
+        "--jobs", fmt::format("the jobs times all their ranks pass the limit of {}", FormatNumber(kMostJobsTimesRanks)),
+        "Use fewer jobs or ranks");
+  }
   const bool alone = jobs.size() == 1;
   if (const double most = alone ? kMostFlowsAlone : kMostFlowsTogether; flows > most) {
     throw InputError("--ranks",

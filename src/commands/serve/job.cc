@@ -50,8 +50,9 @@ serving::Workload ReadWorkload(const Args& args) {
 
 // Requests with no rate and no limit on users are one wave.
 void ReadLoad(const Args& args, plan::Aim& aim) {
-  args.Exclude("rate", "concurrency");
   aim.requests_per_s = args.Find<double>("rate");
+  if (!args.Declares("concurrency")) return;
+  args.Exclude("rate", "concurrency");
   if (aim.requests_per_s) return;
   aim.concurrency = args.Find<int>("concurrency");
   if (const auto requests = args.Find<int>("requests")) {

@@ -91,7 +91,7 @@ serving::EngineSettings ReadEngineSettings(const Args& args, const model::Model&
   const serving::EngineSettings settings{.memory_share = args.Find<double>("memory-share"),
                                          .chunk_tokens = args.Find<int>("chunk-tokens"),
                                          .max_seqs = args.Find<int>("max-seqs"),
-                                         .cuda_graphs = args.Get<std::string>("cuda-graphs") == "on",
+                                         .cuda_graphs = args.Find<std::string>("cuda-graphs") != "off",
                                          .redundant_experts = args.Get<int>("redundant-experts"),
                                          .speculation = ReadSpeculation(args, model)};
   if (settings.redundant_experts > 0 && !model.has_experts()) {

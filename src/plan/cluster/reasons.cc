@@ -1,0 +1,193 @@
+#include "plan/cluster/reasons.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/format.h"
+#include "base/text.h"
+
+namespace podplan::plan {
+namespace {
+
+constexpr double kFrontBudgets[] = {0.25, 0.5, 1.5};  // Of the choice's cost.
+constexpr int kLongerContext = 4;
+
+bool SameMachine(const Cluster& a, const Cluster& b) { return a.purchase.machine.Name() == b.purchase.machine.Name(); }
+
+// Down to three digits, and below `price`.
+double JustUnder(double price) {
+  const double step = std::pow(10, std::floor(std::log10(price)) - 2);
+  return (std::ceil(price / step) - 1) * step;
+}
+
+// The price at which the best other system would win. It must afford a cluster that beats the choice even after giving
+// up the slowdown that is allowed or, where the cheapest is sought, cost less.
+std::optional<ClusterFlip> PriceFlip(const ClusterQuestion& question, Market& market,
+                                     const std::vector<Cluster>& options) {
+  const Cluster& choice = options.front();
+  const auto name_of = [](const Cluster& one) { return one.purchase.machine.system.name; };
+  const auto rival = std::ranges::find_if(options, [&](const Cluster& one) { return name_of(one) != name_of(choice); });
+  if (rival == options.end() || !rival->purchase.machine.offer.gpu_price) return std::nullopt;
+  std::optional<Cluster> winner = *rival;
+  double spend = choice.purchase.cost;
+  if (!question.HasOnlyNeeds()) {
+    if (!question.limits.budget) return std::nullopt;
+    spend = *question.limits.budget;
+    const double score = choice.yield.score * (1 + question.most_slowdown) * (1 + 1e-9);
+    const double growth = score / rival->yield.score;
+    const Limits limits{
+        .power = question.limits.power,
+        .gpus = static_cast<int>(std::min<double>(question.limits.gpus, 1.5 * growth * rival->purchase.gpus))};
+    winner = market.SearchOf(*rival).Cheapest(limits, question.Claims(), score,
+                                              static_cast<int>(growth * rival->purchase.gpus));
+  }
+  if (!winner) return std::nullopt;
+  const Purchase& purchase = winner->purchase;
+  const double most = purchase.machine.offer.gpu_price.value() - (purchase.cost - spend) / purchase.gpus;
+  if (most <= 0) return std::nullopt;
+  std::vector<std::string> prices;
+  for (const Offer& offer : question.offers) {
+    prices.push_back(
+        fmt::format("{:.10g}", offer.system.name == name_of(*rival) ? JustUnder(most) : offer.gpu_price.value()));
+  }
+  return ClusterFlip{fmt::format("{} at {} a GPU", name_of(*rival), FormatNumber(JustUnder(most))),
+                     "--gpu-price " + Join(prices, ","), purchase};
+}
+
+// The other limit may favour another machine. Only one that does more for each unit of it is worth the search.
+std::optional<ClusterFlip> LimitFlip(const ClusterQuestion& question, Market& market,
+                                     const std::vector<Cluster>& options) {
+  Limits limits = question.limits;
+  if (!limits.budget || !limits.power || question.HasOnlyNeeds()) return std::nullopt;
+  const Cluster& choice = options.front();
+  const bool short_of_power = choice.purchase.watts / *limits.power > choice.purchase.cost / *limits.budget;
+  const auto thrift = [&](const Cluster& one) {
+    return one.yield.score / (short_of_power ? one.purchase.cost : one.purchase.watts.value());
+  };
+  if (SameMachine(*std::ranges::max_element(options, {}, thrift), choice)) return std::nullopt;
+  *limits.power *= short_of_power ? 2 : 1;
+  *limits.budget *= short_of_power ? 1 : 2;
+  const std::vector<Cluster> best = market.Best(limits, question.Claims());
+  if (SameMachine(best.front(), choice)) return std::nullopt;
+  if (short_of_power)
+    return ClusterFlip{"twice the power", fmt::format("--power {:.10g}kW", *limits.power / Watts(1000)),
+                       best.front().purchase};
+  return ClusterFlip{"twice the budget", fmt::format("--budget {:.15g}", *limits.budget), best.front().purchase};
+}
+
+// Returns the flag that asks for the same.
+std::string LengthenContext(ModelJob& job) {
+  if (auto* training = std::get_if<TrainingQuestion>(&job))
+    return fmt::format("--seq {}", training->job.seq *= kLongerContext);
+  serving::Workload& workload = std::get<ServingQuestion>(job).job.workload;
+  std::string flags = fmt::format("--input {:.0f}", workload.input *= kLongerContext);
+  if (workload.input_p95) flags += fmt::format(" --input-p95 {:.0f}", *workload.input_p95 *= kLongerContext);
+  return flags;
+}
+
+// With several machines, the search runs again only if their order changes at their present sizes on perfect networks.
+std::optional<ClusterFlip> ContextFlip(ClusterQuestion question, const std::vector<Cluster>& options,
+                                       const std::function<void()>& tick) {
+  std::string flags;
+  for (ClusterJob& job : question.jobs) flags = LengthenContext(job.job);
+  const std::vector<Claim> claims = question.Claims();
+  const Cluster& choice = options.front();
+  Market market(question, tick);
+  if (options.size() > 1) {
+    std::vector<double> merit(options.size());
+    tbb::parallel_for(std::size_t{0}, options.size(), [&](std::size_t index) {
+      JobMix& mix = market.SearchOf(options[index]).mix();
+      const double price = question.HasOnlyNeeds() ? std::max(1.0, options[index].purchase.cost) : 1;
+      merit[index] = mix.On(mix.perfect(), options[index].yield, claims).throughput / price;
+    });
+    if (std::ranges::max_element(merit) == merit.begin()) return std::nullopt;
+  }
+  const std::vector<Cluster> best = market.Best(question.limits, claims);
+  if (best.empty()) return std::nullopt;
+  const bool same_network = best.front().purchase.NetworkName() == choice.purchase.NetworkName();
+  if (SameMachine(best.front(), choice) && (same_network || options.size() > 1)) return std::nullopt;
+  return ClusterFlip{fmt::format("{} times the context", kLongerContext), question.jobs.size() == 1 ? flags : "",
+                     best.front().purchase};
+}
+
+}  // namespace
+
+std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market, const std::vector<Cluster>& options) {
+  const Cluster& choice = options.front();
+  if (!choice.purchase.machine.offer.gpu_price) return {};
+  std::vector<Cluster> points = options;
+  std::vector<Claim> claims = question.Claims();
+  if (question.HasOnlyNeeds()) {  // More money could not then buy more, so the front is that of the jobs run flat out.
+    for (Claim& claim : claims) claim.need.reset();
+  }
+  for (const double share : kFrontBudgets) {
+    const Limits limits{share * choice.purchase.cost, question.limits.power, question.limits.gpus};
+    std::ranges::move(market.Best(limits, claims), std::back_inserter(points));
+  }
+  const auto speed = [&](const Cluster& one) {
+    return question.HasOnlyNeeds() ? one.yield.throughput : one.yield.score;
+  };
+  std::ranges::stable_sort(points, {}, [&](const Cluster& one) { return std::pair(one.purchase.cost, -speed(one)); });
+  const evidence::Spread spread = choice.yield.AsContender().spread;
+  std::vector<FrontPoint> front;
+  for (const Cluster& point : points) {
+    const bool faster = front.empty() || speed(point) > speed(front.back().cluster);
+    if (faster) front.push_back({point, Tied(speed(point), speed(choice), spread)});
+  }
+  return front;
+}
+
+std::vector<ClusterFlip> FlipsOf(const ClusterQuestion& question, Market& market, const std::vector<Cluster>& options,
+                                 const std::function<void()>& tick) {
+  std::vector<ClusterFlip> flips;
+  for (const std::optional<ClusterFlip>& flip :
+       {PriceFlip(question, market, options), LimitFlip(question, market, options),
+        ContextFlip(question, options, tick)}) {
+    if (flip) flips.push_back(*flip);
+  }
+  return flips;
+}
+
+std::vector<DomainStep> DomainStepsOf(const ClusterQuestion& question, const Cluster& choice) {
+  const Purchase& chosen = choice.purchase;
+  std::set<int> domains(std::begin(kDomainSteps), std::end(kDomainSteps));
+  domains.insert(chosen.machine.domain());
+  std::vector<DomainStep> steps;
+  for (const int domain : domains) {
+    if (CanHaveDomain(chosen.machine.offer.system, domain)) steps.push_back({domain});
+    if (domain >= chosen.gpus) break;
+  }
+  const std::vector<Claim> claims = question.Claims();
+  tbb::parallel_for(std::size_t{0}, steps.size(), [&](std::size_t index) {
+    DomainStep& step = steps[index];
+    step.throughput = choice.yield.throughput;
+    if (step.domain == chosen.machine.domain()) return;
+    Purchase changed = chosen;
+    changed.machine.system = WithScaleUpDomain(chosen.machine.offer.system, step.domain);
+    if (!changed.network) changed.network = NetworksFor(question, changed.machine).front();
+    // Rails that meet only in the domains need whole domains, which the same GPUs may not fill.
+    if (changed.network->topology == fabric::Topology::kRailOnly && chosen.gpus % step.domain != 0) {
+      changed.network->topology = fabric::Topology::kRail;
+    }
+    const std::optional<Purchase> built = Build(question, changed.machine, *changed.network, chosen.gpus);
+    step.throughput = built ? JobMix(question.jobs, changed.machine.system)
+                                  .On(CasesOf(*built, question.cases), choice.yield, claims)
+                                  .throughput
+                            : 0;
+  });
+  for (std::size_t index = 1; index < steps.size(); ++index) {
+    DomainStep& step = steps[index];
+    const double before = steps[index - 1].throughput;
+    if (before <= 0 || step.throughput <= 0) continue;
+    step.gain = step.throughput / before - 1;
+    const double price = chosen.cost / chosen.gpus / choice.yield.throughput;  // For each GPU, of a unit of throughput.
+    if (chosen.machine.offer.gpu_price) step.worth = std::max(0.0, step.throughput - before) * price;
+  }
+  return steps;
+}
+
+}  // namespace podplan::plan
