@@ -139,7 +139,7 @@ TEST(TrainingSearch, BetterHardwareIsNeverSlower) {
       const TrainingOutcome after = BestOf({asked.question, changed.system, asked.gpus});
       ASSERT_TRUE(after.summary.works());
       EXPECT_LE(QuickestPace(after) / QuickestPace(before), 1 + 2 * kIndifference)
-          << seed << " with " << changed.change;
+          << seed << " on " << asked.system.name << " with " << changed.change << ": " << before.summary.split << ", then " << after.summary.split;
     }
   }
 }
