@@ -69,8 +69,10 @@ System WithScaleUpDomain(System system, int gpus) {
   for (Level level : system.levels) {
     if (level.scale_up()) {
       if (!levels.empty() && levels.back().gpus == gpus) continue;
-      // A smaller mesh has fewer of the same links. A larger one would have thinner ones, and so is built with switches.
-      if (level.link == Link::kMesh && level.gpus > gpus && gpus > 1) level.bandwidth *= (gpus - 1.0) / (*level.gpus - 1);
+      // A smaller mesh has fewer of the same links. A larger one would have thinner ones, and so is built with
+      // switches.
+      if (level.link == Link::kMesh && level.gpus > gpus && gpus > 1)
+        level.bandwidth *= (gpus - 1.0) / (*level.gpus - 1);
       if (level.link == Link::kMesh && level.gpus == outermost && gpus > outermost) level.link = Link::kSwitch;
       if (level.gpus.value_or(kMostGpus) >= std::min(gpus, outermost)) level.gpus = gpus;
     } else if (level.gpus) {

@@ -198,20 +198,31 @@ std::size_t StepModel::HashKey::operator()(const Key& key) const {
 }
 
 const StepModel::Works& StepModel::WorksOf(TrainingSplit s, bool overlaps_experts) {
+  const std::vector<model::LayerKind>& kinds = machine_.model().kinds;
   s.segment = LayerSegment(machine_.system(), s);
   const int pipelining =
       overlaps_experts + 2 * TraitsOf(s.schedule).splits_backward + 4 * NeedsOwnCode(machine_.job(), s);
-  return Remembered(
-      works_, {s.tp, s.cp, s.ep, s.expert_tp, s.micro_batch, LayerOptions(s), pipelining, s.segment}, [&] {
-        Works works{.embedding = EmbeddingWork(machine_, s), .loss = LossWork(machine_, s)};
-        works.total = works.embedding.total() + works.loss.total();
-        works.layers.reserve(machine_.model().kinds.size());
-        for (const model::LayerKind& layer : machine_.model().kinds) {
-          works.total +=
-              layer.count * works.layers.emplace_back(LayerWork(machine_, layer, s, overlaps_experts)).total();
-        }
-        return works;
-      });
+  return Remembered(works_, {s.tp, s.cp, s.ep, s.expert_tp, s.micro_batch, LayerOptions(s), pipelining, s.segment},
+                    [&] {
+                      // What has no experts is the same under every EP.
+                      TrainingSplit plain = s;
+                      plain.ep = plain.expert_tp = 1;
+                      plain.dispatch = Dispatch::kAllToAll;
+                      const bool spread = s.expert_gpus() > 1;
+                      Works works = spread ? WorksOf(plain, false)
+                                           : Works{.layers = std::vector<Work>(kinds.size()),
+                                                   .embedding = EmbeddingWork(machine_, s),
+                                                   .loss = LossWork(machine_, s)};
+                      works.total = works.embedding.total() + works.loss.total();
+                      for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
+                        const bool routes = std::ranges::any_of(
+                            kinds[kind].blocks, [](const model::Block& block) { return block.routing.has_value(); });
+                        if (routes || !spread)
+                          works.layers[kind] = LayerWork(machine_, kinds[kind], s, overlaps_experts);
+                        works.total += kinds[kind].count * works.layers[kind].total();
+                      }
+                      return works;
+                    });
 }
 
 const StepModel::Sizes& StepModel::SizesOf(const TrainingSplit& s) {

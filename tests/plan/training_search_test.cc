@@ -61,8 +61,8 @@ Seconds QuickestPace(const TrainingOutcome& outcome) { return outcome.quickest.v
 // Calls `visit` with every split of `space`.
 void WalkAll(TrainingSpace& space, const std::function<void(const TrainingSplit&)>& visit) {
   const auto shape = [&](const TrainingSplit& sized) {
-    for (const TrainingSplit& sharded : space.Shardings(sized)) {
-      for (TrainingSplit split : space.Schedules(sharded)) {
+    for (const TrainingSplit& scheduled : space.Schedules(sized)) {
+      for (TrainingSplit split : space.Shardings(scheduled)) {
         for (const int segment : space.Segments(split)) {
           split.segment = segment;
           visit(split);
@@ -138,8 +138,9 @@ TEST(TrainingSearch, BetterHardwareIsNeverSlower) {
     for (const ChangedSystem& changed : changes) {
       const TrainingOutcome after = BestOf({asked.question, changed.system, asked.gpus});
       ASSERT_TRUE(after.summary.works());
-      EXPECT_LE(QuickestPace(after) / QuickestPace(before), 1 + 2 * kIndifference)
-          << seed << " on " << asked.system.name << " with " << changed.change << ": " << before.summary.split << ", then " << after.summary.split;
+      EXPECT_LE(QuickestPace(after) / QuickestPace(before), changed.regroups ? 1.01 : 1 + 2 * kIndifference)
+          << seed << " on " << asked.system.name << " with " << changed.change << ": " << before.summary.split
+          << ", then " << after.summary.split;
     }
   }
 }

@@ -50,8 +50,8 @@ std::string OutOfMemory(const TrainingAnswer& answer) {
   const std::string split = fmt::format("{} on {}", plan::ShapeName(row.plan().split), GpusUsed(row));
   return fmt::format(
       "{} needs {} of a GPU's {}.{}",
-      row.question.pins.fix_shape() ? "This split would run out of memory: " + split
-                                    : "Nothing fits: the leanest split, " + split + ",",
+      row.question.pins.fix_shape() && answer.rows.size() == 1 ? "This split would run out of memory: " + split
+                                                               : "Nothing fits: the leanest split, " + split + ",",
       Format(row.plan().estimate.memory.needed()), Format(row.system.gpu().memory),
       answer.remedy ? ""
                     : " No larger job that was tried fits either: shorten the sequence, or use GPUs with more memory.");

@@ -1,5 +1,6 @@
 #include "plan/training/answer.h"
 
+#include <oneapi/tbb/enumerable_thread_specific.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_invoke.h>
 #include <oneapi/tbb/task_arena.h>
@@ -9,25 +10,32 @@
 namespace podplan::plan {
 namespace {
 
-TrainingRow RowOf(const TrainingCase& asked, int shapes) {
+TrainingRow RowOf(const TrainingCase& asked, training::StepModel& model, int shapes) {
   TrainingRow row{asked};
   if (const std::optional<Seconds> deadline = asked.question.run.deadline) {
     const std::optional<int> fewest = FewestGpus(asked.question, asked.system, asked.gpus, *deadline);
     row.late = !fewest;
     row.gpus = fewest.value_or(asked.gpus);
   }
-  row.outcome = BestPlan(row.question, row.system, row.gpus, shapes);
+  row.outcome = BestPlan(row.question, model, row.gpus, shapes);
   return row;
 }
 
-std::vector<TrainingRow> RowsOf(const std::vector<TrainingCase>& cases, const std::function<void(double)>& progress) {
+std::vector<TrainingRow> RowsOf(const std::vector<TrainingCase>& cases, Sweep sweep,
+                                const std::function<void(double)>& progress) {
   std::vector<TrainingRow> rows(cases.size());
   const int shapes = cases.size() == 1 ? kShapesListed : 1;
+  // Sizes share their setting, and so whatever a thread has worked out.
+  tbb::enumerable_thread_specific<std::optional<training::StepModel>> models;
+  const auto fill = [&](std::size_t index) {
+    std::optional<training::StepModel>& model = models.local();
+    if (!model || sweep != Sweep::kSizes) model.emplace(SettingOf(cases[index].question, cases[index].system));
+    rows[index] = RowOf(cases[index], *model, shapes);
+  };
   const std::size_t at_once = 2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
   for (std::size_t first = 0; first < cases.size(); first += at_once) {
     if (progress) progress(static_cast<double>(first) / static_cast<double>(cases.size()));
-    tbb::parallel_for(first, std::min(cases.size(), first + at_once),
-                      [&](std::size_t index) { rows[index] = RowOf(cases[index], shapes); });
+    tbb::parallel_for(first, std::min(cases.size(), first + at_once), fill);
   }
   return rows;
 }
@@ -109,7 +117,7 @@ bool TrainingAnswer::Ties(const TrainingPlan& plan) const {
 
 TrainingAnswer Answer(const std::vector<TrainingCase>& cases, Sweep sweep, const evidence::Constants* pool_constants,
                       const std::function<void(double)>& progress) {
-  TrainingAnswer answer{.sweep = sweep, .rows = RowsOf(cases, progress)};
+  TrainingAnswer answer{.sweep = sweep, .rows = RowsOf(cases, sweep, progress)};
   const std::optional<std::size_t> choice =
       sweep == Sweep::kSizes ? JudgeSizes(answer.rows) : JudgeHardware(answer.rows, sweep);
   answer.chosen = choice.value_or(NearestToWorking(answer.rows));

@@ -127,12 +127,15 @@ PlanSummary SummaryOf(const TrainingPlan& plan) {
 }
 
 TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus, int shapes) {
+  StepModel model(SettingOf(question, system));
+  return BestPlan(question, model, gpus, shapes);
+}
+
+TrainingOutcome BestPlan(const TrainingQuestion& question, StepModel& model, int gpus, int shapes) {
+  const hardware::System& system = model.setting().system;
   system.LevelSpanning(gpus);
   TrainingOutcome outcome{.no_split = LacksArithmetic(question.job, system.gpu())};
-  if (!outcome.no_split) {
-    StepModel model(SettingOf(question, system));
-    outcome = SearchLeniently(question, model, gpus, shapes);
-  }
+  if (!outcome.no_split) outcome = SearchLeniently(question, model, gpus, shapes);
   outcome.summary =
       outcome.no_split ? PlanSummary{.obstacle = outcome.no_split->reason} : SummaryOf(outcome.plans.front());
   return outcome;

@@ -29,6 +29,9 @@ inline constexpr int kShapesListed = 10;
 TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::System& system, int gpus,
                          int shapes = kShapesListed);
 
+// The same with a `model` of the question's setting on the system, which searches for several sizes can share.
+TrainingOutcome BestPlan(const TrainingQuestion& question, training::StepModel& model, int gpus, int shapes);
+
 // The first plan of BestPlan() if that works, without the cost of explaining why none does. `model` is of the
 // question's setting on the system.
 std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, training::StepModel& model, int gpus);

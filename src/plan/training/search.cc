@@ -1,6 +1,7 @@
 #include "plan/training/search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 #include <tuple>
 
@@ -35,7 +36,11 @@ std::optional<Seconds> PaceOfShape(const std::vector<PricedSplit>& kept, int cou
 }  // namespace
 
 TrainingSearch::TrainingSearch(TrainingSpace& space, training::StepModel& model, const RunLength& run)
-    : space_(space), model_(model), run_(run), checkpoint_(CheckpointSize(model.setting())) {}
+    : space_(space),
+      model_(model),
+      run_(run),
+      checkpoint_(CheckpointSize(model.setting())),
+      roomy_((model.setting().constants == nullptr ? 1 : 1 - kMemoryMargin) * model.setting().system.gpu().memory) {}
 
 std::vector<PricedSplit> TrainingSearch::Quickest(int shapes, Seconds limit) {
   shapes_ = shapes;
@@ -53,22 +58,22 @@ std::optional<PricedSplit> TrainingSearch::Leanest() {
   return kept_.empty() ? std::nullopt : std::optional(std::exchange(kept_, {}).front());
 }
 
-// A floor on the step in seconds, were all the GPUs that the layer can use evenly busy. A sequence costs no more in a
-// larger micro-batch, so pricing one of those keeps it a floor. A search for the leanest needs only an order: the
-// fewest tokens on a GPU first.
+// A floor on the step in seconds. A sequence costs no more in a larger micro-batch, so pricing one of those keeps it a
+// floor. A search for the leanest needs only an order: the fewest tokens on a GPU first.
 double TrainingSearch::Promise(const TrainingSplit& layer, int micro_batch_priced) {
   TrainingSplit split = layer;
-  int most_gpus = 0;
+  double passes = std::numeric_limits<double>::infinity();
   for (const int dp : space_.Dps(layer)) {
     split.dp = dp;
-    if (const int stages = space_.MostStages(split); stages >= space_.FewestStages())
-      most_gpus = std::max(most_gpus, split.stage_gpus() * stages);
+    if (space_.MostStages(split) < space_.FewestStages()) continue;
+    const double least = space_.LeastPasses(split);
+    if (least < passes)
+      passes = std::min(passes, least + split.MicroBatches(model_.setting().job) * model_.Lag(split.stage_gpus()) /
+                                            space_.MostStages(split));
   }
-  if (most_gpus == 0) return std::numeric_limits<double>::infinity();
-  const double copies = 1.0 * most_gpus / (layer.tp * layer.cp);
-  if (shapes_ == 0) return 1.0 * layer.micro_batch / (layer.tp * layer.cp) / most_gpus;
+  if (shapes_ == 0 || std::isinf(passes)) return passes * layer.micro_batch * layer.micro_batch / (layer.tp * layer.cp);
   split.micro_batch = micro_batch_priced;
-  return model_.LeastWork(split).value() / micro_batch_priced * model_.setting().job.global_batch / copies;
+  return passes * model_.LeastWork(split).value() * layer.micro_batch / micro_batch_priced;
 }
 
 // The most promising branch comes first, so that the limits fall early. A layer is first judged as a whole, and only
@@ -96,38 +101,46 @@ void TrainingSearch::Walk() {
       VisitLayer(layer);
       continue;
     }
+    int last_priced = space_.MicroBatches().front();
     for (const int micro_batch : space_.MicroBatches()) {
       layer.micro_batch = micro_batch;
-      if (Seconds(Promise(layer, space_.MicroBatches().front())) > most_pace_) continue;
+      if (Seconds(Promise(layer, last_priced)) > most_pace_) continue;
       branches.push({Promise(layer, micro_batch), branch.layer, micro_batch});
+      last_priced = micro_batch;
     }
   }
 }
 
+// Recomputation only ever costs time, so more of it is tried only if less left some split short of memory.
 void TrainingSearch::VisitLayer(const TrainingSplit& layer) {
-  std::optional<std::pair<training::Recompute, Seconds>> without_graphs;
+  std::optional<training::Recompute> level;
+  std::optional<Seconds> without_graphs;
   for (const TrainingSplit& split : space_.Kernels(layer)) {
+    if (split.recompute != level) {
+      if (level && !cramped_) return;
+      level = split.recompute;
+      cramped_ = false;
+      without_graphs.reset();
+    }
     const Floor floor = model_.FloorOf(split);
-    const bool idle_graphs = split.cuda_graphs && without_graphs && without_graphs->first == split.recompute &&
-                             floor.work > (1 - kLeastGraphGain) * without_graphs->second;
-    if (!split.cuda_graphs) without_graphs = {split.recompute, floor.work};
-    if (!idle_graphs) VisitKernels(split, floor);
+    if (!split.cuda_graphs) without_graphs = floor.work;
+    if (!split.cuda_graphs || !without_graphs || floor.work < (1 - kLeastGraphGain) * *without_graphs)
+      VisitKernels(split, floor);
   }
 }
 
 // Fewer stages have more work each, so the inner loop ends at the first that is too slow even without a bubble.
 void TrainingSearch::VisitKernels(TrainingSplit split, const Floor& floor) {
-  const double sequences = 1.0 * model_.setting().job.global_batch / split.micro_batch;
-  split.bf16_moments = space_.Moments().back();
   for (const int dp : space_.Dps(split)) {
     split.dp = dp;
+    const int micro_batches = split.MicroBatches(model_.setting().job);
     for (split.pp = space_.MostStages(split); split.pp >= space_.FewestStages(); --split.pp) {
       const Seconds slot = floor.work / split.pp;
-      if (slot * (sequences / dp) > most_pace_) break;
-      const double slots = sequences / dp * (1 + model_.Lag(split.gpus())) + space_.LeastBubble(split.pp);
-      if (slot * slots > most_pace_) continue;
-      split.zero = 3;
-      if (model_.LeastMemory(floor, split) <= most_memory_ && space_.AllowsShape(split)) VisitShape(split, floor);
+      if (slot * micro_batches > most_pace_) break;
+      const Seconds least = slot * (micro_batches + space_.LeastBubble(split));
+      if (least > most_pace_ || least + slot * micro_batches * model_.Lag(split.gpus()) > most_pace_) continue;
+      if (MayFit(model_.LeastMemory(floor, space_.MostSharded(split))) && space_.AllowsShape(split))
+        VisitShape(split, floor);
     }
   }
 }
@@ -135,35 +148,45 @@ void TrainingSearch::VisitKernels(TrainingSplit split, const Floor& floor) {
 void TrainingSearch::VisitShape(const TrainingSplit& shape, const Floor& floor) {
   const std::vector<int> segments = space_.Segments(shape);
   if (segments.empty()) return;
-  for (const TrainingSplit& sharded : space_.Shardings(shape)) {
-    if (model_.LeastMemory(floor, sharded) > most_memory_) continue;
-    for (TrainingSplit split : space_.Schedules(sharded)) {
-      if (model_.LeastStep(split) > most_pace_) continue;
-      for (const int segment : segments) {
-        split.segment = segment;
-        VisitSchedule(split);
-      }
+  for (const TrainingSplit& scheduled : space_.Schedules(shape)) {
+    if (model_.LeastStep(scheduled) <= most_pace_) VisitSchedule(scheduled, floor, segments);
+  }
+}
+
+// BF16 moments take as long as FP32 ones, so they are tried only for their memory.
+void TrainingSearch::VisitSchedule(const TrainingSplit& scheduled, const Floor& floor,
+                                   const std::vector<int>& segments) {
+  bool settled = false;
+  for (TrainingSplit split : space_.Shardings(scheduled)) {
+    if (split.bf16_moments && settled) continue;
+    settled = false;
+    if (!MayFit(model_.LeastMemory(floor, split))) continue;
+    const Bytes needed = model_.MemoryOf(split).needed();
+    if (!MayFit(needed)) continue;
+    bool quick = false;
+    for (const int segment : segments) {  // A smaller one is no quicker.
+      split.segment = segment;
+      if (!VisitSplit(split)) break;
+      quick = true;
     }
+    settled = !split.bf16_moments && shapes_ > 0 && (needed <= roomy_ || !quick);
   }
 }
 
-bool TrainingSearch::Roomy(const training::Memory& memory) const {
-  const training::Setting& setting = model_.setting();
-  return memory.needed() <= (setting.constants == nullptr ? 1 : 1 - kMemoryMargin) * setting.system.gpu().memory;
+// Returns whether it is quick enough to keep.
+bool TrainingSearch::VisitSplit(const TrainingSplit& split) {
+  PricedSplit priced{split, model_.Price(split)};
+  ++priced_;
+  if (priced.step() > most_pace_) return false;
+  priced.pace = priced.step() / (run_.reliability ? SteadyGoodput(*run_.reliability, split.gpus(), checkpoint_) : 1);
+  priced.roomy = priced.estimate.memory.needed() <= roomy_;
+  if (priced.pace <= most_pace_) Keep(priced);
+  return priced.pace <= most_pace_;
 }
 
-void TrainingSearch::VisitSchedule(TrainingSplit split) {
-  for (const bool bf16_moments : space_.Moments()) {
-    split.bf16_moments = bf16_moments;
-    if (model_.MemoryOf(split).needed() > most_memory_) continue;
-    PricedSplit priced{split, model_.Price(split)};
-    ++priced_;
-    priced.pace = priced.step() / (run_.reliability ? SteadyGoodput(*run_.reliability, split.gpus(), checkpoint_) : 1);
-    priced.roomy = Roomy(priced.estimate.memory);
-    if (priced.pace > most_pace_) return;
-    Keep(priced);
-    if (priced.roomy) return;
-  }
+bool TrainingSearch::MayFit(Bytes needed) {
+  cramped_ = cramped_ || needed > roomy_ || shapes_ == 0;
+  return needed <= most_memory_;
 }
 
 void TrainingSearch::Keep(const PricedSplit& priced) {

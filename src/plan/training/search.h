@@ -34,20 +34,24 @@ class TrainingSearch {
   void VisitLayer(const training::TrainingSplit& layer);
   void VisitKernels(training::TrainingSplit split, const training::Floor& floor);
   void VisitShape(const training::TrainingSplit& shape, const training::Floor& floor);
-  void VisitSchedule(training::TrainingSplit split);
+  void VisitSchedule(const training::TrainingSplit& scheduled, const training::Floor& floor,
+                     const std::vector<int>& segments);
+  bool VisitSplit(const training::TrainingSplit& split);
+  bool MayFit(Bytes needed);
   void Keep(const PricedSplit& priced);
-  bool Roomy(const training::Memory& memory) const;
 
   TrainingSpace& space_;
   training::StepModel& model_;
   const RunLength& run_;
   Bytes checkpoint_;
+  Bytes roomy_;  // The most that a split with room to spare needs.
   int priced_ = 0;
 
   // What a split must beat to be worth pricing. The first falls as quick splits are found, the second as lean ones are.
   Seconds most_pace_;
   Bytes most_memory_;
-  int shapes_ = 0;  // 0 while it looks for the leanest.
+  bool cramped_ = false;  // Some split of the layer in hand was short of memory, or of room to spare.
+  int shapes_ = 0;        // 0 while it looks for the leanest.
   std::vector<PricedSplit> kept_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
 
@@ -58,6 +59,8 @@ TrainingSpace::TrainingSpace(const training::Setting& setting, const TrainingPin
   if (pins.virtual_stages && !pins.schedule) {
     schedules_ = {*pins.virtual_stages > 1 ? Schedule::kInterleaved : Schedule::k1F1B};
   }
+  fills_bubbles_ =
+      std::ranges::any_of(schedules_, [](Schedule schedule) { return TraitsOf(schedule).splits_backward; });
 }
 
 bool TrainingSpace::Allowed(const TrainingSplit& split, Scope scope) {
@@ -129,12 +132,22 @@ TrainingSpace::Splits TrainingSpace::Kernels(TrainingSplit split) {
   return splits;
 }
 
+// Each stage's share falls with the stages, and the bubble grows by at least a layer's time for each.
+double TrainingSpace::LeastPasses(const TrainingSplit& split) const {
+  const double micro_batches = split.MicroBatches(setting_.job);
+  const double for_each_stage = fills_bubbles_ ? 0 : 1.0 / (setting_.model.layers() + 2);
+  const double stages = fills_bubbles_ ? MostStages(split)
+                                       : std::min<double>(MostStages(split), std::sqrt(micro_batches / for_each_stage));
+  return micro_batches / stages + (stages - 1) * for_each_stage;
+}
+
 std::vector<int> TrainingSpace::Dps(const TrainingSplit& split) const {
   const int most = gpus_ / (split.tp * split.cp) / FewestStages();
   if (pins_.dp) return *pins_.dp <= most ? std::vector{*pins_.dp} : std::vector<int>();
   if (pins_.fix_shape())
     return most * split.tp * split.cp * *pins_.pp == gpus_ ? std::vector{most} : std::vector<int>();
   std::vector<int> dps;
+  dps.reserve(batch_divisors_.size());
   for (const int dp : batch_divisors_) {
     const bool divides = dp <= most && setting_.job.global_batch / dp % split.micro_batch == 0;
     if (divides && dp * split.tp * split.cp % split.expert_gpus() == 0) dps.push_back(dp);
@@ -168,7 +181,10 @@ TrainingSpace::Splits TrainingSpace::Shardings(TrainingSplit split) {
     split.zero = zero;
     for (const int copies : ShardCopies(split)) {
       split.shard_copies = copies;
-      if (Allowed(split, Scope::kSharding)) splits.push_back(split);
+      for (const bool bf16_moments : moments_) {
+        split.bf16_moments = bf16_moments;
+        if (Allowed(split, Scope::kSharding)) splits.push_back(split);
+      }
     }
   }
   return splits;
@@ -197,9 +213,18 @@ TrainingSpace::Splits TrainingSpace::Schedules(TrainingSplit split) {
   return splits;
 }
 
-double TrainingSpace::LeastBubble(int stages) const {
-  const auto fills = [](Schedule schedule) { return TraitsOf(schedule).splits_backward; };
-  return std::ranges::any_of(schedules_, fills) ? 0 : (stages - 1.0) / MostVirtualStages(stages);
+double TrainingSpace::LeastBubble(const TrainingSplit& shape) const {
+  if (fills_bubbles_) return 0;
+  const training::Pipeline deepest{Schedule::kInterleaved, shape.pp, MostVirtualStages(shape.pp),
+                                   shape.MicroBatches(setting_.job)};
+  const bool interleaves = !waived_.empty() || TraitsOf(deepest.schedule).lacks(deepest).empty();
+  return (shape.pp - 1.0) / (interleaves ? deepest.virtual_stages : 1);
+}
+
+TrainingSplit TrainingSpace::MostSharded(TrainingSplit shape) const {
+  shape.zero = pins_.zero.value_or(shape.pp > 1 && waived_.empty() ? 1 : 3);
+  shape.bf16_moments = moments_.back();
+  return shape;
 }
 
 std::vector<int> TrainingSpace::Segments(const TrainingSplit& split) const {

@@ -43,18 +43,24 @@ class TrainingSpace {
   int FewestStages() const { return pins_.pp.value_or(1); }
   bool AllowsShape(const training::TrainingSplit& split);
 
-  // ZeRO and hybrid sharding.
-  Splits Shardings(training::TrainingSplit split);
-
-  // The schedule and its virtual stages. No bubble of theirs is less than LeastBubble() micro-batches.
+  // The schedule and its virtual stages.
   Splits Schedules(training::TrainingSplit split);
-  double LeastBubble(int stages) const;
+
+  // ZeRO, hybrid sharding, and Adam's moments: in FP32, and then, where that is a choice, in BF16.
+  Splits Shardings(training::TrainingSplit split);
 
   // How the job lies on the system's racks.
   std::vector<int> Segments(const training::TrainingSplit& split) const;
 
-  // Whether Adam's moments are BF16. Both take the same time, so a search tries the second only for its memory.
-  const std::vector<bool>& Moments() const { return moments_; }
+  // With the split's DP, no PP and no schedule takes less time than this many passes of a micro-batch through the
+  // model.
+  double LeastPasses(const training::TrainingSplit& split) const;
+
+  // No schedule of the shape has a smaller bubble, in micro-batches through one stage.
+  double LeastBubble(const training::TrainingSplit& shape) const;
+
+  // `shape` with the sharding that needs least memory, whether or not the rules allow it.
+  training::TrainingSplit MostSharded(training::TrainingSplit shape) const;
 
   // After a walk that reached no split: the last rule that stopped any, or else what stops the most obvious one.
   NoSplit Obstacle();
@@ -72,6 +78,7 @@ class TrainingSpace {
   std::vector<int> batch_divisors_;  // Largest first.
   std::vector<int> micro_batches_;
   std::vector<training::Schedule> schedules_;
+  bool fills_bubbles_ = false;  // Some of those do.
   std::vector<bool> moments_;
   const training::Rule* obstacle_ = nullptr;
   training::TrainingSplit obstructed_;

@@ -23,7 +23,7 @@ constexpr std::array kRules = std::to_array<Rule>({
     {Scope::kSharding, kAdvised, "--cuda-graphs",
      [](const Candidate& c) { return c.split.cuda_graphs && c.split.zero > 1; },
      "graphs of single layers do not combine with ZeRO {zero}"},
-    {Scope::kSchedule, kAdvised, "--moments",
+    {Scope::kSharding, kAdvised, "--moments",
      [](const Candidate& c) { return c.split.bf16_moments && c.split.zero == 0; },
      "BF16 moments need the distributed optimiser, which is ZeRO 1 or more"},
 });

@@ -23,8 +23,8 @@ enum class Scope {
   kLayer,     // TP, CP, EP, how each exchanges, and a pinned schedule.
   kKernels,   // Recomputation and CUDA graphs.
   kShape,     // PP, DP and the micro-batch.
-  kSharding,  // ZeRO and hybrid sharding.
-  kSchedule,  // Everything.
+  kSchedule,  // The schedule and its virtual stages.
+  kSharding,  // Everything: ZeRO, hybrid sharding and Adam's moments too.
 };
 
 inline constexpr bool kRequired = true;
