@@ -147,6 +147,15 @@ TEST(Replay, OnlyRoutingByPrefixOrASharedTierFindsAnotherReplicasBlocks) {
   EXPECT_DOUBLE_EQ(Play(trace, toy).prefix_hit, 0.4);
 }
 
+TEST(Replay, RoutingByPrefixFollowsAPromptIntoAReplicasOwnTier) {
+  DeploymentSpec toy = Toy(2);
+  toy.routing = Routing::kPrefix;
+  toy.pool.replica.kv_tokens = 250;
+  toy.offload = {.tokens = 1000, .read = [](double) { return Milliseconds(1); }};
+  // The third evicts the first from replica 0, and it is replica 1's turn when that prompt returns.
+  EXPECT_EQ(Replay(Prompts({{1, 2}, {3, 4}, {5, 6}, {1, 2}}), toy).outcomes[3].fetched, 199);
+}
+
 DeploymentSpec InPools(DeploymentSpec toy) {
   toy.pool.replica.handover = [](double tokens) { return Microseconds(7 * tokens); };
   toy.prefill = toy.pool;

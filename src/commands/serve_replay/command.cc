@@ -22,6 +22,9 @@ namespace {
 // Of a host's memory, the share that an offload tier takes unless told otherwise.
 constexpr double kUsualHostShare = 0.5;
 
+// As a multiple of the caches on the GPUs.
+constexpr double kLeastUsefulTier = 1.5;
+
 // The web page's limit, over all the systems compared.
 constexpr double kMostRequestsOnPage = 100'000;
 
@@ -111,6 +114,12 @@ void WarnOfReplay(const TraceResult& result, std::vector<std::string>& warnings)
   const plan::ReplayQuestion& question = result.question();
   if (!question.offload) return;
   const plan::ServingPlan& plan = result.best()->plan;
+  if (const double size = plan::TierOverGpuCaches(question, *result.answer().setup, plan); size < kLeastUsefulTier) {
+    warnings.push_back(
+        fmt::format("The tier holds only {} times as many tokens as the GPUs before it, and the newest are the "
+                    "same in both. Try a larger --offload-size.",
+                    FormatNumber(size)));
+  }
   if (question.offload->place == plan::OffloadPlace::kPool) {
     warnings.emplace_back(
         "The launch does not set up the pool: that takes a shared store, such as Mooncake or LMCache.");
@@ -231,7 +240,7 @@ Command ServeReplayCommand() {
                        "3s --tpot 30ms",
                        "podplan serve replay examples/chat.jsonl --model Qwen/Qwen3-32B --system hgx-h100 --tp 4 "
                        "--replicas 2 --router round-robin",
-                       "podplan serve replay examples/chat.jsonl --model Qwen/Qwen3-32B --system hgx-h100 --speed 3 "
+                       "podplan serve replay examples/chat.jsonl --model Qwen/Qwen3-32B --system hgx-h100 --tpot 60ms "
                        "--offload host"},
           .run = ReplayTrace,
           .featured = {"ttft-p99", "tpot", "gpus", "speed", "offload"}};

@@ -84,7 +84,7 @@ class Manifests {
   // Keeps a replica, or the whole deployment if its KV crosses NVLink, in one domain.
   std::string DomainPlacement(const ServerSettings& server) const {
     if (!UsesDomainAcrossNodes(launch_)) return "";
-    const std::string claim =
+    std::string claim =
         fmt::format("resourceClaims: [{{name: nvlink, resourceClaimTemplateName: {}-nvlink}}]\n", name_);
     const bool together = server.kv_path == serving::KvPath::kLinksAcrossNodes;
     if (!together && (server.nodes() == 1 || server.split.gpus() > server.setup.system.ScaleUpGpus())) return claim;

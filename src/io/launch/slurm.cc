@@ -102,16 +102,16 @@ start() {{
 
 std::string StartLine(const serving::EngineTraits& engine, const ReplicaPlace& place) {
   const serving::ServerSettings& server = *place.server;
-  std::vector<std::string> gpus;
-  for (int gpu = 0; gpu < CeilDiv(server.split.gpus(), server.nodes()); ++gpu)
-    gpus.push_back(std::to_string(place.gpu + gpu));
+  std::string gpus = std::to_string(place.gpu);
+  for (int gpu = 1; gpu < CeilDiv(server.split.gpus(), server.nodes()); ++gpu)
+    gpus += fmt::format(",{}", place.gpu + gpu);
   const int port = kReplicaPort + kPortStride * place.gpu;
   const int kv_port = kKvPort + kKvPortStride * place.gpu;
   const std::string tasks = engine.mpi && server.nodes() > 1
                                 ? SrunForMpi(server)
                                 : fmt::format("--nodes {0} --ntasks {0} --ntasks-per-node 1", server.nodes());
   std::string text = fmt::format("start {} {} {} {} {} {} {}\n", serving::kRoles[server.role], place.node,
-                                 server.nodes(), Join(gpus, ","), port, kv_port, tasks);
+                                 server.nodes(), gpus, port, kv_port, tasks);
   const std::string address = fmt::format("${{NODES[{}]}}:{}", place.node, port);
   if (server.role == serving::Role::kPrefill && engine.routes_by_kv_port) {
     return text + fmt::format("PREFILL_KV+=\" {} {}\"\n", address, kv_port);

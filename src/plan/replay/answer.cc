@@ -1,6 +1,7 @@
 #include "plan/replay/answer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "plan/serving/drafts.h"
 #include "plan/serving/rivals.h"
@@ -14,8 +15,8 @@ namespace {
 // The formulas know nothing of bursts or of evictions, and misjudge the kinds of deployment in different ways. So the
 // finalists are the best of each kind, rather than several variants of one.
 constexpr std::size_t kRanked = 24;
-constexpr std::size_t kMostAggregated = 5;
-constexpr std::size_t kMostPooled = 3;
+constexpr std::size_t kMostAggregated = 4;  // For each aim, as is the next.
+constexpr std::size_t kMostPooled = 2;
 
 // Further prefill splits are tried if they take at most this share of the time of the one before over a prompt.
 constexpr std::size_t kMostQuickerPrefills = 2;
@@ -31,33 +32,28 @@ Aim AimAt(const ReplayQuestion& question) {
           .requests_per_s = std::max(kLeastRate, question.summary.peak_requests_per_s)};
 }
 
-std::vector<ServingPlan> BestOfEachKind(const std::vector<ServingPlan>& ranked, std::size_t most) {
-  const auto kind = [](const ServingPlan& plan) {
-    return std::tuple(plan.pool.split.tp, plan.pool.split.attention_dp, plan.pool.split.pp);
-  };
-  std::vector<ServingPlan> kept;
-  for (const ServingPlan& plan : ranked) {
-    if (kept.size() < most && std::ranges::find(kept, kind(plan), kind) == kept.end()) kept.push_back(plan);
-  }
-  return kept;
+auto KindOf(const ServingPlan& plan) {
+  const serving::ServingSplit& split = plan.pool.split;
+  return std::tuple(split.tp, split.attention_dp, split.pp, plan.prefill ? plan.prefill->pool.split.tp : 0);
 }
 
-// Picks among a search's plans for one aim, with or without the need to hold the trace's longest request.
+// Gathers finalists whose replicas hold a request of `longest` tokens.
 class Shortlister {
  public:
-  Shortlister(ServingSearch& search, const Aim& aim, double longest) : search_(search), aim_(aim), longest_(longest) {}
+  Shortlister(ServingSearch& search, double longest) : search_(search), longest_(longest) {}
 
-  // The fewest GPUs first.
-  std::vector<ServingPlan> Plans() {
-    std::vector<ServingPlan> plans = BestOfEachKind(Ranked(Mode::kAggregated), kMostAggregated);
-    const std::vector<ServingPlan> pooled = BestOfEachKind(Ranked(Mode::kDisaggregated), kMostPooled);
-    plans.insert(plans.end(), pooled.begin(), pooled.end());
-    if (!pooled.empty()) AddQuickerPrefills(pooled.front(), plans);
-    std::erase_if(plans, [&](const ServingPlan& plan) {
-      return plan.prefill && !Holds(plan.prefill->pool.split, Role::kPrefill);
-    });
-    std::ranges::stable_sort(plans, {}, &ServingPlan::gpus);
-    return plans;
+  void Add(const Aim& aim) {
+    AddBest(aim, Mode::kAggregated, kMostAggregated);
+    const std::optional<ServingPlan> pooled = AddBest(aim, Mode::kDisaggregated, kMostPooled);
+    if (pooled) AddQuickerPrefills(*pooled);
+  }
+
+  bool empty() const { return plans_.empty(); }
+
+  // The fewest GPUs first, since an early success limits the rest.
+  std::vector<ServingPlan> Take() {
+    std::ranges::stable_sort(plans_, {}, &ServingPlan::gpus);
+    return std::move(plans_);
   }
 
  private:
@@ -65,15 +61,26 @@ class Shortlister {
     return search_.ReplicaOf(split, role).MostSequences(longest_) > 0;
   }
 
-  std::vector<ServingPlan> Ranked(Mode wanted) const {
+  void Keep(const ServingPlan& plan) {
+    const bool known = std::ranges::find(plans_, KindOf(plan), KindOf) != plans_.end();
+    if (!known && (!plan.prefill || Holds(plan.prefill->pool.split, Role::kPrefill))) plans_.push_back(plan);
+  }
+
+  // Of the first so many kinds. Returns the very best.
+  std::optional<ServingPlan> AddBest(const Aim& aim, Mode wanted, std::size_t kinds) {
     const auto family = [&](const serving::ServingSplit& split, Mode mode) {
       return mode == wanted && Holds(split, RoleOfPool(mode));
     };
-    return search_.Rank(aim_, {.count = kRanked, .family = family});
+    const std::vector<ServingPlan> ranked = search_.Rank(aim, {.count = kRanked, .family = family});
+    std::set<decltype(KindOf(ServingPlan()))> seen;
+    for (const ServingPlan& plan : ranked) {
+      if (seen.size() < kinds && seen.insert(KindOf(plan)).second) Keep(plan);
+    }
+    return ranked.empty() ? std::nullopt : std::optional(ranked.front());
   }
 
   // A trace's longest prompts are further from the mean than the formulas suppose.
-  void AddQuickerPrefills(ServingPlan plan, std::vector<ServingPlan>& plans) const {
+  void AddQuickerPrefills(ServingPlan plan) {
     const int gpus = plan.prefill->pool.gpus();
     std::size_t added = 0;
     for (const Prefiller& prefiller : search_.prefillers()) {
@@ -86,26 +93,27 @@ class Shortlister {
       const int replicas = std::max(1 + search_.job().spare, gpus / prefiller.split.gpus());
       prefill.pool = {prefiller.split, search_.job().prefill_pins.replicas.value_or(replicas)};
       prefill.prefill = prefiller.latency;
-      plans.push_back(plan);
+      Keep(plan);
       if (++added == kMostQuickerPrefills) return;
     }
   }
 
   ServingSearch& search_;
-  const Aim& aim_;
   double longest_;
+  std::vector<ServingPlan> plans_;
 };
 
-// By the trace's busiest minute. Where the formulas find nothing, they are asked for less and less, since a replay
-// may still pass, and otherwise shows how near a deployment comes.
+// The best at the rate of the trace's busiest minute, both within the targets and whatever the speed: the formulas
+// guess at the tails, and may rule out a split that a replay passes. Failing those, whatever fits, to show how near it
+// comes.
 std::vector<ServingPlan> Shortlist(const ReplayQuestion& question, ServingSearch& search) {
   const Aim asked = AimAt(question);
-  const Aim any_speed{.goal = Goal::kGpus, .requests_per_s = asked.requests_per_s};
-  const Aim any_load{.goal = Goal::kThroughput};
   for (const double longest : {question.summary.longest, 1.0}) {
-    for (const Aim& aim : {asked, any_speed, any_load}) {
-      if (std::vector<ServingPlan> plans = Shortlister(search, aim, longest).Plans(); !plans.empty()) return plans;
-    }
+    Shortlister shortlist(search, longest);
+    shortlist.Add(asked);
+    shortlist.Add({.goal = Goal::kGpus, .requests_per_s = asked.requests_per_s});
+    if (shortlist.empty()) shortlist.Add({.goal = Goal::kThroughput});
+    if (!shortlist.empty()) return shortlist.Take();
   }
   const std::optional<ServingPlan> pinned = search.Estimate({});
   const bool loads = pinned && search.ReplicaOf(pinned->pool.split, RoleOfPool(pinned->mode)).MostSequences(1) > 0;

@@ -155,6 +155,12 @@ serving::DeploymentSpec DeploymentOf(const ReplayQuestion& question, const servi
   return spec;
 }
 
+double TierOverGpuCaches(const ReplayQuestion& question, const serving::ServingSetup& setup, const ServingPlan& plan) {
+  const serving::DeploymentSpec spec = DeploymentOf(question, setup, plan);
+  const auto& [replica, replicas] = spec.prefill ? *spec.prefill : spec.pool;
+  return spec.offload->tokens / (replica.kv_tokens * (spec.offload->shared ? replicas * replica.groups : 1));
+}
+
 serving::Launch LaunchOf(const ReplayQuestion& question, const serving::ServingSetup& setup, ServingPlan plan) {
   const serving::DeploymentSpec spec = DeploymentOf(question, setup, plan);
   plan.admitted = spec.pool.replica.most_sequences * spec.pool.replica.groups;

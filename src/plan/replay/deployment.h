@@ -14,6 +14,9 @@ serving::DeploymentSpec DeploymentOf(const ReplayQuestion& question, const servi
 
 serving::Launch LaunchOf(const ReplayQuestion& question, const serving::ServingSetup& setup, ServingPlan plan);
 
+// The tokens that the question's offload tier holds, over those that the pool which prefills holds on its GPUs.
+double TierOverGpuCaches(const ReplayQuestion& question, const serving::ServingSetup& setup, const ServingPlan& plan);
+
 // From one GPU to the question's offload tier.
 pool::Path OffloadPath(const ReplayQuestion& question);
 

@@ -10,12 +10,18 @@ namespace {
 
 using serving::Delay;
 
-// Growth stops once requests hardly wait and half as many replicas again bring the targets no nearer than this.
+// Growth stops once requests hardly wait for the pool that grew, and half as many replicas again bring the targets no
+// nearer than this.
 constexpr double kLeastProgress = 0.03;
 constexpr Seconds kNoQueue{1};
 
 // How often replicas are moved from one pool to the other, once there is no room for more.
 constexpr int kMostTrades = 2;
+
+bool WaitsForRoom(const serving::ReplayScore& score) {
+  const serving::Delays& slowest = score.slowest_to_start;
+  return slowest[Delay::kKvRoom] + slowest[Delay::kSequenceCap] > slowest[Delay::kOtherPrompts];
+}
 
 }  // namespace
 
@@ -71,9 +77,7 @@ std::optional<ReplaySizer::Counts> ReplaySizer::Squeezed(const Counts counts) co
 
 // A decode pool that is too small shows as slow tokens, or as requests that wait for its room.
 ReplaySizer::Side ReplaySizer::Lacking(const serving::ReplayScore& score) const {
-  const serving::Delays& slowest = score.slowest_to_start;
-  const bool no_room = slowest[Delay::kKvRoom] + slowest[Delay::kSequenceCap] > slowest[Delay::kOtherPrompts];
-  const bool decoding = !guess_.prefill || question_.targets.tpot.Strain(score.tpot) > 1 || no_room;
+  const bool decoding = !guess_.prefill || question_.targets.tpot.Strain(score.tpot) > 1 || WaitsForRoom(score);
   return decoding ? &Counts::pool : &Counts::prefill;
 }
 
@@ -126,8 +130,9 @@ std::optional<ReplayTrial> ReplaySizer::Size(const ServingPlan& guess, int most_
     if (!counts) break;
     if ((counts->pool < before.pool || counts->prefill < before.prefill) && ++trades > kMostTrades) break;
     const serving::ReplayScore& score = Try(*counts).score;
-    const bool stalled =
-        score.strain > Try(before).score.strain * (1 - kLeastProgress) && score.queueing.p99 < kNoQueue;
+    const bool queues =
+        score.queueing.p99 > kNoQueue && (!guess_.prefill || counts->prefill > before.prefill || WaitsForRoom(score));
+    const bool stalled = !queues && score.strain > Try(before).score.strain * (1 - kLeastProgress);
     if (stalled && !score.meets_targets()) break;
   }
   if (counts && trials_.contains(*counts) && Try(*counts).score.meets_targets()) {

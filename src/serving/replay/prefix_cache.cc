@@ -30,8 +30,8 @@ void PrefixCache::Pin(const PromptBlocks& prompt) {
 
 // From the end, so that a prompt's last blocks are the first to go.
 void PrefixCache::Release(const PromptBlocks& prompt) {
-  for (auto key = prompt.keys.rbegin(); key != prompt.keys.rend(); ++key) {
-    Block& block = blocks_.at(*key);
+  for (std::size_t index = prompt.keys.size(); index-- > 0;) {
+    Block& block = blocks_.at(prompt.keys[index]);
     if (--block.users > 0) continue;
     pinned_tokens_ -= block.tokens;
     JoinIdle(block);

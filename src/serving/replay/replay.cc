@@ -11,7 +11,7 @@ namespace podplan::serving {
 namespace {
 
 constexpr int kSamples = 2000;
-constexpr int kEventsBetweenReports = 1 << 13;
+constexpr int kEventsBetweenReports = 1 << 10;
 
 class Simulation {
  public:
@@ -53,7 +53,7 @@ class Simulation {
     for (int count = 0; count < pool.replicas; ++count) {
       std::vector<OffloadTier*> tiers;
       for (int group = 0; offload && group < pool.replica.groups; ++group) {
-        if (!offload->shared || tiers_.empty()) tiers_.push_back({offload->tokens, offload->read});
+        if (!offload->shared || tiers_.empty()) tiers_.push_back({*offload});
         tiers.push_back(&tiers_.back());
       }
       replicas_.emplace_back(pool.replica, trace_, result_.outcomes, std::move(tiers));

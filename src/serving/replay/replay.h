@@ -19,13 +19,6 @@ struct PoolSpec {
   int replicas = 1;
 };
 
-// A tier behind the caches of the pool that prefills.
-struct OffloadSpec {
-  double tokens = 0;    // For each attention-DP group, unless it is shared.
-  bool shared = false;  // All replicas read what any has written.
-  KvTransfer read;
-};
-
 struct DeploymentSpec {
   PoolSpec pool;  // Decodes, and also prefills unless there is a pool for that.
   std::optional<PoolSpec> prefill;

@@ -33,7 +33,7 @@ Destination ByPrefix(std::span<const Scheduler> replicas, const PromptBlocks& pr
          ++to.group) {
       heaviest = std::max(heaviest, load(to));
       if (load(to) < load(lightest)) lightest = to;
-      const int match = replicas[to.replica].cache(to.group).Cached(prompt);
+      const int match = replicas[to.replica].Cached(to.group, prompt);
       if (std::pair(match, -load(to)) > std::pair(longest_match, -load(longest))) {
         longest = to;
         longest_match = match;

@@ -20,6 +20,12 @@ Scheduler::Scheduler(const ReplicaSpec& spec, const Trace& trace, std::span<Outc
   for (std::size_t group = 0; group < tiers.size(); ++group) groups_[group].tier = tiers[group];
 }
 
+int Scheduler::Cached(int group, const PromptBlocks& prompt) const {
+  const OffloadTier* tier = groups_[group].tier;
+  return std::max(groups_[group].cache.Cached(prompt),
+                  tier != nullptr && !tier->spec.shared ? tier->cache.Cached(prompt) : 0);
+}
+
 int Scheduler::waiting() const {
   std::size_t count = 0;
   for (const Group& group : groups_) count += group.waiting.size();
@@ -153,7 +159,7 @@ void Scheduler::Admit(Group& group, Sequence sequence, Seconds now) {
     group.prefilling.push_back(sequence);
     return;
   }
-  const Seconds transfer = fetched > 0 ? group.tier->read(fetched) : spec_.handover(input + sequence.generated);
+  const Seconds transfer = fetched > 0 ? group.tier->spec.read(fetched) : spec_.handover(input + sequence.generated);
   group.link_free = std::max(group.link_free, now) + transfer;
   sequence.since = group.link_free;
   Spend(sequence, Delay::kTransfer, group.link_free - now);
@@ -384,7 +390,7 @@ void Scheduler::End(Group& group, Seconds now, std::vector<Handover>& handovers)
     if (group.tier != nullptr) {
       group.tier->cache.Pin(BlocksOf(sequence));
       group.tier->cache.Release(BlocksOf(sequence));
-      group.tier->cache.KeepIdle(group.tier->tokens);
+      group.tier->cache.KeepIdle(group.tier->spec.tokens);
     }
     if (spec_.role == Role::kBoth) {
       BeginDecoding(group, sequence, now);

@@ -49,10 +49,15 @@ struct ReplicaSpec {
   KvTransfer handover;      // From a prefill pool to a decode pool.
 };
 
-// Slower memory that keeps a copy of each prompt's KV.
-struct OffloadTier {
-  double tokens = 0;
+// Slower memory behind the caches of the pool that prefills, which keeps a copy of each prompt's KV.
+struct OffloadSpec {
+  double tokens = 0;    // For each attention-DP group, unless it is shared.
+  bool shared = false;  // All replicas read what any has written.
   KvTransfer read;
+};
+
+struct OffloadTier {
+  OffloadSpec spec;
   PrefixCache cache;
 };
 
@@ -80,7 +85,7 @@ class Scheduler {
   int groups() const { return static_cast<int>(groups_.size()); }
   int load() const { return load_; }  // Requests accepted and not yet done.
   int load(int group) const { return groups_[group].held() + static_cast<int>(groups_[group].waiting.size()); }
-  const PrefixCache& cache(int group) const { return groups_[group].cache; }
+  int Cached(int group, const PromptBlocks& prompt) const;  // Tokens that it alone has, on its GPUs or in its own tier.
   int waiting() const;
   double kv_share() const;  // In use by running requests, over all groups.
 
