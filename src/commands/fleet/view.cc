@@ -305,8 +305,9 @@ void AddDetails(const FleetResult& result, Document& document) {
 std::vector<std::string> EvidenceFor(const Suspect& suspect, const Examination& examination, std::size_t most) {
   std::vector<std::string> places;
   for (const diagnose::LoggedFault& fault : suspect.logged) places.push_back(fault.where);
+  if (suspect.usual) places.push_back(examination.trials.trials[*suspect.usual].where);
   for (const int trial : suspect.trials) {
-    if (places.size() < most) places.push_back(examination.trials.trials[trial].where);
+    if (places.size() < most && trial != suspect.usual) places.push_back(examination.trials.trials[trial].where);
   }
   places.resize(std::min(places.size(), most));
   return places;
