@@ -19,7 +19,9 @@ double Waves(const Workload& workload, double users) {
 // What one more prompt adds to the wait of those behind it in a burst.
 Seconds BurstGap(const Deployment& deployment, double prompts_per_s, int front_ends) {
   const ServingConstants& constants = deployment.constants;
-  return Seconds(1 / prompts_per_s) + (constants.admit + constants.tokenise * deployment.workload.input) / front_ends;
+  return Seconds(1 / prompts_per_s) + ((deployment.prefill ? constants.pool_admit : constants.admit) +
+                                       constants.tokenise * deployment.workload.input) /
+                                          front_ends;
 }
 
 // How many of a burst's `prompts` are ahead of the one that marks the 99th percentile of the whole run.

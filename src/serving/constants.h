@@ -24,10 +24,14 @@ struct ServingConstants {
   // Shares of the GPU's peaks.
   double weight_read_efficiency = 1;
   double kv_read_efficiency = 1;
+  double latent_read_factor = 1;
   double matmul_efficiency = 1;
   double attention_efficiency = 1;
-  double block_scaled_efficiency = 1;  // This and the next multiply matmul_efficiency.
+  double fp8_attention_speedup = 1;
+  double block_scaled_efficiency = 1;  // This and the next two multiply matmul_efficiency.
   double weight_only_efficiency = 1;
+  double expert_efficiency = 1;
+  double block_scaled_experts = 1;  // Multiplies expert_efficiency.
 
   // How shapes depart from the roofline.
   double knee = 0;
@@ -36,6 +40,8 @@ struct ServingConstants {
   double fp4_row_tile = 0;
   double expert_tile = 0;
   double narrow_width = 0;
+  double verify_reread = 0;
+  bool dense_short_prompts = false;
 
   double routing_variance = 0;
   double load_variance = 0;
@@ -61,6 +67,7 @@ struct ServingConstants {
   Seconds sequence;
   Seconds group_sync;
   Seconds draft_step;
+  double draft_yield = 1;
 
   // Communication.
   double collective_cost = 1;
@@ -84,6 +91,7 @@ struct ServingConstants {
   double alignment_passes = 0;
   Seconds request;
   Seconds admit;
+  Seconds pool_admit;
   Seconds tokenise;
   Seconds handover;
   double pass_wait = 0;

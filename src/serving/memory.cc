@@ -74,7 +74,8 @@ WorkingMemory WorkingMemoryOf(const ServingSetup& setup, const ServingSplit& spl
   const ServingConstants& constants = setup.constants;
   if (constants.ideal) return {};
   // The sampler runs after the layers have freed their activations, so only the larger of the two counts.
-  const double sampled = setup.settings.max_seqs.value_or(TraitsOf(setup.engine).memory.sampled_sequences);
+  const double sampled =
+      setup.settings.max_seqs.value_or(TraitsOf(setup.engine).memory.usual_sequences(setup.system.gpu()));
   const Bytes logits = Bytes(4) * setup.model.vocab * std::min(sampled, limits.any) * constants.logit_copies;
   WorkingMemory working{.runtime = constants.driver_reserve + constants.runtime +
                                    (split.gpus() > 1 ? constants.collective_buffers : Bytes()),

@@ -56,12 +56,7 @@ void AddBlock(const model::Block& block, int count, const hardware::Gpu& gpu, in
 class Pass {
  public:
   Pass(const ServingSetup& setup, const ServingSplit& split, const Batch& batch)
-      : model_(setup.model),
-        gpu_(setup.system.gpu()),
-        c_(setup.constants),
-        settings_(setup.settings),
-        split_(split),
-        batch_(batch) {}
+      : model_(setup.model), gpu_(setup.system.gpu()), c_(setup.constants), split_(split), batch_(batch) {}
 
   StepTime OnGpu(const Operators& operators) const {
     StepTime time;
@@ -74,7 +69,8 @@ class Pass {
     }
     for (const auto& [recurrence, count] : operators.recurrences)
       time[StepPart::kAttention] += count * Recur(recurrence);
-    for (const auto& [experts, count] : operators.experts) time[StepPart::kExperts] += count * Experts(experts);
+    for (const auto& [experts, count] : operators.experts)
+      time[StepPart::kExperts] += count * Experts(experts, operators.redundant_experts);
     time[StepPart::kElementWise] = ElementWise(operators);
     time[StepPart::kKernelStart] = c_.kernel * Kernels(operators);
     time[StepPart::kHead] = Matmul(operators.head.params, batch_.decode_tokens() + Prompts(), operators.head.format);
@@ -90,9 +86,11 @@ class Pass {
     return kernels;
   }
 
-  // A sequence's drafted tokens share one read of its cache, unless each picks its own entries.
+  // Drafted tokens share a sequence's read of its cache as far as the kernel takes them together, and not at all where
+  // each picks its own entries.
   Bytes DecodeRead(const Scan& scan) const {
-    return Entry(scan) * DecodePairs(scan) / (scan.top_k > 0 ? 1 : batch_.queries);
+    const double reads = 1 + (batch_.queries - 1) * (scan.top_k > 0 ? 1 : c_.verify_reread);
+    return Entry(scan) * DecodePairs(scan) * reads / batch_.queries;
   }
 
  private:
@@ -120,16 +118,20 @@ class Pass {
 
   // Norms and residuals see the whole hidden state on every rank; activations and RoPE see one rank's share.
   Seconds ElementWise(const Operators& operators) const {
-    const double hidden_trips = c_.hidden_trips / 2 * operators.blocks;  // The constant is for a layer of two blocks.
+    // The constant is for a layer of two blocks. With several streams, every other block mixes them, and moves each in
+    // and out twice.
+    const double each =
+        model_.streams > 1 && !c_.ideal ? (c_.hidden_trips / 2 + 4 * model_.streams + 2) / 2 : c_.hidden_trips / 2;
+    const double hidden_trips = each * operators.blocks;
     return ActivationTraffic(batch_.tokens() * (hidden_trips * model_.hidden + c_.inner_trips * operators.inner_width));
   }
 
-  Seconds Experts(const Operators::Experts& experts) const {
+  Seconds Experts(const Operators::Experts& experts, int redundant) const {
     model::Routing routing = experts.routing;
     model::Skew skew{c_.routing_variance, c_.load_variance, c_.straggler};
-    if (settings_.redundant_experts > 0 && split_.ep > 1) {
+    if (redundant > 0) {
       // The copies are read as any expert is, and the balancer that places them evens out the ranks.
-      routing.experts += settings_.redundant_experts;
+      routing.experts += redundant;
       skew.load_variance *= c_.balanced_variance;
     }
     const model::ExpertLoad load = BusiestRank(routing, split_.attention_dp * batch_.mean_tokens(), split_.ep, skew);
@@ -137,7 +139,9 @@ class Pass {
     const double padded_rows = load.rows + load.experts * c_.expert_tile;
     const double narrowness = 1 + c_.narrow_width * split_.expert_tp() / routing.expert_width;
     const Flops work(2 * experts.params * share * padded_rows * narrowness);
-    return Roofline(WeightRead(experts.bytes * share * load.experts), work / MatmulRate(experts.format)) +
+    const bool scaled = experts.format.block_scaled() && MultipliesIn(gpu_, experts.format);
+    const FlopRate rate = MatmulRate(experts.format) * c_.expert_efficiency * (scaled ? c_.block_scaled_experts : 1);
+    return Roofline(WeightRead(experts.bytes * share * load.experts), work / rate) +
            ActivationTraffic(load.rows * routing.token_width * c_.routed_trips);
   }
 
@@ -166,17 +170,24 @@ class Pass {
   }
 
   Seconds Attention(const Scan& scan) const {
+    // Kernels multiply an FP8 cache as it is, though a latent one is expanded to 16 bits for a prompt.
+    const bool fp8 = model_.kv == model::NumberFormat::kFp8 && gpu_.MultipliesIn(model_.kv) && !scan.gathered;
+    const double speedup = fp8 ? c_.fp8_attention_speedup : 1;
+    const bool latent = scan.prompt_width < scan.key_width + scan.value_width;
     const Seconds decodes =
-        AttentionKernel(DecodeRead(scan), DecodePairs(scan) * CachedPairFlops(scan, split_.cp, batch_.queries));
+        AttentionKernel(DecodeRead(scan) / (latent || scan.gathered ? c_.latent_read_factor : 1),
+                        DecodePairs(scan) * CachedPairFlops(scan, split_.cp, batch_.queries) / speedup);
     if (batch_.prompt_tokens == 0) return decodes;
-    const double pair_flops =
-        scan.gathered ? CachedPairFlops(scan, 1, 1) : 2.0 * scan.heads / split_.tp * scan.prompt_width;
+    // A prompt that is too short for the indexer to leave anything out may take the dense kernel.
+    const bool dense =
+        !scan.gathered || (c_.dense_short_prompts && scan.stride == 1 && batch_.prompt_length <= scan.top_k);
+    const double pair_flops = dense ? 2.0 * scan.heads / split_.tp * scan.prompt_width : CachedPairFlops(scan, 1, 1);
     // A cached prefix is read again. Where it is latent it is also expanded, which costs as much as a query for each of
     // its values.
     const double reread = Prompts() * scan.Attended(batch_.prompt_cached);
-    const bool expands = !scan.gathered && scan.prompt_width < scan.key_width + scan.value_width;
     return decodes + AttentionKernel(Entry(scan) * (batch_.prompt_tokens + reread),
-                                     (PromptPairs(scan) + (expands ? reread * scan.value_width : 0)) * pair_flops);
+                                     (PromptPairs(scan) + (dense && latent ? reread * scan.value_width : 0)) *
+                                         pair_flops / (latent ? 1 : speedup));
   }
 
   // Scores every earlier entry, in its keys' format, with all its heads on every rank. The scores then go through
@@ -199,7 +210,6 @@ class Pass {
   const model::Model& model_;
   const hardware::Gpu& gpu_;
   const ServingConstants& c_;
-  const EngineSettings& settings_;
   const ServingSplit& split_;
   const Batch& batch_;
 };
@@ -231,7 +241,7 @@ void AddHostTime(const ServingSetup& setup, const ServingSplit& split, const Ope
     const Seconds on_host = constants.eager_launch * Pass(setup, split, batch).Kernels(operators);
     time[StepPart::kLaunching] = (hardware::Roofline(on_gpu, on_host, constants.knee) - on_gpu) * eager;
   }
-  time[StepPart::kScheduling] = constants.step * split.pp + constants.sequence * batch.decodes;
+  time[StepPart::kScheduling] = constants.step * split.pp + constants.sequence * batch.decode_tokens();
   if (split.attention_dp > 1) time[StepPart::kScheduling] += constants.group_sync;
 }
 

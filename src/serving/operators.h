@@ -43,6 +43,7 @@ struct Operators {
   std::vector<Repeated<model::Recurrence>> recurrences;
   std::vector<Repeated<Experts>> experts;
 
+  int redundant_experts = 0;  // In each block that has experts. It too is left to the caller.
   int blocks = 0;
   int reductions = 0;      // All-reduces of the hidden state, besides those that follow routed experts.
   double inner_width = 0;  // Summed over the blocks, as are the counts below.

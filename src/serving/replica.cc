@@ -42,9 +42,9 @@ struct Replica::State {
         chunk_tokens(ChunkTokens(setup, split, kernels)),
         activations_of_token(ActivationsOfToken(setup, split, kernels)),
         queries(1 + setup.settings.speculation.draft_tokens),
-        tokens_per_pass(setup.settings.speculation.tokens_per_pass()),
         can_overlap(CanOverlap(setup, split, kernels)) {
     operators.head = {StepPart::kHead, setup.model.head_format, setup.model.Head().params() / split.tp};
+    if (split.ep > 1) operators.redundant_experts = Candidate{setup, split}.redundant_experts();
     if (Draft drafter = DraftOf(setup); !drafter.layers.empty()) {
       drafter.layers.resize(1);  // Each layer drafts one token, or one layer drafts them all.
       drafter.layers.front().count = 1;
@@ -107,7 +107,6 @@ struct Replica::State {
   double chunk_tokens;
   Bytes activations_of_token;
   int queries;  // Tokens of each decoding sequence in a pass.
-  double tokens_per_pass;
   bool can_overlap;
   Bytes heaviest;  // The weights of a stage.
   double slowest_stage_share = 1;
@@ -129,7 +128,7 @@ Role Replica::role() const { return state_->role; }
 const Operators& Replica::operators() const { return state_->operators; }
 const Kernels& Replica::kernels() const { return state_->kernels; }
 double Replica::chunk_tokens() const { return state_->chunk_tokens; }
-double Replica::tokens_per_pass() const { return state_->tokens_per_pass; }
+double Replica::tokens_per_pass() const { return setup().tokens_per_pass(); }
 double Replica::slowest_stage_share() const { return state_->slowest_stage_share; }
 
 int Replica::most_running() const {

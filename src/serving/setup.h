@@ -21,6 +21,8 @@ struct ServingSetup {
   const evidence::Constants* collective_constants = nullptr;  // Null in the ideal model, as is the next.
   const evidence::Constants* calibration = nullptr;           // That `constants` were read from.
   EngineSettings settings;
+
+  double tokens_per_pass() const { return settings.speculation.TokensPerPass(constants.draft_yield); }
 };
 
 // `serving` and `collective` are the constants of data/calibration; two nulls give the ideal model. Throws InputError

@@ -23,7 +23,7 @@ evidence::Situation SituationOf(const ServingSetup& setup, const ServingSplit& s
   situation.Has(split.pp > 1, "pipeline stages");
   situation.Has(split.cp > 1, "decode CP");
   situation.Has(!setup.settings.cuda_graphs, "decoding without graphs");
-  situation.Has(setup.settings.redundant_experts > 0, "redundant experts");
+  situation.Has(Candidate{setup, split}.redundant_experts() > 0, "redundant experts");
   if (const Speculation& speculation = setup.settings.speculation; speculation.on()) {
     situation.kind += ".drafts";
     situation.Has(fmt::format("{} drafts", kDrafters[speculation.method]));

@@ -26,14 +26,14 @@ Odds OddsOf(Drafter method) {
 
 }  // namespace
 
-double Speculation::tokens_per_pass() const {
+double Speculation::TokensPerPass(double yield) const {
   if (acceptance && on()) return *acceptance;
   auto [chance, decay] = OddsOf(method);
   double tokens = 1;
   double reached = 1;
   for (int token = 0; token < draft_tokens; ++token) {
     reached *= chance;
-    tokens += reached;
+    tokens += reached * yield;
     chance *= decay;
   }
   return tokens;

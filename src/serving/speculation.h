@@ -14,12 +14,13 @@ inline constexpr EnumNames<Drafter, 4> kDrafters{"method", {"none", "mtp", "eagl
 struct Speculation {
   Drafter method = Drafter::kNone;
   int draft_tokens = 0;              // For each sequence and pass; 0 without a method.
-  std::optional<double> acceptance;  // The user's own figure for tokens_per_pass().
+  std::optional<double> acceptance;  // The user's own figure for TokensPerPass.
 
   bool on() const { return draft_tokens > 0; }
 
-  // The acceptance length: the mean tokens that a verifying pass yields, the model's own included.
-  double tokens_per_pass() const;
+  // The acceptance length: the mean tokens that a verifying pass yields, the model's own included. Unless the user gave
+  // it, `yield` of the published drafts are accepted.
+  double TokensPerPass(double yield) const;
 };
 
 }  // namespace podplan::serving

@@ -25,12 +25,13 @@ Draft EagleHead(const model::Model& model) {
 
 // What the engine adds to one layer's routed experts.
 Bytes AddedToExperts(const ServingSetup& setup, const ServingSplit& split, const model::LayerKind& layer) {
+  const int redundant = split.ep > 1 ? Candidate{setup, split}.redundant_experts() : 0;
   Bytes added;
   for (const model::Block& block : layer.blocks) {
     if (!block.routing) continue;
     const model::Routing& routing = *block.routing;
     const int held = CeilDiv(routing.experts, split.ep);
-    const int loaded = CeilDiv(routing.experts + (split.ep > 1 ? setup.settings.redundant_experts : 0), split.ep);
+    const int loaded = CeilDiv(routing.experts + redundant, split.ep);
     for (const model::Matrix& matrix : block.matrices) {
       if (matrix.use != model::Use::kExpert) continue;
       const double padding = ExpertPadding(setup.constants, routing, matrix.format, split.expert_tp());

@@ -24,7 +24,8 @@ TEST(EngineRules, RefuseWhatNoFlagWouldStart) {
            {kV3, Engine::kVllm, {.tp = 8, .ep = 4}, "vLLM's EP"},
            {kV3, Engine::kSglang, {.tp = 8, .ep = 4}, ""},
            {kV3, Engine::kVllm, Wide(24), ""},
-           {kV3, Engine::kSglang, Wide(24), "divide the number of experts"},
+           {kV3, Engine::kSglang, Wide(24), ""},  // With 8 redundant experts.
+           {kV3, Engine::kSglang, Wide(6), "divide the number of experts"},
            {kV3, Engine::kTrtllm, {.tp = 2, .attention_dp = 4, .ep = 8}, "every GPU"},
            {kV3, Engine::kVllm, {.tp = 8, .cp = 8}, ""},
            {kV3, Engine::kSglang, {.tp = 8, .cp = 8}, "only for vLLM"},
@@ -49,7 +50,7 @@ TEST(EngineRules, RefuseWhatNoFlagWouldStart) {
 
 TEST(EngineRules, CountRedundantExpertsAndDrafts) {
   ServingSetup setup = Calibrated(kV3, "hgx-h100", Engine::kSglang);
-  EXPECT_NE(BrokenRule(setup, Wide(144)), "");
+  EXPECT_EQ((Candidate{setup, Wide(144)}.redundant_experts()), 32);
   setup.settings.redundant_experts = 32;
   EXPECT_EQ(BrokenRule(setup, Wide(144)), "");
   EXPECT_NE(BrokenRule(setup, Wide(64)), "");
@@ -70,7 +71,7 @@ TEST(EngineRules, PairPoolsThatCanHandKvOver) {
 
 TEST(EngineKernels, GatherWhereNoDispatchKernelWouldStart) {
   EXPECT_TRUE(KernelsOf(Calibrated(kV3), Wide(32)).dispatches());
-  EXPECT_FALSE(KernelsOf(Calibrated(kV3), Wide(24)).dispatches());  // 256 experts.
+  EXPECT_FALSE(KernelsOf(Calibrated(kV3), Wide(12)).dispatches());
   EXPECT_FALSE(KernelsOf(Calibrated(kV3), Wide(8)).dispatches());
   EXPECT_FALSE(KernelsOf(Calibrated(kV3, "hgx-a100"), Wide(32)).dispatches());
   EXPECT_FALSE(KernelsOf(Calibrated("openai/gpt-oss-120b", "hgx-h100", Engine::kSglang), Wide(16)).dispatches());

@@ -14,7 +14,7 @@ TEST(ServingMemory, OneGpuHoldsTheCheckpointAndSplitsShareIt) {
   const double whole = model::WeightBytes(setup.model).value();
   const auto weights = [&](ServingSplit split) { return Replica(setup, split).Memory(0, 0).weights.value(); };
   EXPECT_NEAR(weights({}), whole, 1e-6 * whole);
-  const double experts = 58 * 256 * 3.0 * 7168 * 2048;
+  const double experts = 58 * 256 * 3.0 * 7168 * 2048 * (1 + 4.0 / (128 * 128));  // With their scales.
   EXPECT_NEAR(weights({.attention_dp = 16, .ep = 16}), whole - experts * 15 / 16, 1e-6 * whole);
   EXPECT_GT(weights({.pp = 4}), whole / 4);
   EXPECT_LT(weights({.pp = 4}), whole / 3.5);

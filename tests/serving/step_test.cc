@@ -51,7 +51,7 @@ TEST(ServingStep, EachAttentionKindReadsWhatItKeeps) {
   EXPECT_DOUBLE_EQ(read("openai/gpt-oss-120b", {.tp = 8}), 18 * (10000 + 128) * 2 * 64 * 2);
   EXPECT_DOUBLE_EQ(read("deepseek-ai/DeepSeek-V3", {.tp = 8}), 61 * 10000 * 576 * 2);          // Whole on every rank,
   EXPECT_DOUBLE_EQ(read("deepseek-ai/DeepSeek-V3", {.tp = 8, .cp = 8}), 61 * 1250 * 576 * 2);  // unless CP splits it.
-  EXPECT_DOUBLE_EQ(read("zai-org/GLM-5", {}), 78 * (2048 * 576 * 2 + 10000 * 128));
+  EXPECT_DOUBLE_EQ(read("zai-org/GLM-5", {}), 78 * (2048 * 576 * 2 + 10000 * 132));
   const double state = 64 * 128 * 128 * 4 + 3 * (2 * 16 + 64) * 128 * 2;
   EXPECT_DOUBLE_EQ(read("Qwen/Qwen3.5-397B-A17B", {}), 15 * 10000 * 2 * 2 * 256 * 2 + 45 * state);
 }
@@ -118,11 +118,11 @@ TEST(ServingStep, VerifyingDraftsMultipliesTheArithmeticAndNotTheReads) {
 }
 
 TEST(Speculation, AcceptanceFollowsThePublishedLengths) {
-  EXPECT_DOUBLE_EQ(Speculation().tokens_per_pass(), 1);
-  EXPECT_NEAR((Speculation{Drafter::kMtp, 1}.tokens_per_pass()), 1.87, 0.05);    // DeepSeek-V3's report.
-  EXPECT_NEAR((Speculation{Drafter::kMtp, 3}.tokens_per_pass()), 2.82, 0.15);    // TensorRT-LLM on DeepSeek-R1.
-  EXPECT_NEAR((Speculation{Drafter::kEagle, 5}.tokens_per_pass()), 3.35, 0.15);  // InferenceX on MiniMax-M3.
-  EXPECT_DOUBLE_EQ((Speculation{Drafter::kMtp, 3, 2.2}.tokens_per_pass()), 2.2);
+  EXPECT_DOUBLE_EQ(Speculation().TokensPerPass(1), 1);
+  EXPECT_NEAR((Speculation{Drafter::kMtp, 1}.TokensPerPass(1)), 1.87, 0.05);    // DeepSeek-V3's report.
+  EXPECT_NEAR((Speculation{Drafter::kMtp, 3}.TokensPerPass(1)), 2.82, 0.15);    // TensorRT-LLM on DeepSeek-R1.
+  EXPECT_NEAR((Speculation{Drafter::kEagle, 5}.TokensPerPass(1)), 3.35, 0.15);  // InferenceX on MiniMax-M3.
+  EXPECT_DOUBLE_EQ((Speculation{Drafter::kMtp, 3, 2.2}.TokensPerPass(1)), 2.2);
 }
 
 TEST(ServingStep, MicroBatchesOverlapOnlyALongExchangeOverANetwork) {

@@ -10,13 +10,31 @@ tables:
   - name: one node
     file: measured/serving.csv
     reader: serve
-    flags: {mode: aggregated, replicas: 1, pp: 1}
+    only: {origin: inferencex}
+    flags: &one_node {mode: aggregated, replicas: 1, pp: 1}
     weights: {tpot_s: 0.1, ttft_s: 0.025}
+
+  # These sweeps are the densest.
+  - name: one node
+    file: measured/serving.csv
+    reader: serve
+    only: {origin: nvidia, engine: trtllm}
+    flags: *one_node
+    weights: {tpot_s: 0.05, ttft_s: 0.015}
+
+  # These take the same time for a token whatever the load, as runs without graphs do. They count towards the errors
+  # and the ranges, and not towards the constants.
+  - name: one node
+    file: measured/serving.csv
+    reader: serve
+    only: {origin: nvidia, engine: vllm}
+    flags: *one_node
+    weights: {}
 
   - name: wide, one pool
     file: measured/serving_wide.csv
     reader: serve
-    only: {mode: aggregated, speculate: none}
+    only: {mode: aggregated}
     flags: {pp: 1}
     fallback: {tpot_ms: tpot_p50_ms}
     weights: {tpot_s: 0.15, ttft_s: 0.025, tpot_p99_s: 0.01, ttft_p99_s: 0.005}
@@ -24,10 +42,10 @@ tables:
   - name: separate pools
     file: measured/serving_wide.csv
     reader: serve
-    only: {mode: disaggregated, speculate: none}
+    only: {mode: disaggregated}
     flags: {pp: 1, prefill_pp: 1}
     fallback: {tpot_ms: tpot_p50_ms}
-    weights: {tpot_s: 0.25, ttft_s: 0.04, tokens_per_s: 0.1, tpot_p99_s: 0.01, ttft_p99_s: 0.005}
+    weights: {tpot_s: 0.25, ttft_s: 0.07, tokens_per_s: 0.1, tpot_p99_s: 0.01, ttft_p99_s: 0.005}
 
   - name: sites
     file: measured/serving_sites.csv

@@ -87,7 +87,7 @@ Value SpeculationJson(const plan::ServingAnswer& answer) {
   };
   return Value::Object({{"method", serving::kDrafters[chosen.method]},
                         {"draft_tokens", chosen.draft_tokens},
-                        {"acceptance", chosen.tokens_per_pass()},
+                        {"acceptance", answer.setup->tokens_per_pass()},
                         {"break_even_running", answer.payoff ? answer.payoff->break_even : std::nullopt},
                         {"lengths", Value::Array(answer.drafts, length)}});
 }

@@ -54,7 +54,7 @@ std::string DraftsAndPayoff(const plan::ServingAnswer& answer, const plan::Draft
           : fmt::format("it stops paying at {} a replica, and the plan runs {}", Counted(*payoff.break_even, "request"),
                         FormatNumber(std::round(answer.plans.front().running)));
   return fmt::format("{} drafted, {} a pass; {}", FormatNumber(chosen.draft_tokens),
-                     Counted(chosen.tokens_per_pass(), "token"), limit);
+                     Counted(answer.setup->tokens_per_pass(), "token"), limit);
 }
 
 Facts PlanFacts(const ServeResult& result) {
@@ -230,7 +230,8 @@ std::vector<std::string> ServeAssumptions(const ServeResult& result) {
                 FormatPercent(result.answer.tie_margin))};
   if (job.settings.speculation.method != serving::Drafter::kNone && !job.settings.speculation.acceptance) {
     assumptions.emplace_back(
-        "The tokens a pass are published figures, which vary with the text; give yours with --acceptance.");
+        "The tokens a pass are published figures, less what measured runs fell short of them. They vary with the text; "
+        "give yours with --acceptance.");
   }
   return assumptions;
 }

@@ -226,7 +226,7 @@ void AddTraceAssumptions(Document& document, const TraceResult& result) {
   if (const serving::Speculation& speculation = answer.setup->settings.speculation; speculation.on()) {
     document.assumptions.push_back(fmt::format("Each pass verifies {} and yields {}.",
                                                Counted(speculation.draft_tokens, "drafted token"),
-                                               FormatNumber(speculation.tokens_per_pass())));
+                                               FormatNumber(answer.setup->tokens_per_pass())));
   }
 }
 

@@ -19,7 +19,7 @@ ServingJob Drafting(ServingJob job, int tokens) {
 DraftLength TryLength(const ServingJob& job, const Aim& aim, int tokens) {
   ServingSearch search(Drafting(job, tokens));
   std::optional<ServingPlan> plan = search.Best(aim);
-  return {tokens, search.job().settings.speculation.tokens_per_pass(), plan ? plan : search.Estimate(aim)};
+  return {tokens, search.setup().tokens_per_pass(), plan ? plan : search.Estimate(aim)};
 }
 
 }  // namespace

@@ -37,7 +37,8 @@ bool SmallestPinned(const PoolPins& pins, int stage, int pp) {
 bool UsualStage(const serving::ServingSetup& setup, int gpus) {
   const auto nodes = static_cast<unsigned>(setup.system.Nodes(gpus));
   return nodes <= kEveryNodeCount || std::has_single_bit(nodes % 3 == 0 ? nodes / 3 : nodes) ||
-         gpus == setup.system.ScaleUpGpus() || (setup.model.has_experts() && setup.model.experts() % gpus == 0);
+         gpus == setup.system.ScaleUpGpus() ||
+         (setup.model.has_experts() && (setup.model.experts() + setup.settings.redundant_experts) % gpus == 0);
 }
 
 // The ways to lay out one stage of `gpus`.

@@ -14,6 +14,12 @@ bool CutsDenseMatrices(const model::Block& block, int ranks) {
 
 }  // namespace
 
+int Candidate::redundant_experts() const {
+  if (setup.settings.redundant_experts > 0) return setup.settings.redundant_experts;
+  if (!can_dispatch() || !stage_spans_nodes() || split.ep > model().experts()) return 0;
+  return (split.ep - model().experts() % split.ep) % split.ep;
+}
+
 bool Candidate::has_dispatch_kernels() const {
   const hardware::Level& nearest = setup.system.levels.front();
   return nearest.scale_up() && nearest.link != hardware::Link::kPcie && gpu().vendor != hardware::Vendor::kHuawei &&

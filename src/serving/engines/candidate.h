@@ -31,7 +31,10 @@ struct Candidate {
   // Attention-DP groups with whole experts on each GPU, so that tokens could travel to their experts alone.
   bool can_dispatch() const { return split.attention_dp > 1 && split.expert_tp() == 1 && has_dispatch_kernels(); }
 
-  int expert_slots() const { return model().experts() + setup.settings.redundant_experts; }
+  // The user's number or, where there is none, the fewest that share the experts evenly among a wide stage's GPUs.
+  // Dispatch kernels and load balancers need that.
+  int redundant_experts() const;
+  int expert_slots() const { return model().experts() + redundant_experts(); }
   bool has_even_experts() const { return expert_slots() % split.ep == 0; }
   std::optional<model::Format> expert_format() const;
   bool has_weights_in(model::NumberFormat format) const;

@@ -30,11 +30,13 @@ bool RunsHighThroughput(const Candidate& c) {
 
 double MostLowLatencyTokens(const Candidate& c, int sharers) {
   const Bytes per_token = ExchangeBuffer(c.setup, {}, ExpertKernel::kDeepEpLowLatency, 1);
+  const double largest = std::max(1.0, std::floor(kLargestBuffer / per_token));
+  if (c.role == Role::kDecode) return largest;  // Its buffer is sized for its sequences, as far as the KV allows.
   const double usual = std::exp2(std::floor(std::log2(std::max(1.0, kUsualBuffer / per_token))));
   const EngineSettings& settings = c.setup.settings;
   const double decodes = settings.max_seqs.value_or(0) * (1.0 + c.speculation().draft_tokens);
   const double asked = std::ceil(std::max<double>(settings.chunk_tokens.value_or(0), decodes) / sharers);
-  return std::min(std::max(usual, asked), std::max(1.0, std::floor(kLargestBuffer / per_token)));
+  return std::min(std::max(usual, asked), largest);
 }
 
 Kernels InOneMode(const Candidate& c) {

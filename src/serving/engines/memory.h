@@ -17,8 +17,8 @@ struct MemoryRules {
   ShareCovers covers = ShareCovers::kEverything;
   double (*usual_share)(const hardware::Gpu& gpu, int replica_gpus, double chunk_tokens) = nullptr;
   int (*usual_chunk)(const hardware::Gpu& gpu) = nullptr;
-  int sampled_sequences = 0;  // That its trial pass samples for, unless told a cap.
-  int cached_states = 1;      // Recurrent states that a request counts as while prefixes are cached.
+  int (*usual_sequences)(const hardware::Gpu& gpu) = nullptr;  // That it sets aside room to sample for.
+  int cached_states = 1;  // Recurrent states that a request counts as while prefixes are cached.
 };
 
 }  // namespace podplan::serving

@@ -96,7 +96,7 @@ void AddExperts(const ServerSettings& server, Command& command) {
     command.AddIf(has_dense_ffn && (split.tp == 1 || server.CutsDenseFfn(split.stage_gpus())), "--moe-dense-tp-size 1");
   }
   command.AddSize("--ep-size", split.ep);
-  if (const int redundant = server.setup.settings.redundant_experts; redundant > 0) {
+  if (const int redundant = server.redundant_experts(); redundant > 0) {
     command.Add(fmt::format("--enable-eplb --ep-num-redundant-experts {}", redundant));
   }
   command.AddIf(server.on_amd() && server.has_weights_in(NumberFormat::kNvfp4), "--quantization quark_mxfp4");
@@ -188,11 +188,12 @@ int UsualChunk(const hardware::Gpu& gpu) {
   return gpu.memory < GiB(35) ? 2048 : gpu.memory < GiB(60) ? 4096 : gpu.memory < GiB(160) ? 8192 : 16384;
 }
 
-constexpr MemoryRules kMemory = {.covers = ShareCovers::kWeightsAndKv,
-                                 .usual_share = UsualShare,
-                                 .usual_chunk = UsualChunk,
-                                 .sampled_sequences = 512,
-                                 .cached_states = 5};
+constexpr MemoryRules kMemory = {
+    .covers = ShareCovers::kWeightsAndKv,
+    .usual_share = UsualShare,
+    .usual_chunk = UsualChunk,
+    .usual_sequences = [](const hardware::Gpu& gpu) { return gpu.memory < GiB(60) ? 256 : 512; },
+    .cached_states = 5};
 
 }  // namespace
 }  // namespace sglang

@@ -63,7 +63,7 @@ std::string ExpertsConfig(const ServerSettings& server) {
     config += Mapping("nvfp4_gemm_config", {"allowed_backends: [marlin]"});
     if (server.model().has_experts()) moe.emplace_back("backend: MARLIN");
   }
-  if (server.setup.settings.redundant_experts > 0) {
+  if (server.redundant_experts() > 0) {
     moe.push_back(fmt::format("load_balancer: {{num_slots: {}, layer_updates_per_iter: 1}}", server.expert_slots()));
   }
   return config + Mapping("moe_config", moe);
@@ -140,10 +140,11 @@ Command RouterCommand(const RouterSettings& router) {
   return command;
 }
 
-constexpr MemoryRules kMemory = {.covers = ShareCovers::kKv,
-                                 .usual_share = [](const hardware::Gpu&, int, double) { return 0.9; },
-                                 .usual_chunk = [](const hardware::Gpu&) { return 8192; },
-                                 .sampled_sequences = 512};
+constexpr MemoryRules kMemory = {
+    .covers = ShareCovers::kKv,
+    .usual_share = [](const hardware::Gpu&, int, double) { return 0.9; },
+    .usual_chunk = [](const hardware::Gpu&) { return 8192; },
+    .usual_sequences = [](const hardware::Gpu& gpu) { return gpu.memory < GiB(60) ? 256 : 512; }};
 
 }  // namespace
 }  // namespace trtllm

@@ -55,7 +55,7 @@ Kernels ChooseKernels(const Candidate& c) {
 
 void AddExperts(const ServerSettings& server, Command& command) {
   command.AddIf(server.split.ep > 1, "--enable-expert-parallel");
-  if (const int redundant = server.setup.settings.redundant_experts; redundant > 0) {
+  if (const int redundant = server.redundant_experts(); redundant > 0) {
     command.Add(fmt::format(R"(--enable-eplb --eplb-config '{{"num_redundant_experts":{}}}')", redundant));
   }
   const ExpertKernel kernel = server.kernels.decode;
@@ -158,12 +158,13 @@ Command RouterCommand(const RouterSettings& router) {
   return command;
 }
 
-constexpr MemoryRules kMemory = {
-    .covers = ShareCovers::kEverything,
-    .usual_share = [](const hardware::Gpu&, int, double) { return 0.92; },
-    .usual_chunk =
-        [](const hardware::Gpu& gpu) { return gpu.memory < GiB(70) || gpu.Before(hardware::kAda) ? 2048 : 8192; },
-    .sampled_sequences = 1024};
+// Small GPUs and the A100 get smaller batches.
+bool IsLarge(const hardware::Gpu& gpu) { return gpu.memory >= GiB(70) && !gpu.Before(hardware::kAda); }
+
+constexpr MemoryRules kMemory = {.covers = ShareCovers::kEverything,
+                                 .usual_share = [](const hardware::Gpu&, int, double) { return 0.92; },
+                                 .usual_chunk = [](const hardware::Gpu& gpu) { return IsLarge(gpu) ? 8192 : 2048; },
+                                 .usual_sequences = [](const hardware::Gpu& gpu) { return IsLarge(gpu) ? 1024 : 256; }};
 
 }  // namespace
 }  // namespace vllm
