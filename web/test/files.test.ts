@@ -178,6 +178,14 @@ test("each kind of file opens a view that reads it", () =>
     }
   }));
 
+test("logs that come with a topology open fleet", () =>
+  inView("scale", async (page) => {
+    const logs = [1, 2, 3, 4].map((i) => [`logs/${i}.log`, pairLog(`n${i}`, `n${(i % 4) + 1}`, i <= 2 ? 0.5 : 1)]);
+    const topology = "SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[3-4]\nSwitchName=top Switches=a,b\n";
+    await drop(page, { ...Object.fromEntries(logs), "topology.conf": topology });
+    assert.match(await answer(page, /fleet logs .*--topology topology\.conf/), /n2/);
+  }));
+
 test("a file that cannot be read says why, and blocks nothing", () =>
   inView("scale", async (page) => {
     await drop(page, { "config.json": '{"model_type": "llama", "hidden_size": 4096}' });

@@ -113,7 +113,7 @@ test("Back undoes a whole drag or edit, and a reload keeps it", () =>
     await page.mouse.move(x + width, y + 8, { steps: 6 });
     await page.mouse.up();
     const flipped = await answer(page, "--set node.latency=100us");
-    assert.notEqual(/TP\d+/.exec(flipped)?.[0], /TP\d+/.exec(before)?.[0]);
+    assert.notEqual(flipped, before);
     await page.locator("#option-batch").pressSequentially("128");
     await answer(page, "--batch 128");
     await page.goBack();

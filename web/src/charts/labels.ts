@@ -1,6 +1,6 @@
 // Labels for many names that are much alike, such as a cluster's hosts.
 
-const LONGEST = 16;
+const LONGEST = 20;
 
 function sharedLength(names: string[][]): number {
   const [first = []] = names;
@@ -17,7 +17,7 @@ export function shortened(names: string[]): string[] {
   return pieces.map((name) => {
     const own = name.slice(start, name.length - end).join("") || name.join("");
     // What is left may differ at either end.
-    const cut = own.length > LONGEST ? `${own.slice(0, 6)}…${own.slice(7 - LONGEST)}` : own;
+    const cut = own.length > LONGEST ? `${own.slice(0, 8)}…${own.slice(9 - LONGEST)}` : own;
     return (start > 0 ? "…" : "") + cut;
   });
 }
