@@ -87,7 +87,14 @@ Recognised ReadAsParts(const std::string& name, const io::Files& files) {
 }
 
 Recognised ReadAsJobMix(const std::string& name, const io::Files& files) {
-  return {.summary = "A mix of " + CountOf(io::ParseJobMix(files.Read(name, kLargestFile), name).size(), "job")};
+  const std::vector<io::MixedJob> jobs = io::ParseJobMix(files.Read(name, kLargestFile), name);
+  Recognised file{.summary = "A mix of " + CountOf(jobs.size(), "job")};
+  for (const io::MixedJob& job : jobs) {
+    for (const auto& [flag, value] : job.options) {
+      if (flag == "model") file.uses.push_back(io::Beside(name, value));
+    }
+  }
+  return file;
 }
 
 Recognised ReadAsPool(const std::string& name, const io::Files& files) {
@@ -204,8 +211,9 @@ Recognised Recognise(const std::string& name, RequestFiles& files) {
     try {
       Recognised file = reader.read(name, files);
       file.kind = reader.kind;
-      file.uses = files.TakeOpened();
-      std::erase(file.uses, name);
+      for (const std::string& opened : files.TakeOpened()) {
+        if (opened != name) file.uses.push_back(opened);
+      }
       return file;
     } catch (const InputError& error) {
       if (meant && !faulty) faulty = {.kind = reader.kind, .problem = error.what()};

@@ -186,6 +186,14 @@ test("logs that come with a topology open fleet", () =>
     assert.match(await answer(page, /fleet logs .*--topology topology\.conf/), /n2/);
   }));
 
+test("a mix of jobs brings the model that it names", () =>
+  inView("scale", async (page) => {
+    await drop(page, { "ours.json": config(8) });
+    await answer(page, "--model ours.json");
+    await drop(page, { "jobs.yaml": "format: 1\njobs:\n  - {model: ours.json, tpot: 30ms}\n" });
+    await answer(page, /cluster.*--jobs jobs\.yaml/);
+  }));
+
 test("a file that cannot be read says why, and blocks nothing", () =>
   inView("scale", async (page) => {
     await drop(page, { "config.json": '{"model_type": "llama", "hidden_size": 4096}' });

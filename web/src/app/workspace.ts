@@ -145,8 +145,9 @@ export class Workspace {
   }
 
   private contentsOf(entries: Entry[]): Files {
-    const used = entries.flatMap(({ uses }) => uses.flatMap((name) => this.get(name) ?? []));
-    return Object.fromEntries([...entries, ...used].map(({ name, content }) => [name, content]));
+    const needed = new Set(entries);
+    for (const { uses } of needed) for (const used of uses.flatMap((path) => this.at(path))) needed.add(used);
+    return Object.fromEntries([...needed].map(({ name, content }) => [name, content]));
   }
 
   /** A system may refer to any other system or fabric, also one that comes later, so those are read again too. */
