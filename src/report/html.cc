@@ -96,7 +96,8 @@ std::string Render(const Table& table) {
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
       const std::string cell = table.columns[i].cells[row].Shown();
       // On a phone a row becomes a card, where each cell needs its column's title.
-      html += fmt::format("<td{} data-title='{}'>{}</td>", cell.size() > 28 && classes[i].empty() ? " class='long'" : classes[i],
+      html += fmt::format("<td{} data-title='{}'>{}</td>",
+                          cell.size() > 28 && classes[i].empty() ? " class='long'" : classes[i],
                           Escape(table.columns[i].title), Escape(cell));
     }
     if (!table.bar.empty()) html += "<td class='bar'>" + Bar(table.bar, bars[row]) + "</td>";

@@ -9,6 +9,7 @@ const scales = (first: number, step: number, names: string): Scales =>
 
 const TIMES: Scales = [...scales(1e-9, 1000, "ns µs ms s")];
 const LONG_TIMES: Scales = [[60, "min"], [3600, "h"], [86400, "days"]];
+const MILLIONS = scales(1e6, 1000, "M B T");
 const BINARY = scales(1, 1024, "B KiB MiB GiB TiB");
 const DECIMAL = scales(1, 1000, "B kB MB GB TB PB");
 
@@ -30,7 +31,7 @@ export function format(value: number, unit: Unit): string {
   if (value === 0) return "0";
   switch (unit) {
     case "plain":
-      return formatNumber(value);
+      return Math.abs(value) < 1e6 ? formatNumber(value) : inUnits(value, MILLIONS);
     case "percent":
       return `${formatNumber(value * 100)}%`;
     case "seconds":

@@ -191,7 +191,7 @@ test("a mix of jobs brings the model that it names", () =>
     await drop(page, { "ours.json": config(8) });
     await answer(page, "--model ours.json");
     await drop(page, { "jobs.yaml": "format: 1\njobs:\n  - {model: ours.json, tpot: 30ms}\n" });
-    await answer(page, /cluster.*--jobs jobs\.yaml/);
+    await answer(page, /^podplan cluster(?!.*--model).*--jobs jobs\.yaml/);
   }));
 
 test("a file that cannot be read says why, and blocks nothing", () =>

@@ -46,7 +46,7 @@ test("every view and example opens on an answer that fits the screen, and so doe
   inView("list", async (page) => {
     for (const { name } of commands) {
       await go(page, name);
-      const steps = await page.locator("#toolbar > button:has(~ .spacer)").allInnerTexts();
+      const steps = await page.locator("#toolbar > button").allInnerTexts();
       for (const step of steps) {
         await press(page, step);
         await assertAnswered(page, `${name}: ${step}`);
@@ -87,6 +87,12 @@ test("a designed fabric goes into scale, serve and train in one step", () =>
       await page.goBack();
       await answer(page, "fabric design");
     }
+  }));
+
+test("a cluster's fabric is simulated with the system that won", () =>
+  inView("cluster", async (page) => {
+    await press(page, "Simulate it");
+    await answer(page, /simulate.*--system cluster\.yaml/);
   }));
 
 test("a plan on one server asks for no more GPUs than it has", () =>

@@ -54,9 +54,12 @@ export function presetMenus(id: string, option: Option, host: FieldHost, beside?
     const menu = element("select", rows.length > 0 ? { ariaLabel: "Compare with" } : { id });
     menu.onchange = () => {
       const what = FROM_DISK[menu.value];
-      if (!what) return send("chosen", beside ? [option, beside] : [option]);
-      show(last);
-      host.receive(choose(what), option.name);
+      if (what) {
+        show(last);
+        return host.receive(choose(what), option.name);
+      }
+      if (box) box.value = ""; // It was another system's.
+      send("chosen", beside ? [option, beside] : [option]);
     };
     const box = beside && element("input", { type: "text", oninput: () => send("ongoing", [beside]), onchange: () => send("finished", [beside]) });
     if (box && rows.length === 0) box.id = `option-${beside.name}`;

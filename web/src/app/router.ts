@@ -108,15 +108,21 @@ export class Router {
       const option = optionFor(command, file.kind ?? "");
       if (!option || name === from.command) return [];
       const follow = () => {
-        // A fabric goes with the system that it was made for, and a system without the fabric of an earlier one.
-        const system = from.options.system ?? [optionNamed(this.catalogue.command(from.command), "system")?.default ?? ""].filter(Boolean);
+        // A system goes without the fabric of an earlier one.
         const fabric = optionFor(command, "fabric")?.name;
-        let along: Options = file.kind === "system" && fabric ? { [fabric]: [] } : {};
-        if (file.kind === "fabric" && system.length > 0) along = { system: itemsOf(system).slice(0, 1), set: from.options.set ?? [] };
+        const along = file.kind === "fabric" ? this.systemOf(file, from) : file.kind === "system" && fabric ? { [fabric]: [] } : {};
         return { question: this.withValues(this.trail.resume(command), { ...along, [option.name]: [file.name] }), notes: [] };
       };
       return [{ label, menu: "", follow }];
     });
+  }
+
+  /** The system that a fabric was made for: the one that was saved with it, or else that of its question. */
+  private systemOf(fabric: Entry, from: Question): Options {
+    const saved = this.workspace.usable(["system"]).find(({ uses, maker }) => uses.includes(fabric.name) && maker?.command === from.command);
+    if (saved) return { system: [saved.name], set: [] };
+    const [system = optionNamed(this.catalogue.command(from.command), "system")?.default] = itemsOf(from.options.system);
+    return system ? { system: [system], set: from.options.set ?? [] } : {};
   }
 
   private carry(from: Question, step: NextStep): Question {

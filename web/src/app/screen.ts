@@ -94,8 +94,7 @@ export function showReport(html: string, prepare: (report: HTMLElement) => void,
   part("toolbar").replaceChildren(
     ...steps.filter((step) => !step.menu).map((step, i) => button(step, i === 0 ? "primary" : "")),
     ...menus.map((title) => menu(title, steps.filter((step) => step.menu === title))),
-    element("span", { className: "spacer" }),
-    ...downloads.map((one) => button(one)),
+    element("span", { className: "downloads" }, ...downloads.map((one) => button(one))),
   );
   const fresh = element("div", { innerHTML: html });
   fresh.querySelectorAll("details").forEach(keepFolded);
