@@ -10,6 +10,7 @@
 #include "plan/cluster/first_true.h"
 #include "plan/cluster/market.h"
 #include "plan/cluster/ownership.h"
+#include "plan/fabric/ranking.h"
 
 namespace podplan::plan {
 namespace {

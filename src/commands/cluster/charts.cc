@@ -13,7 +13,7 @@ LineChart::Point PointOf(const plan::Cluster& cluster) {
 }
 
 Chart FrontChart(const plan::ClusterQuestion& question, const plan::ClusterAnswer& answer) {
-  LineChart chart{.x = {"Cost"}, .y = {ThroughputTitle(question)}, .series = {{"Best for the money"}}};
+  LineChart chart{.x = {"Cost"}, .y = {ThroughputTitle(question)}, .series = {{"The front"}}};
   for (const plan::FrontPoint& point : answer.front) chart.series.front().points.push_back(PointOf(point.cluster));
   for (const plan::ClusterOption& option : answer.options) {
     chart.series.push_back({.name = option.purchase.machine.Name(), .points = {PointOf(option)}, .joined = false});

@@ -182,7 +182,7 @@ void AddClusterDetails(Document& document, const ClusterQuestion& question, cons
   if (answer.front.empty()) return;
   Table front;
   for (const plan::FrontPoint& point : answer.front) AddClusterRow(front, question, point.cluster, point.tie);
-  document.AddDetail(Heading{"The best for other budgets"});
+  document.AddDetail(Heading{"The front of cost against throughput"});
   document.AddDetail(std::move(front));
 }
 
@@ -240,6 +240,10 @@ Document ClusterView(const ClusterQuestion& question, const ClusterAnswer& answe
   for (const plan::ClusterFlip& flip : answer.flips) {
     const std::string flags = flip.flags.empty() ? "" : fmt::format(" ({})", flip.flags);
     lines.items.push_back(fmt::format("With {}, buy {}{}.", flip.change, Bought(flip.purchase), flags));
+  }
+  if (answer.flips.empty() && answer.options.size() > 1) {
+    lines.items.emplace_back(
+        "Within these limits, no lower price for the runner-up and no longer context was found to change the choice.");
   }
   for (const plan::MachineShortfall& shortfall : answer.shortfalls)
     lines.items.push_back(ShortfallLine(question, shortfall));

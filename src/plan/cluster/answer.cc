@@ -60,9 +60,9 @@ ClusterAnswer Answer(const ClusterQuestion& question) {
   std::tie(answer.most_gpus, answer.binds) = market.SearchOf(choice).Ceiling(choice.purchase, question.limits);
   // A job's sizes come in steps of up to a doubling, so only beyond that does it show that more GPUs would not help.
   if (question.HasOnlyNeeds() || answer.most_gpus >= 2 * choice.purchase.gpus) answer.binds = Limit::kWorkload;
-  done = 0.35;
+  done = 0.5;
   answer.front = FrontOf(question, market, options);
-  done = 0.75;
+  done = 0.7;
   answer.flips = FlipsOf(question, market, options, tick);
   done = 0.9;
   tick();

@@ -22,7 +22,7 @@ struct MachineShortfall {
   std::string reason;             // Where none would.
 };
 
-// The best cluster for some budget, if nothing cheaper is as fast.
+// An option, or one of the best two at another size, if none that is cheaper is as fast.
 struct FrontPoint {
   Cluster cluster;
   bool tie = false;  // With the choice.
@@ -32,7 +32,7 @@ struct FrontPoint {
 struct DomainStep {
   int domain = 0;
   double throughput = 0;
-  std::optional<double> gain;   // Over the step before.
+  std::optional<double> gain;   // Over the best smaller domain.
   std::optional<double> worth;  // For each GPU: what the same gain costs as more of the same cluster.
 };
 

@@ -3,13 +3,22 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/arithmetic.h"
+
 namespace podplan::plan {
 namespace {
 
-constexpr int kSplitsRanked = 8;
-
-// Beyond this, serving has so many replicas that its splits rank alike at every size up to the next power of two.
+// Up to this, a serving job's few replicas fill one size better than the next, so each size has its own ranking.
 constexpr int kLargestServingRankedAlone = 512;
+
+// Neighbouring sizes share the ranking of the next of these. Serving's splits rank alike at every large size.
+// Training's best grow with the GPUs, so its sizes take eight steps to a doubling.
+int SharedSize(const ModelJob& job, int gpus) {
+  const int octave = static_cast<int>(std::bit_ceil(static_cast<unsigned>(gpus)));
+  if (IsServing(job)) return gpus > kLargestServingRankedAlone ? octave : gpus;
+  const int step = std::max(1, octave / 16);
+  return CeilDiv(gpus, step) * step;
+}
 
 // All that a job on `gpus` can notice of the network.
 std::vector<double> NetworkKey(const hardware::System& system, int gpus) {
@@ -36,33 +45,30 @@ hardware::System WithPerfectNetwork(hardware::System system) {
   return system;
 }
 
-JobPlanner::JobPlanner(ModelJob job, const hardware::System& system)
-    : job_(std::move(job)), perfect_(WithPerfectNetwork(system)) {}
+JobPlanner::JobPlanner(const ModelJob& job, const hardware::System& system)
+    : job_(job), perfect_(WithPerfectNetwork(system)) {}
 
-JobPlanner::Known JobPlanner::FromRanking(const hardware::System& system, int gpus) {
-  const bool shared = IsServing(job_) && gpus > kLargestServingRankedAlone;
-  const int ranked_on = shared ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(gpus))) : gpus;
-  if (!rankings_.contains(ranked_on)) rankings_[ranked_on] = RankSplits(job_, perfect_, ranked_on, kSplitsRanked);
-  const Ranking& ranking = rankings_[ranked_on];
-  const double scale = 1.0 * gpus / ranked_on;
+const Ranking& JobPlanner::RankedOn(int gpus) {
+  Ranking& ranking = rankings_[gpus];
+  if (!ranking) ranking = RankSplits(job_, perfect_, gpus);
+  return ranking;
+}
 
-  Known known{ranking.best, scale * ranking.ceiling};
-  if (!ranking.best.works() || (!shared && NetworkKey(system, gpus) == NetworkKey(perfect_, gpus)))
-    return {ranking.best};
-  known.figures.score = -1;
-  for (const RankedSplit& split : ranking.splits) {
-    if (known.figures.score >= scale * split.score) break;
-    JobFigures figures = BestFigures(split.pinned, system, gpus);
-    if (figures.score > known.figures.score) known.figures = std::move(figures);
+// A shared ranking serves if it settles the perfect network, for training with room for a real one to be slower.
+const Ranking& JobPlanner::RankingFor(int gpus) {
+  const auto [known, added] = ranked_on_.try_emplace(gpus, std::min(SharedSize(job_, gpus), perfect_.MostGpus()));
+  if (added && known->second > gpus) {
+    const auto [figures, ceiling] = RankedOn(known->second)(perfect_, gpus);
+    if (!figures.works() || figures.score < ceiling * (IsServing(job_) ? 1 : 1.08)) known->second = gpus;
   }
-  return known;
+  return RankedOn(known->second);
 }
 
 JobFigures JobPlanner::Best(const hardware::System& system, int gpus, Effort effort) {
-  const auto [at, added] = known_.try_emplace(NetworkKey(system, gpus));
-  Known& known = at->second;
-  if (added) known = FromRanking(system, gpus);
-  if (known.figures.score >= known.ceiling) return known.figures;
+  const std::vector<double> key = NetworkKey(system, gpus);
+  if (!known_.contains(key)) known_[key] = RankingFor(gpus)(system, gpus);
+  Repriced& known = known_[key];
+  if (known.settled()) return known.figures;
   if (effort == Effort::kBound) return {{.score = known.ceiling}};
   known = {BestFigures(job_, system, gpus)};
   return known.figures;

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <map>
-#include <utility>
 #include <vector>
 
-#include "plan/fabric/model_job.h"
+#include "plan/fabric/ranking.h"
 
 namespace podplan::plan {
 
@@ -16,30 +15,26 @@ hardware::System WithPerfectNetwork(hardware::System system);
 // kBound spares the full search, and may give a score that is too high.
 enum class Effort { kBound, kExact };
 
-// It ranks the splits once on a perfect network. No split is faster on a real one, so it prices them there in that
-// order, until the best so far beats what the next could reach. Only if the list runs out does it search again.
+// It ranks the splits on a perfect network, and searches again on a real one only if the ranking does not settle it.
 class JobPlanner {
  public:
-  JobPlanner(ModelJob job, const hardware::System& system);
+  // `job` must outlive it.
+  JobPlanner(const ModelJob& job, const hardware::System& system);
 
   const ModelJob& job() const { return job_; }
-  const hardware::System& perfect() const { return perfect_; }
 
   // `system` differs from the planner's own only in its network.
   JobFigures Best(const hardware::System& system, int gpus, Effort effort);
 
  private:
-  struct Known {
-    JobFigures figures;
-    double ceiling = 0;  // On the score of the splits that have not been priced.
-  };
+  const Ranking& RankingFor(int gpus);
+  const Ranking& RankedOn(int gpus);
 
-  Known FromRanking(const hardware::System& system, int gpus);
-
-  ModelJob job_;
+  const ModelJob& job_;
   hardware::System perfect_;
-  std::map<int, Ranking> rankings_;  // By GPUs.
-  std::map<std::vector<double>, Known> known_;
+  std::map<int, Ranking> rankings_;  // By the GPUs ranked on.
+  std::map<int, int> ranked_on_;     // For each count of GPUs asked about.
+  std::map<std::vector<double>, Repriced> known_;
 };
 
 }  // namespace podplan::plan

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "base/format.h"
 #include "base/text.h"
@@ -13,7 +14,8 @@
 namespace podplan::plan {
 namespace {
 
-constexpr double kFrontBudgets[] = {0.25, 0.5, 1.5};  // Of the choice's cost.
+constexpr double kFrontSizes[] = {0.25, 0.5, 2};  // Of an option's own.
+constexpr std::size_t kOptionsResized = 2;
 constexpr int kLongerContext = 4;
 
 bool SameMachine(const Cluster& a, const Cluster& b) { return a.purchase.machine.Name() == b.purchase.machine.Name(); }
@@ -124,10 +126,16 @@ std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market,
   if (question.HasOnlyNeeds()) {  // More money could not then buy more, so the front is that of the jobs run flat out.
     for (Claim& claim : claims) claim.need.reset();
   }
-  for (const double share : kFrontBudgets) {
-    const Limits limits{share * choice.purchase.cost, question.limits.power, question.limits.gpus};
-    std::ranges::move(market.Best(limits, claims), std::back_inserter(points));
-  }
+  std::vector<std::vector<Cluster>> resized(std::min(options.size(), kOptionsResized));
+  tbb::parallel_for(std::size_t{0}, resized.size(), [&](std::size_t index) {
+    const Purchase& own = options[index].purchase;
+    for (const double share : kFrontSizes) {
+      const int gpus = std::min(question.limits.gpus, static_cast<int>(share * own.gpus));
+      if (auto cluster = market.SearchOf(options[index]).Resized(own, gpus, claims))
+        resized[index].push_back(*std::move(cluster));
+    }
+  });
+  for (std::vector<Cluster>& clusters : resized) std::ranges::move(clusters, std::back_inserter(points));
   const auto speed = [&](const Cluster& one) {
     return question.HasOnlyNeeds() ? one.yield.throughput : one.yield.score;
   };
@@ -179,9 +187,9 @@ std::vector<DomainStep> DomainStepsOf(const ClusterQuestion& question, const Clu
                                   .throughput
                             : 0;
   });
-  for (std::size_t index = 1; index < steps.size(); ++index) {
-    DomainStep& step = steps[index];
-    const double before = steps[index - 1].throughput;
+  double best_smaller = 0;
+  for (DomainStep& step : steps) {
+    const double before = std::exchange(best_smaller, std::max(best_smaller, step.throughput));
     if (before <= 0 || step.throughput <= 0) continue;
     step.gain = step.throughput / before - 1;
     const double price = chosen.cost / chosen.gpus / choice.yield.throughput;  // For each GPU, of a unit of throughput.

@@ -169,6 +169,17 @@ std::optional<Cluster> ClusterSearch::Best(const Limits& limits, const std::vect
       .value_or(*fastest);
 }
 
+std::optional<Cluster> ClusterSearch::Resized(const Purchase& purchase, int gpus, const std::vector<Claim>& claims) {
+  if (tick_) tick_();
+  const int size = MostSize({.gpus = gpus});
+  if (size < 0) return std::nullopt;
+  std::optional<Purchase> resized =
+      Build(question_, machine_, purchase.network.value_or(networks_.front()), sizes_[size]);
+  if (!resized) return std::nullopt;
+  Yield yield = mix_.On(CasesOf(*resized, question_.cases), resized->gpus, claims, Effort::kExact);
+  return yield.score > 0 ? std::optional(Cluster{*std::move(resized), std::move(yield)}) : std::nullopt;
+}
+
 std::string ClusterSearch::Obstacle(int gpus, const std::vector<Claim>& claims) {
   if (sizes_.empty()) return RackObstacle(machine_, question_.facility);
   const int most = std::max(0, MostSize({.gpus = gpus}));

@@ -44,6 +44,9 @@ class ClusterSearch {
   // is.
   std::optional<Cluster> Best(const Limits& limits, const std::vector<Claim>& claims);
 
+  // The network of `purchase` at the largest size of at most `gpus`, if the jobs run on it.
+  std::optional<Cluster> Resized(const Purchase& purchase, int gpus, const std::vector<Claim>& claims);
+
   // Why no cluster of up to `gpus` runs the jobs.
   std::string Obstacle(int gpus, const std::vector<Claim>& claims);
 

@@ -32,6 +32,7 @@ struct Yield {
 // The jobs of a question on one kind of node.
 class JobMix {
  public:
+  // `jobs` must outlive it.
   JobMix(const std::vector<ClusterJob>& jobs, const hardware::System& system);
 
   // The one case of a perfect network.

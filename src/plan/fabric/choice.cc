@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "plan/compare.h"
+#include "plan/fabric/ranking.h"
 
 namespace podplan::plan {
 namespace {

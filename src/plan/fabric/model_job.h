@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <variant>
-#include <vector>
 
 #include "plan/best_plan.h"
 #include "plan/fabric/cases.h"
@@ -29,25 +28,7 @@ struct JobFigures : PlanSummary {
   std::string failed_switch;
 };
 
-// The fastest plan that the planners find on at most `gpus`. Among plans that tie they may lead with a slower one that
-// has better evidence, but that would let a worse network, whose plans all have less, come out ahead.
-JobFigures BestFigures(const ModelJob& job, const hardware::System& system, int gpus);
-
-struct RankedSplit {
-  ModelJob pinned;  // To its sizes.
-  double score = 0;
-};
-
-struct Ranking {
-  JobFigures best;
-  std::vector<RankedSplit> splits;  // The fastest first.
-  double ceiling = 0;               // On the score of any other.
-};
-
-// The same search, with up to `count` splits.
-Ranking RankSplits(const ModelJob& job, const hardware::System& system, int gpus, int count);
-
-// BestFigures for one job, or a quicker way to the same.
+// One job's fastest plan on at most `gpus`.
 using Planner = std::function<JobFigures(const hardware::System& system, int gpus)>;
 
 // What a job that holds `gpus` gets on the worst site of a case. It loses its share of the GPUs that are stranded

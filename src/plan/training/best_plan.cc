@@ -92,6 +92,7 @@ TrainingOutcome Search(const TrainingQuestion& question, StepModel& model, int g
   }
   TrainingOutcome outcome = Ranked(kept, model.setting(), question.run, shapes);
   outcome.splits = search.priced();
+  outcome.kept = std::move(kept);
   return outcome;
 }
 

@@ -18,6 +18,7 @@ struct TrainingOutcome {
   std::optional<NoSplit> no_split;       // Set where `plans` is empty.
   std::optional<TrainingPlan> quickest;  // If that is not the choice, for its memory or for its evidence.
   double splits = 0;                     // That were priced.
+  std::vector<PricedSplit> kept;         // All that TrainingSearch::Quickest() gave, to price again on another network.
 };
 
 PlanSummary SummaryOf(const TrainingPlan& plan);
