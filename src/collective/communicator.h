@@ -27,10 +27,6 @@ class Communicator {
   // Every algorithm and protocol that the library could use at this size. Price() gives the fastest.
   std::vector<Cost> Choices(Op op, Bytes size) const;
 
-  // What the prices of `op` rest on, and the factors between which a measurement is likely to fall.
-  evidence::Basis basis(Op op = Op::kAllReduce) const;
-  evidence::Spread spread(Op op = Op::kAllReduce) const;
-
  private:
   struct State;
   std::shared_ptr<const State> state_;

@@ -57,8 +57,10 @@ Menu LibraryMenu(const Question& question, Comparison& comparison) {
     return {};
   }
   comparison.library = library;
-  comparison.basis = ranks.basis(op);
-  comparison.spread = ranks.spread(op);
+  const evidence::Confidence confidence =
+      Judge(question.constants, SituationOf(*question.system, question.group, library, op));
+  comparison.basis = confidence.basis;
+  comparison.spreads = SpreadsOf(confidence);
   return [=](Bytes size) { return LibraryCosts(ranks, op, names, size); };
 }
 

@@ -9,6 +9,7 @@
 #include "collective/execute.h"
 #include "collective/ideal.h"
 #include "collective/library.h"
+#include "collective/situation.h"
 #include "evidence/basis.h"
 #include "evidence/constants.h"
 
@@ -33,7 +34,7 @@ struct Priced {
 
 struct Comparison {
   evidence::Basis basis = evidence::Basis::kIdeal;
-  evidence::Spread spread;
+  Spreads spreads;
   std::optional<Library> library;    // Empty for the ideal model.
   std::vector<Priced> rows;          // For each size, each algorithm that was named, or else the best.
   std::vector<Priced> alternatives;  // The others, where none was named.

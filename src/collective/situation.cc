@@ -35,4 +35,10 @@ evidence::Situation SituationOf(const hardware::System& system, Group group, Lib
   return situation;
 }
 
+std::string FigureAt(Bytes size) { return size > kLargeMessage ? "large_time_s" : "time_s"; }
+
+Spreads SpreadsOf(const evidence::Confidence& confidence) {
+  return {confidence.Of(FigureAt(kLargeMessage)), confidence.Of(FigureAt(2 * kLargeMessage))};
+}
+
 }  // namespace podplan::collective

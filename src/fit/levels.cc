@@ -22,7 +22,7 @@ constexpr double kRowWeight = 0.15;
 // one than it has. Explaining such rows would slow down the algorithms that did not run, and larger jobs do run those.
 // So rows this much slower than the fit get only a part of their weight.
 constexpr double kSlowRow = 1.15;
-constexpr double kSlowRowShare = 0.25;
+constexpr double kSlowRowShare = 0.5;
 constexpr int kDiscountPasses = 2;
 // A network that starts too fast hides behind the scale-up links, where no small step finds it.
 constexpr std::array kNetworkStarts = {1.0, 0.3, 0.1};

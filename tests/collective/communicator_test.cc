@@ -8,6 +8,8 @@
 
 #include "collective/ideal.h"
 #include "collective/method.h"
+#include "collective/situation.h"
+#include "evidence/confidence.h"
 #include "io/data.h"
 #include "io/system/system_file.h"
 
@@ -23,6 +25,11 @@ hardware::System Preset(const std::string& name, const std::vector<std::string>&
 
 Communicator On(const hardware::System& system, Group group, Library library = Library::kNccl) {
   return {system, group, library, &io::Calibration("collective")};
+}
+
+evidence::Confidence Judged(const hardware::System& system, int ranks, Op op = Op::kAllReduce,
+                            Library library = Library::kNccl) {
+  return Judge(&io::Calibration("collective"), SituationOf(system, {ranks}, library, op));
 }
 
 double Micros(Seconds time) { return time / Microseconds(1); }
@@ -76,7 +83,6 @@ TEST(Communicator, WithNeutralConstantsARingInANodeIsTheIdealOne) {
   const Communicator ideal(Preset("hgx-h100"), {8}, Library::kNccl, nullptr);
   EXPECT_NEAR(Micros(NeutralCost({8}, Op::kAllReduce, "ring", "LL", KiB(10)).time()),
               Micros(ideal.Price(Op::kAllReduce, KiB(10)).time()), 1e-9);
-  EXPECT_EQ(ideal.basis(), Basis::kIdeal);
 }
 
 TEST(Communicator, RingsAcrossNodesPayEachHopOnceAndShareTheNics) {
@@ -127,7 +133,7 @@ TEST(Communicator, EnginesUseTheirOwnAllReduceWithinItsLimits) {
   EXPECT_EQ(Algorithms(On(Preset("pcie-l40s"), {4}, Library::kVllm)), Names({"ring"}));
   const hardware::System rack = Preset("gb200-nvl72");
   EXPECT_EQ(On(rack, {8}, Library::kTrtllm).Price(Op::kAllReduce, KiB(16)).algorithm, "one_shot");
-  EXPECT_EQ(On(rack, {8}, Library::kTrtllm).basis(Op::kAllReduce), evidence::Basis::kExtrapolated);
+  EXPECT_EQ(Judged(rack, 8, Op::kAllReduce, Library::kTrtllm).basis, evidence::Basis::kExtrapolated);
   EXPECT_EQ(Algorithms(On(rack, {8}, Library::kVllm)), Algorithms(On(rack, {8})));
   EXPECT_LT(On(a100, {8}, Library::kVllm).Price(Op::kAllReduce, KiB(16)).time() * 2,
             On(a100, {8}).Price(Op::kAllReduce, KiB(16)).time());
@@ -165,14 +171,14 @@ TEST(Communicator, TrafficAcrossTheSpineStillPassesTheLeaf) {
 
 TEST(Communicator, IsCalibratedOnlyWhereSomethingLikeItWasMeasured) {
   const hardware::System h100 = Preset("hgx-h100");
-  EXPECT_EQ(On(h100, {32}).basis(), Basis::kCalibrated);
-  EXPECT_EQ(On(h100, {128}).basis(), Basis::kExtrapolated);
-  EXPECT_EQ(On(h100, {8}, Library::kSglang).basis(Op::kAllToAll), Basis::kExtrapolated);
-  EXPECT_EQ(On(Preset("aws-p5"), {16}).basis(Op::kAllReduce), Basis::kCalibrated);
-  EXPECT_EQ(On(Preset("aws-p5"), {16}).basis(Op::kAllGather), Basis::kExtrapolated);
-  EXPECT_EQ(On(Preset("cloudmatrix384"), {8}).basis(), Basis::kExtrapolated);
-  EXPECT_GT(On(h100, {128}).spread().high, On(h100, {32}).spread().high);
-  EXPECT_LT(On(h100, {128}).spread().low, On(h100, {32}).spread().low);
+  EXPECT_EQ(Judged(h100, 32).basis, Basis::kCalibrated);
+  EXPECT_EQ(Judged(h100, 128).basis, Basis::kExtrapolated);
+  EXPECT_EQ(Judged(h100, 8, Op::kAllToAll, Library::kSglang).basis, Basis::kExtrapolated);
+  EXPECT_EQ(Judged(Preset("aws-p5"), 16, Op::kAllReduce).basis, Basis::kCalibrated);
+  EXPECT_EQ(Judged(Preset("aws-p5"), 16, Op::kAllGather).basis, Basis::kExtrapolated);
+  EXPECT_EQ(Judged(Preset("cloudmatrix384"), 8).basis, Basis::kExtrapolated);
+  EXPECT_GT(Judged(h100, 128).Of("time_s").high, Judged(h100, 32).Of("time_s").high);
+  EXPECT_LT(Judged(h100, 128).Of("time_s").low, Judged(h100, 32).Of("time_s").low);
 }
 
 void ExpectSaneTimes(const hardware::System& system, Group group) {

@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "collective/communicator.h"
+#include "collective/situation.h"
 #include "diagnose/nccl/samples.h"
+#include "evidence/confidence.h"
 #include "fit/levels.h"
 #include "io/calibration.h"
 #include "io/data.h"
@@ -22,6 +24,10 @@ const hardware::System& OnSite() {
 
 collective::Communicator Ranks(const hardware::System& system, int ranks) {
   return {system, {ranks}, collective::Library::kNccl, &io::Calibration("collective")};
+}
+
+evidence::Basis BasisOn(const hardware::System& system, int ranks, Op op) {
+  return Judge(&io::Calibration("collective"), SituationOf(system, {ranks}, collective::Library::kNccl, op)).basis;
 }
 
 diagnose::Run RunOnSite(Op op, int nodes, Bytes first = Bytes(64), Bytes last = GiB(4)) {
@@ -74,9 +80,9 @@ TEST(Calibrate, RecoversANetworkDespiteSlowRowsAndPredictsALargerJob) {
                     Ranks(OnSite(), 1024).Price(Op::kAllReduce, size).time(),
                 1, 0.1);
   }
-  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllReduce), evidence::Basis::kCalibrated);
-  EXPECT_EQ(Ranks(fit.system, 32).basis(Op::kAllToAll), evidence::Basis::kExtrapolated);
-  EXPECT_EQ(Ranks(fit.system, 40).basis(Op::kAllReduce), evidence::Basis::kExtrapolated);
+  EXPECT_EQ(BasisOn(fit.system, 32, Op::kAllReduce), evidence::Basis::kCalibrated);
+  EXPECT_EQ(BasisOn(fit.system, 32, Op::kAllToAll), evidence::Basis::kExtrapolated);
+  EXPECT_EQ(BasisOn(fit.system, 40, Op::kAllReduce), evidence::Basis::kExtrapolated);
 }
 
 TEST(Calibrate, LeavesAloneWhatTheRunsDoNotShow) {

@@ -8,20 +8,20 @@ tables:
   - name: curves in a node
     file: measured/collectives.csv
     reader: curves
-    weights: {time_s: 0.2}
+    weights: {time_s: 0.2, large_time_s: 0.2}
   - name: logs in a node
     own_file: collective_logs.csv
     reader: logs
     only: {fitted: yes, per_node: 0, ranks: [2, 4, 8]}
-    weights: {time_s: 0.2}
+    weights: {time_s: 0.2, large_time_s: 0.2}
   - name: logs across nodes
     own_file: collective_logs.csv
     reader: logs
     only: {fitted: yes}
     except: {per_node: 0, ranks: [2, 4, 8]}
-    weights: {time_s: 0.3}
+    weights: {time_s: 0.3, large_time_s: 0.3}
   - name: logs not fitted
     own_file: collective_logs.csv
     reader: logs
     only: {fitted: no}
-    weights: {time_s: 0}
+    weights: {time_s: 0, large_time_s: 0}

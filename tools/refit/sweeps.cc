@@ -31,7 +31,7 @@ fit::MeasuredRun RunOfSweep(const io::TableRow& row, const hardware::System& sys
   run.labels["library"] = collective::kLibraries[library];
   for (const auto& [size, time] : sweep.rows) {
     const char* part = size <= KiB(64) ? "size 1: to 64 KiB" : size <= MiB(32) ? "size 2: to 32 MiB" : "size 3: larger";
-    run.figures.push_back({.name = "time_s", .measured = time.value(), .part = part});
+    run.figures.push_back({.name = collective::FigureAt(size), .measured = time.value(), .part = part});
   }
   run.predict = [=](const evidence::Constants& constants) {
     return sweep.TimesOn({system, sweep.group, library, &constants});

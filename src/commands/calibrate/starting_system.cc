@@ -21,6 +21,9 @@ constexpr Bytes kShowsBandwidth = MiB(32);
 // Two more switches on the path: 3.7 us against 2.8 on InfiniBand, in table 5 of the DeepSeek-V3 hardware paper.
 constexpr double kAcrossLeaves = 1.3;
 
+// A leaf holds from 4 nodes, on all their NICs, to 32 on one rail, and a scheduler seldom packs a job under the fewest.
+constexpr int kMostOnUnknownLeaf = 16;
+
 // The best busbw at the end of a long sweep inside a node, on `least` to `most` ranks.
 std::optional<Bandwidth> Plateau(const std::vector<diagnose::Run>& runs, int least, int most) {
   std::optional<Bandwidth> fastest;
@@ -54,7 +57,7 @@ hardware::System StartingSystem(const std::vector<diagnose::Run>& runs, const st
   const bool lone = !system.levels.front().scale_up();
   hardware::Level inside = lone ? hardware::Level{.gpus = 1} : system.levels.front();
   hardware::Level leaf = system.levels[lone ? 0 : 1];
-  const int domains_on_leaf = *leaf.gpus / *inside.gpus;
+  const int domains_on_leaf = std::min(kMostOnUnknownLeaf, *leaf.gpus / *inside.gpus);
   if (!preset) {
     system.gpu_spec.reset();
     system.host.reset();

@@ -43,8 +43,8 @@ std::vector<Entry> CostEntries(const Question& question, const Comparison& compa
           {"Start-up", "startup_s", cost.startup},
           {"Transfer", "transfer_s", cost.transfer},
           {"Time", "time_s", cost.time()},
-          {"From", "time_low_s", cost.time() * comparison.spread.low},
-          {"To", "time_high_s", cost.time() * comparison.spread.high},
+          {"From", "time_low_s", cost.time() * comparison.spreads.At(size).low},
+          {"To", "time_high_s", cost.time() * comparison.spreads.At(size).high},
           {"busbw", "busbw_bytes_per_s", Busbw(question, size, cost.time())},
           {"Dominant", "dominant", Dominant(cost)}};
 }
@@ -56,10 +56,10 @@ std::string CollectiveHeadline(const Question& question, const Comparison& compa
     return std::pair(row.size != question.sizes[0], row.cost.time());
   });
   const std::string protocol = cost.protocol.empty() ? "" : fmt::format(" with {}", cost.protocol);
-  const std::string range = comparison.library
-                                ? fmt::format(", likely {} to {}", Format(cost.time() * comparison.spread.low),
-                                              Format(cost.time() * comparison.spread.high))
-                                : "";
+  const std::string range =
+      comparison.library ? fmt::format(", likely {} to {}", Format(cost.time() * comparison.spreads.At(size).low),
+                                       Format(cost.time() * comparison.spreads.At(size).high))
+                         : "";
   return fmt::format("{} of {} on {} takes {} by {}{} ({}{}); {} dominates, at {}.", collective::kOps[question.op],
                      Format(size), Counted(question.group.ranks, "rank"), Format(cost.time()), cost.algorithm, protocol,
                      evidence::kBases[comparison.basis], range, cost.startup >= cost.transfer ? "start-up" : "transfer",
@@ -93,8 +93,8 @@ LineChart CostChart(const Question& question, const Comparison& comparison, cons
     auto series = std::ranges::find(chart.series, name, &LineChart::Series::name);
     if (series == chart.series.end()) series = chart.series.insert(series, {name});
     series->points.push_back({size.value(), height(size, cost.time()), algorithm});
-    const auto [low, high] = std::minmax(
-        {height(size, cost.time() * comparison.spread.low), height(size, cost.time() * comparison.spread.high)});
+    const auto [low, high] = std::minmax({height(size, cost.time() * comparison.spreads.At(size).low),
+                                          height(size, cost.time() * comparison.spreads.At(size).high)});
     band.x.push_back(size.value());
     band.low.push_back(low);
     band.high.push_back(high);
@@ -145,7 +145,7 @@ std::vector<std::string> CollectiveAssumptions(const Question& question, const C
       comparison.library == collective::Library::kNccl ? "NCCL" : collective::kLibraries[*comparison.library],
       question.system->name));
   assumptions.emplace_back(
-      "From and To are the 10th and 90th percentiles for public measurements left out of the fit.");
+      "From and To hold 80% of public measurements, each predicted with its whole system left out of the fit.");
   if (comparison.basis == evidence::Basis::kExtrapolated) {
     assumptions.emplace_back(
         "Extrapolated: no such job on such hardware was measured. `podplan calibrate` fits your own logs.");

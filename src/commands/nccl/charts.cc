@@ -29,7 +29,7 @@ LineChart BySize(const diagnose::Judged& judged, const Axis& axis,
     const auto time = comparison ? comparison->expectation.time(size) : std::nullopt;
     if (!time) continue;
     expected.points.push_back({point.x, height(size, *time)});
-    const evidence::Spread& spread = comparison->expectation.spread;
+    const evidence::Spread& spread = comparison->expectation.spreads.At(size);
     const auto [low, high] = std::minmax({height(size, *time * spread.low), height(size, *time * spread.high)});
     band.x.push_back(point.x);
     band.low.push_back(low);

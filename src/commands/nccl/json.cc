@@ -51,8 +51,8 @@ Value ComparisonJson(const diagnose::Run& run, const diagnose::Comparison& compa
       {{"name", expectation.name},
        {"collective", TextOrNull(expectation.test)},
        {"basis", evidence::kBases[expectation.basis]},
-       {"range_low", expectation.spread.low},
-       {"range_high", expectation.spread.high},
+       {"range_low", expectation.spreads.At(comparison.top.to).low},
+       {"range_high", expectation.spreads.At(comparison.top.to).high},
        {"speed", 1 / comparison.top.slowdown()},
        {"least_healthy_speed", 1 / comparison.margin},
        {"ranges", Value::Array(comparison.ranges, [&](const auto& range) { return RangeJson(run, range); })}});

@@ -32,6 +32,8 @@ constexpr Margins kAgainstRuns{1.12, 1.5, 1.5, 2};
 constexpr Margins kAgainstModel{1.25, 2, 3, 20};
 // Where no measurement backs the model, a run between the usual margin and this one gets no verdict.
 constexpr double kExtrapolatedPlateau = 1.6;
+// No healthy public log is this much slower than its calibrated preset.
+constexpr double kWorthANote = 1.18;
 // A run counts as a ring if its time is within this factor of a ring's.
 constexpr double kRingLike = 1.12;
 
@@ -140,7 +142,7 @@ std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) 
     finding.verdict = Verdict::kUnknown;
     finding.summary = fmt::format("busbw is {}. That suggests a fault, but no measurement backs the model here.", gap);
     ExplainShortfall(run, comparison, finding);
-  } else if (lagging && top.slowdown() > expectation.spread.high) {
+  } else if (lagging && top.slowdown() > std::min(expectation.spreads.large.high, kWorthANote)) {
     finding.code = "below_expected";
     finding.summary = fmt::format("busbw is {}. Healthy systems differ by that much, but so would a mild fault.", gap);
     ExplainLag(run, comparison, RingLike(comparison), finding);

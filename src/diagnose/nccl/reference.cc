@@ -78,7 +78,7 @@ std::optional<Expectation> Reference::FromBaseline(const Run& run, const std::st
   }
   return Expectation{.name = baseline.file,
                      .test = test,
-                     .spread = kRepeatSpread,
+                     .spreads = {kRepeatSpread, kRepeatSpread},
                      .time = time,
                      .accepted = baseline.accepted,
                      .baseline = &baseline.first};
@@ -117,8 +117,10 @@ Reference::Match Reference::FromSystem(const Run& run) const {
       return (rings.empty() ? communicator.Price(op, size) : std::ranges::min(rings, {}, &collective::Cost::time))
           .time();
     };
-    match.expectations.push_back({system.name, std::string(collective::kOps[op]), communicator.basis(op),
-                                  communicator.spread(op), time, &system, ring_time});
+    const evidence::Confidence confidence =
+        Judge(constants_, SituationOf(system, group, collective::Library::kNccl, op));
+    match.expectations.push_back({system.name, std::string(collective::kOps[op]), confidence.basis,
+                                  collective::SpreadsOf(confidence), time, &system, ring_time});
     if (run.OnlyRings()) {
       match.expectations.back().name += " with NCCL_ALGO=Ring";
       match.expectations.back().time = ring_time;

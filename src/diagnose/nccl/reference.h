@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "collective/communicator.h"
+#include "collective/situation.h"
 #include "diagnose/nccl/run.h"
 #include "evidence/basis.h"
 #include "evidence/constants.h"
@@ -21,7 +22,7 @@ struct Expectation {
   std::string name;  // "hgx-h100", or the baseline's file.
   std::string test;
   evidence::Basis basis = evidence::Basis::kMeasured;
-  evidence::Spread spread;
+  collective::Spreads spreads;
   std::function<std::optional<Seconds>(Bytes)> time;  // Empty where a baseline has no rows.
   const hardware::System* system = nullptr;           // Null for a baseline.
   std::function<Seconds(Bytes)> ring_time;            // Of a system, if NCCL could run only rings; otherwise `time`.
