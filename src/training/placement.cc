@@ -64,7 +64,7 @@ hardware::System InSegments(hardware::System system, int segment) {
   std::vector<hardware::Level> levels;
   for (hardware::Level level : system.levels) {
     if (!level.scale_up()) {
-      if (level.gpus) level.gpus = std::max(2, *level.gpus / domain) * in_domain;
+      if (level.gpus) level.gpus = std::max(2, CeilDiv(*level.gpus, domain)) * in_domain;
     } else if (level.gpus.value_or(domain) >= segment) {
       if (!levels.empty() && levels.back().gpus == segment) continue;
       level.gpus = segment;

@@ -10,8 +10,8 @@ std::vector<Claim> ClusterQuestion::Claims() const {
   return claims;
 }
 
-bool ClusterQuestion::HasOnlyNeeds() const {
-  return std::ranges::all_of(jobs, [](const ClusterJob& job) { return job.claim.need.has_value(); });
+bool AllHaveNeeds(std::span<const Claim> claims) {
+  return std::ranges::all_of(claims, [](const Claim& claim) { return claim.need.has_value(); });
 }
 
 }  // namespace podplan::plan

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Claim {
   // Jobs with no need share the other nodes in proportion to this.
   double weight = 1;
 };
+
+bool AllHaveNeeds(std::span<const Claim> claims);
 
 struct ClusterJob {
   std::string name;
@@ -72,7 +75,7 @@ struct ClusterQuestion {
   std::function<void(double done)> progress;
 
   std::vector<Claim> Claims() const;
-  bool HasOnlyNeeds() const;
+  bool HasOnlyNeeds() const { return AllHaveNeeds(Claims()); }
 };
 
 inline constexpr int kDomainSteps[] = {8, 16, 32, 72, 384};

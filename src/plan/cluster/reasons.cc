@@ -136,9 +136,7 @@ std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market,
     }
   });
   for (std::vector<Cluster>& clusters : resized) std::ranges::move(clusters, std::back_inserter(points));
-  const auto speed = [&](const Cluster& one) {
-    return question.HasOnlyNeeds() ? one.yield.throughput : one.yield.score;
-  };
+  const auto speed = [](const Cluster& one) { return one.yield.throughput; };
   std::ranges::stable_sort(points, {}, [&](const Cluster& one) { return std::pair(one.purchase.cost, -speed(one)); });
   const evidence::Spread spread = choice.yield.AsContender().spread;
   std::vector<FrontPoint> front;
@@ -189,6 +187,9 @@ std::vector<DomainStep> DomainStepsOf(const ClusterQuestion& question, const Clu
   });
   double best_smaller = 0;
   for (DomainStep& step : steps) {
+    for (const DomainStep& smaller : steps) {  // A domain can always be run as equal smaller ones.
+      if (step.domain % smaller.domain == 0) step.throughput = std::max(step.throughput, smaller.throughput);
+    }
     const double before = std::exchange(best_smaller, std::max(best_smaller, step.throughput));
     if (before <= 0 || step.throughput <= 0) continue;
     step.gain = step.throughput / before - 1;

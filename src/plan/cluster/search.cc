@@ -161,8 +161,7 @@ std::optional<Cluster> ClusterSearch::Cheapest(const Limits& limits, const std::
 }
 
 std::optional<Cluster> ClusterSearch::Best(const Limits& limits, const std::vector<Claim>& claims) {
-  const auto has_need = [](const Claim& claim) { return claim.need.has_value(); };
-  if (std::ranges::all_of(claims, has_need)) return Cheapest(limits, claims, 0);
+  if (AllHaveNeeds(claims)) return Cheapest(limits, claims, 0);
   const std::optional<Cluster> fastest = Fastest(limits, claims);
   if (!fastest) return std::nullopt;
   return Cheapest(limits, claims, fastest->yield.score / (1 + question_.most_slowdown), fastest->purchase.gpus)

@@ -72,25 +72,20 @@ std::optional<int> JobMix::FewestNodes(std::size_t job, std::span<const FabricCa
 }
 
 Yield JobMix::Total(std::vector<JobYield> jobs, std::span<const Claim> claims) const {
-  struct Mean {
-    double logs = 0;
-    double weights = 0;
-
-    void Add(double value, double weight) {
-      logs += weight * std::log(value);
-      weights += weight;
-    }
-    double Geometric() const { return weights > 0 ? std::exp(logs / weights) : 1; }
-  } all, without_need;
+  const bool only_needs = AllHaveNeeds(claims);
+  double logs = 0;
+  double weights = 0;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     const JobFigures& worst = jobs[job].worst();
     if (worst.score <= 0) {
       return {fmt::format("{} has no plan on {}: {}", names_[job], Counted(jobs[job].gpus, "GPU"), worst.obstacle)};
     }
-    all.Add(worst.score, claims[job].weight);
-    if (!claims[job].need) without_need.Add(worst.score, claims[job].weight);
+    if (claims[job].need && !only_needs) continue;
+    logs += claims[job].weight * std::log(worst.score);
+    weights += claims[job].weight;
   }
-  return {.jobs = std::move(jobs), .throughput = all.Geometric(), .score = without_need.Geometric()};
+  const double throughput = std::exp(logs / weights);
+  return {.jobs = std::move(jobs), .throughput = throughput, .score = only_needs ? 1 : throughput};
 }
 
 Yield JobMix::On(std::span<const FabricCase> cases, int gpus, std::span<const Claim> claims, Effort effort) {
