@@ -71,7 +71,8 @@ TEST_F(ClusterCommand, FindsTheCheapestThatFinishesInTime) {
 }
 
 TEST_F(ClusterCommand, PricesDomainsThatItsGpusDoNotFill) {
-  const Value steps = podplan_.Json("cluster --system hgx-b200 --gpus 136 --model Qwen3-32B --global-batch 1024")["domains"];
+  const Value steps =
+      podplan_.Json("cluster --system hgx-b200 --gpus 136 --model Qwen3-32B --global-batch 1024")["domains"];
   ASSERT_EQ(steps.items().size(), 5);
   for (const Value& step : steps.items()) EXPECT_GT(step["tokens_per_s"].number(), 0);
   EXPECT_GE(steps[2]["tokens_per_s"].number(), steps[1]["tokens_per_s"].number());

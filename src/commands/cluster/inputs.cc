@@ -10,6 +10,7 @@
 #include "commands/fabric/inputs.h"
 #include "commands/fabric/job_inputs.h"
 #include "commands/inputs.h"
+#include "commands/serve/job.h"
 #include "fabric/for_system.h"
 #include "io/fabric/job_mix_file.h"
 #include "io/fabric/parts_file.h"
@@ -156,7 +157,7 @@ void LimitSearch(const plan::ClusterQuestion& question, const Context& context) 
 }
 
 std::vector<Option> SearchOptions() {
-  return Grouped(
+  return InGroup(
       "Search",
       {{.name = "domain",
         .type = Type::kInteger,
@@ -196,7 +197,7 @@ std::vector<Option> SearchOptions() {
 }
 
 std::vector<Option> FacilityOptions() {
-  return Grouped(
+  return InGroup(
       "Facility and ownership",
       {{.name = "pue",
         .type = Type::kNumber,

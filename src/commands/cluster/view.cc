@@ -52,17 +52,19 @@ std::string WhatBinds(const ClusterQuestion& question, const ClusterAnswer& answ
 }
 
 std::string WhatItDoes(const ClusterQuestion& question, const ClusterOption& choice) {
-  if (question.jobs.size() > 1) return fmt::format(" The speeds are {}.", evidence::kBases[choice.yield.AsContender().basis]);
+  if (question.jobs.size() > 1)
+    return fmt::format(" The speeds are {}.", evidence::kBases[choice.yield.AsContender().basis]);
   const plan::JobFigures& worst = choice.yield.jobs[0].worst();
   const std::string& model = ModelOf(question.jobs[0].job).name;
   const std::string_view basis = evidence::kBases[worst.basis];
   if (const std::optional<Seconds> run = choice.ownership.jobs[0].run_time) {
     const std::optional<double> need = question.jobs[0].claim.need;
     const std::optional<Seconds> deadline = need ? std::optional(*run * worst.score / *need) : std::nullopt;
-    return fmt::format(" It trains {} in {}{}; this is {}.", model, ShowRange(*run, worst.spread), AgainstTarget(*run, worst.spread, deadline), basis);
+    return fmt::format(" It trains {} in {}{}; this is {}.", model, ShowRange(*run, worst.spread),
+                       AgainstTarget(*run, worst.spread, deadline), basis);
   }
-  return fmt::format(" It {} {} at {} tokens a second; this is {}.", IsServing(question.jobs[0].job) ? "serves" : "trains",
-                     model, FormatNumber(worst.score), basis);
+  return fmt::format(" It {} {} at {} tokens a second; this is {}.",
+                     IsServing(question.jobs[0].job) ? "serves" : "trains", model, FormatNumber(worst.score), basis);
 }
 
 std::string ClusterHeadline(const ClusterQuestion& question, const ClusterAnswer& answer) {
@@ -195,7 +197,10 @@ std::vector<std::string> ClusterAssumptions(const ClusterQuestion& question, con
                                                           "scattered, and without the switch that it misses most.",
                                     "Power is the most that the parts can draw. Storage, management and front-end "
                                     "networks, space and staff are left out."};
-  if (question.jobs.size() > 1) notes.emplace_back("Mean tokens/s is the weighted geometric mean over the jobs, leaving out any with a need while others have none.");
+  if (question.jobs.size() > 1)
+    notes.emplace_back(
+        "Mean tokens/s is the weighted geometric mean over the jobs, leaving out any with a need while others have "
+        "none.");
   for (const plan::ClusterJob& job : question.jobs) {
     const auto* serving = std::get_if<plan::ServingQuestion>(&job.job);
     if (serving != nullptr && serving->aim.tpot_assumed) {

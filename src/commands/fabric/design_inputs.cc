@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands/fabric/inputs.h"
 #include "commands/inputs.h"
+#include "commands/serve/job.h"
 #include "fabric/for_system.h"
 #include "io/fabric/parts_file.h"
 #include "io/system/gpu_file.h"
@@ -115,13 +116,6 @@ std::vector<Option> Concatenated(const std::vector<std::vector<Option>>& lists) 
   return all;
 }
 
-std::vector<Option> Grouped(const std::string& group, std::vector<Option> options) {
-  for (Option& option : options) {
-    if (option.group.empty()) option.group = group;
-  }
-  return options;
-}
-
 hardware::System LoadBareSystem(const Args& args, const Context& context) {
   return io::LoadSystem(args.Get<std::string>("system"), args.List<std::string>("set"), context.files);
 }
@@ -144,7 +138,7 @@ std::vector<Option> DesignOptions(bool several) {
   const auto whole = [](const char* name, const char* help, double least, double most, const char* fallback = "") {
     return Option{name, Type::kInteger, help, fallback, least, most};
   };
-  return Grouped(
+  return InGroup(
       "Design",
       {{.name = "topology",
         .type = Type::kChoice,

@@ -20,9 +20,6 @@ Command FabricCompareCommand();
 
 std::vector<Option> Concatenated(const std::vector<std::vector<Option>>& lists);
 
-// Those that have no group yet get this one.
-std::vector<Option> Grouped(const std::string& group, std::vector<Option> options);
-
 // --system, with a default, and --set.
 std::vector<Option> FabricSystemOptions();
 

@@ -12,18 +12,21 @@ namespace podplan::commands {
 namespace {
 
 std::vector<Option> ServingJobOptions(bool with_needs) {
-  return Grouped("Serving", Concatenated({ServingOptions(),
-                                          with_needs ? Except(ServingLoadOptions(), {{"concurrency"}, {"requests"}})
-                                                     : std::vector<Option>(),
-                                          Grouped("Pins", ServingPinOptions())}));
+  if (!with_needs) return Concatenated({ServingOptions(), ServingPinOptions()});
+  return Concatenated(
+      {ServingOptions(), Except(ServingLoadOptions(), {{"concurrency"}, {"requests"}}), ServingPinOptions()});
 }
 
 std::vector<Option> TrainingJobOptions(bool with_needs) {
-  const Option deadline{"deadline", Type::kTime, "Time in which to finish --tokens, such as 60d"};
-  const std::vector<Option> run =
-      with_needs ? Concatenated({{deadline}, Except(TrainingRunOptions(), {{"price"}})}) : std::vector<Option>();
-  return Grouped("Training",
-                 Concatenated({TrainingOptions(/*required=*/false), run, Grouped("Pins", TrainingPinOptions())}));
+  if (!with_needs) return Concatenated({TrainingOptions(/*required=*/false), TrainingPinOptions()});
+  const Option deadline{.name = "deadline",
+                        .type = Type::kTime,
+                        .help = "Time in which to finish --tokens, such as 60d",
+                        .group = "Whole run"};
+  return Concatenated({TrainingOptions(/*required=*/false),
+                       Except(TrainingRunOptions(), {{"price"}}),
+                       {deadline},
+                       TrainingPinOptions()});
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "commands/fabric/inputs.h"
 #include "commands/inputs.h"
+#include "commands/serve/job.h"
 #include "fabric/failures.h"
 
 namespace podplan::commands {
@@ -94,7 +95,7 @@ std::vector<Option> TrafficOptions(const std::string& collectives) {
     return Option{
         .name = name, .type = Type::kChoice, .help = help, .fallback = fallback, .choices = names.All(), .list = list};
   };
-  return Grouped(
+  return InGroup(
       "Traffic",
       {choice("collective", "Collectives to run", collectives, collective::kOps, true),
        {.name = "size",

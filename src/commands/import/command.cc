@@ -9,6 +9,7 @@
 #include "commands/families.h"
 #include "commands/import/import.h"
 #include "commands/inputs.h"
+#include "commands/serve/job.h"
 #include "fabric/graph.h"
 #include "io/system/system_file.h"
 #include "io/topology/topology_file.h"
@@ -144,7 +145,7 @@ std::vector<Command> ImportCommands() {
        "-o cluster.yaml"},
       Import,
       {"system", "port", "save"}};
-  for (Option& option : Grouped("To complete the saved file", AnswerOptions()))
+  for (Option& option : InGroup("To complete the saved file", AnswerOptions()))
     command.options.push_back(std::move(option));
   return {command, ClusterCommands().front()};
 }

@@ -21,8 +21,8 @@ struct Yield {
   std::string obstacle;  // Why a job cannot run or meet its need. If set, nothing else is.
   std::vector<JobYield> jobs;
   // The weighted geometric mean of tokens a second, each job in its worst case, over the jobs that have no need or, if
-  // all have one, over all. It does not depend on how much a token of one job counts against one of another, and sharing
-  // GPUs by the weights is what makes it highest.
+  // all have one, over all. It does not depend on how much a token of one job counts against one of another, and
+  // sharing GPUs by the weights is what makes it highest.
   double throughput = 0;
   double score = 0;  // The throughput, or 1 if all jobs have a need.
 

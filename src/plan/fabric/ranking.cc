@@ -33,7 +33,8 @@ ServingJob ServingOn(ServingJob job, const Aim& aim, const hardware::System& sys
 JobFigures ServingFigures(ServingSearch& search, const Aim& aim, const std::optional<ServingPlan>& plan) {
   if (!plan) {
     const std::optional<Rival> limit = Obstacle(search, aim);
-    return {{.obstacle = limit ? fmt::format("with {}, {}", limit->split, limit->reason) : "no split has the pinned sizes"}};
+    return {{.obstacle =
+                 limit ? fmt::format("with {}, {}", limit->split, limit->reason) : "no split has the pinned sizes"}};
   }
   const serving::Workload& workload = search.job().workload;
   const double tokens_per_s = plan->requests_per_s * workload.output;
