@@ -14,7 +14,7 @@ ServingConstants ReadServingConstants(const evidence::Constants& constants, Engi
           .aligned_prefill = get("alignment_passes") > 0,
           .weight_read_efficiency = of_gpu("weight_read_efficiency"),
           .kv_read_efficiency = get("kv_read_efficiency") * of_gpu("kv_read_factor"),
-          .latent_read_factor = get("latent_read_factor"),
+          .latent_read_factor = of_gpu("latent_read_factor"),
           .matmul_efficiency = of_gpu("matmul_efficiency") * gpu.matmul_share,
           .attention_efficiency = of_gpu("attention_efficiency") * gpu.matmul_share,
           .fp8_attention_speedup = get("fp8_attention_speedup"),

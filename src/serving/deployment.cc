@@ -44,7 +44,7 @@ Seconds TpotP99(const Deployment& deployment, const Service& service) {
       rates.interruption * kDeviationsToP99 * std::sqrt((1 + deployment.workload.input_variability()) / others);
   const bool drafts = decoder.replica().tokens_per_pass() > 1;
   const double scatter = drafts ? deployment.constants.draft_tail : deployment.constants.tpot_tail;
-  return service.tpot * (1 + scatter) + std::max(crowded, interrupted);
+  return service.tpot * (1 + scatter) + Seconds(std::hypot(crowded.value(), interrupted.value()));
 }
 
 }  // namespace podplan::serving

@@ -89,12 +89,14 @@ void AddDecoder(const LoadCurve& replica, double mean, double requests_per_s, Se
   service.queue = wait.mean;
   service.has_headroom = service.utilisation <= kMostUtilisation && wait.mean <= rates.stay * kMostQueueShare;
 
-  // Each further request slows the others, which then stay longer. That feedback widens Poisson's variance, and
-  // averaging over a request's stay leaves two thirds of it.
+  // Each further request slows the others, which then stay longer. That feedback makes the count negative binomial:
+  // wider than Poisson's, skewed, and slower to change. Without it, averaging over a stay leaves 2/3 of the variance.
   const Seconds slowing = (full_stay - rates.stay) / std::max(1.0, slots - rates.running);
   const double feedback = std::min(requests_per_s * slowing.value(), kSaturated);
-  const double variance = workload.arrival_variability() * mean / (1 - feedback) * 2 / 3;
-  service.peak = std::min(slots, rates.running + kDeviationsToP99 * std::sqrt(variance));
+  const double variance = workload.arrival_variability() * mean / (1 - feedback) * (2 + feedback) / 3;
+  const double skew = (kDeviationsToP99 * kDeviationsToP99 - 1) / 6 * (1 + feedback) / (1 - feedback);
+  const double deviation = std::sqrt(variance);
+  service.peak = std::min(slots, rates.running + kDeviationsToP99 * deviation + std::min(skew, deviation));
 }
 
 // `mean` requests run on each decoding replica while `requests_per_s` pass through.

@@ -70,7 +70,7 @@ class Pass {
     for (const auto& [recurrence, count] : operators.recurrences)
       time[StepPart::kAttention] += count * Recur(recurrence);
     for (const auto& [experts, count] : operators.experts)
-      time[StepPart::kExperts] += count * Experts(experts, operators.redundant_experts);
+      time[StepPart::kExperts] += count * Experts(experts, operators);
     time[StepPart::kElementWise] = ElementWise(operators);
     time[StepPart::kKernelStart] = c_.kernel * Kernels(operators);
     time[StepPart::kHead] = Matmul(operators.head.params, batch_.decode_tokens() + Prompts(), operators.head.format);
@@ -126,12 +126,12 @@ class Pass {
     return ActivationTraffic(batch_.tokens() * (hidden_trips * model_.hidden + c_.inner_trips * operators.inner_width));
   }
 
-  Seconds Experts(const Operators::Experts& experts, int redundant) const {
+  Seconds Experts(const Operators::Experts& experts, const Operators& operators) const {
     model::Routing routing = experts.routing;
     model::Skew skew{c_.routing_variance, c_.load_variance, c_.straggler};
-    if (redundant > 0) {
+    if (operators.redundant_experts > 0) {
       // The copies are read as any expert is, and the balancer that places them evens out the ranks.
-      routing.experts += redundant;
+      routing.experts += operators.redundant_experts;
       skew.load_variance *= c_.balanced_variance;
     }
     const model::ExpertLoad load = BusiestRank(routing, split_.attention_dp * batch_.mean_tokens(), split_.ep, skew);
@@ -139,7 +139,8 @@ class Pass {
     const double padded_rows = load.rows + load.experts * c_.expert_tile;
     const double narrowness = 1 + c_.narrow_width * split_.expert_tp() / routing.expert_width;
     const Flops work(2 * experts.params * share * padded_rows * narrowness);
-    const bool scaled = experts.format.block_scaled() && MultipliesIn(gpu_, experts.format);
+    // The kernels that route and multiply at once handle block scales badly. DeepEP hands its tokens to DeepGEMM instead.
+    const bool scaled = experts.format.block_scaled() && MultipliesIn(gpu_, experts.format) && !operators.deep_gemm;
     const FlopRate rate = MatmulRate(experts.format) * c_.expert_efficiency * (scaled ? c_.block_scaled_experts : 1);
     return Roofline(WeightRead(experts.bytes * share * load.experts), work / rate) +
            ActivationTraffic(load.rows * routing.token_width * c_.routed_trips);

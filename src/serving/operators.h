@@ -38,12 +38,10 @@ struct Operators {
   };
 
   std::vector<Products> products;
-  Products head;  // The output head, which OperatorsOf leaves to its caller.
   std::vector<Repeated<model::Scan>> scans;
   std::vector<Repeated<model::Recurrence>> recurrences;
   std::vector<Repeated<Experts>> experts;
 
-  int redundant_experts = 0;  // In each block that has experts. It too is left to the caller.
   int blocks = 0;
   int reductions = 0;      // All-reduces of the hidden state, besides those that follow routed experts.
   double inner_width = 0;  // Summed over the blocks, as are the counts below.
@@ -51,6 +49,11 @@ struct Operators {
   int latent_blocks = 0;
   int quantised_inputs = 0;  // Products whose input must first be quantised, with a scale for a tensor or a block.
   int block_quantised_inputs = 0;
+
+  // These depend on the replica, so OperatorsOf leaves them to it.
+  Products head;
+  int redundant_experts = 0;  // In each block that has experts.
+  bool deep_gemm = false;     // It multiplies the experts.
 };
 
 // `layers` are a model's kinds, or its draft layers.

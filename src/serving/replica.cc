@@ -45,6 +45,7 @@ struct Replica::State {
         can_overlap(CanOverlap(setup, split, kernels)) {
     operators.head = {StepPart::kHead, setup.model.head_format, setup.model.Head().params() / split.tp};
     if (split.ep > 1) operators.redundant_experts = Candidate{setup, split}.redundant_experts();
+    operators.deep_gemm = kernels.decode == ExpertKernel::kDeepEpLowLatency || kernels.decode == ExpertKernel::kDeepEpHighThroughput;
     if (Draft drafter = DraftOf(setup); !drafter.layers.empty()) {
       drafter.layers.resize(1);  // Each layer drafts one token, or one layer drafts them all.
       drafter.layers.front().count = 1;

@@ -20,6 +20,8 @@ evidence::Situation SituationOf(const ServingSetup& setup, const ServingSplit& s
   evidence::Situation situation{.kind = KindOf(setup)};
   hardware::Describe(setup.system, split.gpus(), situation);
   situation.Has(fmt::format("{} models under {}", density, TraitsOf(setup.engine).title));
+  // One cluster has such runs, and they do not say how many tokens they drafted.
+  if (split.tp > setup.system.ScaleUpGpus()) situation.doubts.emplace_back("TP across a network");
   situation.Has(split.pp > 1, "pipeline stages");
   situation.Has(split.cp > 1, "decode CP");
   situation.Has(!setup.settings.cuda_graphs, "decoding without graphs");

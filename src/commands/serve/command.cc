@@ -64,7 +64,11 @@ Answer Serve(const Args& args, const Context& context) {
   std::vector<std::string> warnings;
   ServeResult result{.questions = ReadQuestions(args, context, warnings)};
   context.LimitWork(static_cast<double>(result.questions.size()), 24, "searches", "--system");
-  if (result.questions.size() > 1) result.comparison = plan::CompareHardware(result.questions);
+  if (result.questions.size() > 1) {
+    result.comparison = plan::CompareHardware(result.questions, [&](double done) {
+      if (context.progress) context.progress("Planning on each system", done);
+    });
+  }
   result.chosen = result.comparison.ranks.choice.value_or(0);
 
   const ServingQuestion& question = result.question();

@@ -152,10 +152,11 @@ std::optional<RatedPlan> Price(const ServingQuestion& question) {
   return RatedEstimate(question, search);
 }
 
-ServingComparison CompareHardware(std::span<const ServingQuestion> questions) {
+ServingComparison CompareHardware(std::span<const ServingQuestion> questions, const std::function<void(double)>& progress) {
   ServingComparison comparison;
   std::vector<Contender> contenders;
   for (const ServingQuestion& question : questions) {
+    progress(static_cast<double>(contenders.size()) / static_cast<double>(questions.size()));
     comparison.outcomes.push_back(BestPlan(question, question.job.system, question.job.gpus));
     contenders.push_back(comparison.outcomes.back().summary.AsContender());
   }

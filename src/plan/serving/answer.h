@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -94,6 +95,7 @@ struct ServingComparison {
   std::vector<ServingOutcome> outcomes;
   Comparison ranks;
 };
-ServingComparison CompareHardware(std::span<const ServingQuestion> questions);
+// `progress` hears the share done.
+ServingComparison CompareHardware(std::span<const ServingQuestion> questions, const std::function<void(double)>& progress);
 
 }  // namespace podplan::plan

@@ -179,8 +179,9 @@ Command RouterCommand(const RouterSettings& router) {
 }
 
 // It runs no trial pass, and holds back a reserve by a rule of thumb. 1.5 GiB of that is for graphs and the context.
+// Its own default counts every GPU, which would take 18 GiB from a replica of 144; a launch sets the share anyway.
 double UsualShare(const hardware::Gpu& gpu, int replica_gpus, double chunk_tokens) {
-  const Bytes reserve = GiB(1.5) + MiB(1.5) * chunk_tokens + MiB(128) * replica_gpus;
+  const Bytes reserve = GiB(1.5) + MiB(1.5) * chunk_tokens + MiB(128) * std::min(replica_gpus, 16);
   return 1 - std::max(reserve, gpu.memory > GiB(60) ? GiB(10) : Bytes()) / gpu.memory;
 }
 
