@@ -66,6 +66,11 @@ struct Replica::State {
     if (split.stage_gpus() > 1) {
       exchanges.InLayers(ops, batch, [&](const Exchange& one) { time[one.part] += one.cost.time() * one.count; });
     }
+    // The shared experts need no exchange, so they run while the tokens travel.
+    if (can_overlap && ops.shared_params > 0) {
+      const Seconds shared = time[StepPart::kFfn] * (ops.shared_params / ops.ffn_params);
+      time[StepPart::kExpertExchange] -= std::min(shared, time[StepPart::kExpertExchange]) * setup.constants.overlap_efficiency;
+    }
     return time;
   }
 
@@ -77,6 +82,7 @@ struct Replica::State {
     if (batch.decodes + batch.prompt_tokens < 1) return std::nullopt;
     StepTime time;
     time.Add(Layers(operators, batch), 2);
+    time[StepPart::kHead] = plain[StepPart::kHead];  // The halves meet again before it.
     Seconds& exchange = time[StepPart::kExpertExchange];
     exchange -= std::min(exchange, time.local()) * setup.constants.overlap_efficiency;
     return time.total() < plain.total() ? std::optional(time) : std::nullopt;

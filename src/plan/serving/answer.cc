@@ -152,7 +152,8 @@ std::optional<RatedPlan> Price(const ServingQuestion& question) {
   return RatedEstimate(question, search);
 }
 
-ServingComparison CompareHardware(std::span<const ServingQuestion> questions, const std::function<void(double)>& progress) {
+ServingComparison CompareHardware(std::span<const ServingQuestion> questions,
+                                  const std::function<void(double)>& progress) {
   ServingComparison comparison;
   std::vector<Contender> contenders;
   for (const ServingQuestion& question : questions) {

@@ -1,6 +1,8 @@
 #include "plan/serving/choice.h"
 
 #include <algorithm>
+#include <limits>
+#include <span>
 
 #include "plan/compare.h"
 #include "plan/serving/contest.h"
@@ -21,11 +23,30 @@ Aim Quickest(const Aim& aim) {
   return {.goal = Goal::kLatency, .ttft = aim.ttft, .ttft_p99 = aim.ttft_p99, .concurrency = 1};
 }
 
-// False where the model, the hardware or the requests make every plan extrapolated.
-bool CanBeCalibrated(const ServingSearch& search) {
-  ServingPlan plainest;
-  plainest.mode = search.job().mode.value_or(Mode::kAggregated);
-  return ConfidenceIn(search.setup(), search.job().workload, plainest).basis == evidence::Basis::kCalibrated;
+std::vector<Candidate> Judged(const ServingSearch& search, const std::vector<ServingPlan>& plans) {
+  std::vector<Candidate> candidates;
+  for (const ServingPlan& plan : plans) candidates.push_back({plan, ConfidenceIn(search.setup(), search.job().workload, plan)});
+  return candidates;
+}
+
+// Adds the calibrated plans that score less than all the candidates, and still `least_score`.
+void AddCalibrated(ServingSearch& search, const Aim& aim, double least_score, std::vector<Candidate>& candidates) {
+  // Where the plainest plan of a mode is extrapolated, all are.
+  std::vector<Mode> modes;
+  for (const Mode mode : {Mode::kAggregated, search.job().mode.value_or(Mode::kDisaggregated)}) {
+    ServingPlan plainest;
+    plainest.mode = mode;
+    if (Judged(search, {plainest}).front().confidence.basis == evidence::Basis::kCalibrated) modes.push_back(mode);
+  }
+  const PlanFamily unlisted = [&](const serving::ServingSplit& split, Mode mode) {
+    return std::ranges::count(modes, mode) > 0 && std::ranges::none_of(candidates, [&](const Candidate& one) {
+             return one.plan.mode == mode && one.plan.pool.split == split;
+           });
+  };
+  const Wanted all{.count = std::numeric_limits<std::size_t>::max(), .least_score = least_score, .family = unlisted};
+  for (const Candidate& one : Judged(search, search.Rank(aim, all))) {
+    if (one.confidence.basis == evidence::Basis::kCalibrated) candidates.push_back(one);
+  }
 }
 
 // First the best evidence within the wider margin, and then the simplest plan that has it within the narrower.
@@ -47,8 +68,7 @@ Choice Choose(ServingSearch& search, const Aim& aim, std::size_t count) {
   const TieMargins errors = TieMarginsOf(search.setup());
   TieMargins margins = aim.goal == Goal::kGpus ? TieMargins() : errors;
   Choice choice{aim, errors.alike};
-  const double reach = CanBeCalibrated(search) ? (1 + margins.unlike) * (1 + margins.alike) - 1 : margins.alike;
-  std::vector<ServingPlan> plans = search.Rank(aim, {count, reach});
+  std::vector<ServingPlan> plans = search.Rank(aim, {count, margins.alike});
   if (plans.empty() && aim.tpot_assumed) {
     margins = {};  // Where even the quickest plan is too slow, no slower one will do.
     plans = search.Rank(Quickest(aim), {count});
@@ -56,9 +76,10 @@ Choice Choose(ServingSearch& search, const Aim& aim, std::size_t count) {
   }
   if (plans.empty()) return choice;
 
-  std::vector<Candidate>& candidates = choice.candidates;
-  for (const ServingPlan& plan : plans)
-    candidates.push_back({plan, ConfidenceIn(search.setup(), search.job().workload, plan)});
+  std::vector<Candidate>& candidates = choice.candidates = Judged(search, plans);
+  if (candidates.front().confidence.basis == evidence::Basis::kExtrapolated && margins.unlike > 0) {
+    AddCalibrated(search, aim, plans.front().score / (1 + margins.unlike) / (1 + margins.alike), candidates);
+  }
   const auto lead = candidates.begin() + static_cast<std::ptrdiff_t>(Lead(candidates, margins, search.job().system));
   std::rotate(candidates.begin(), lead, lead + 1);
   candidates.resize(std::min(count, candidates.size()));

@@ -43,6 +43,15 @@ bool Contest::CouldWinAtRateOfGpu(double requests_per_s) const {
 
 Contest::Outcome Contest::Enter(const Layout& layout) {
   const serving::Deployment deployment = pricer_.Deploy(layout);
+  if (!aim_.has_load() && bar_ > 0) {
+    // Most layouts cannot carry the rate that the bar asks for, and that takes no search for their highest.
+    const double needed = bar_ / Score(1, pricer_.Gpus(layout), {}) * (1 - 1e-3);
+    const serving::Service service = serving::ServeRate(deployment, needed);
+    if (MissOf(deployment, service, aim_) != Miss::kNone) {
+      ++entered_;
+      return {Miss::kPrompts, service};
+    }
+  }
   const std::optional<serving::Service> service = Under(deployment, aim_);
   const Miss miss = service ? MissOf(deployment, *service, aim_) : Miss::kPrompts;
   if (service && miss == Miss::kNone) {

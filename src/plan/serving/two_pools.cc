@@ -33,10 +33,12 @@ struct Ceiling {
   Seconds latency;
 };
 
-// Where each request spends at least `prefill` in the other pool.
+// Where each request takes at least `prefill` to prefill.
 Ceiling CeilingOf(const Contest& contest, const Decoder& decoder, Capacity capacity, int replicas, Seconds prefill) {
+  prefill += decoder.constants().handover;
   const Aim& aim = contest.aim();
   const serving::Workload& workload = contest.job().workload;
+  if (aim.goal == Goal::kGpus) return {};  // That goal asks nothing of these.
   if (aim.concurrency) {
     const auto stay = [&](double running) { return decoder.Stay(running, serving::Loop::kClosed); };
     const double running = serving::LargestCount(decoder.slots(), [&](double count) {
@@ -67,6 +69,15 @@ Counts DecodeCounts(const Contest& contest, const Decoder& decoder, Capacity cap
   return counts;
 }
 
+// In a pool of `count` prefillers, where the rate is known.
+Seconds LeastWait(const Contest& contest, const Pair& pair, int count) {
+  const std::optional<double> rate = contest.aim().requests_per_s;
+  if (!rate) return {};
+  const serving::Deployment pool = contest.pricer().Deploy({.prefiller = &pair.prefiller, .prefill_replicas = count});
+  const double utilisation = std::min(serving::kMostUtilisation, *rate / (count * pair.prefiller.requests_per_s));
+  return PrefillWait(pool, pool.prefill.value_or(serving::PrefillStage()), utilisation, pool.workload.arrival_variability()).mean;
+}
+
 // A prefill pool that costs nothing takes the GPUs that are left, or those left in the scale-up domain, where the KV
 // travels faster. Users who get through it sooner fill the decoders, so a smaller one may keep a target that it misses.
 void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts counts, const Ceiling& ceiling) {
@@ -75,7 +86,9 @@ void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts 
       (job.system.ScaleUpGpus() - contest.pricer().Gpus(pair.With(replicas, 0))) / pair.prefiller.split.gpus();
   const auto enter = [&](int count) {
     const double rate = std::min(ceiling.requests_per_s, count * pair.prefill_rate());
-    if (count < counts.least || !contest.CouldWin(rate, job.gpus, ceiling.latency)) return Miss::kPrompts;
+    if (count < counts.least || !contest.CouldWin(rate, job.gpus, ceiling.latency + LeastWait(contest, pair, count))) {
+      return Miss::kPrompts;
+    }
     return contest.Enter(pair.With(replicas, count)).miss;
   };
   for (int count = counts.most; enter(count) == Miss::kDecoding && contest.aim().concurrency;) count -= StepFrom(count);
@@ -116,6 +129,14 @@ Seconds LongestInPrefill(const Contest& contest, const Pair& pair) {
   return stage.idle() + serving::PrefillWait(deployment, stage, serving::kMostUtilisation, 1).mean;
 }
 
+// Of the prefill pool beside so many decoders.
+Counts PrefillCounts(const Contest& contest, const Pair& pair, int replicas) {
+  const ServingJob& job = contest.job();
+  const int left = job.gpus - (replicas + job.spare) * pair.decoder.split.gpus();
+  return ReplicaCounts(job, contest.aim(), pair.prefiller.split, job.prefill_pins.replicas, left)
+      .From(contest.aim().requests_per_s.value_or(0) / pair.prefill_rate());
+}
+
 // Starts from the end that the goal favours, and stops where the decoders alone rule a plan out.
 void SizePair(Contest& contest, const Pair& pair) {
   const ServingJob& job = contest.job();
@@ -128,18 +149,28 @@ void SizePair(Contest& contest, const Pair& pair) {
   const double prefill_gpus = (least_prefillers + job.spare) * prefiller_gpus;
   most = static_cast<int>(std::clamp<double>((job.gpus - prefill_gpus) / decoder_gpus - job.spare + 1e-9, 0, most));
 
+  if (least > most) return;
+  if (aim.goal == Goal::kLatency && aim.requests_per_s) {
+    // The most decoders beside the most prefillers would be quicker than any real plan. The fewest may set a high bar.
+    const Counts ample = PrefillCounts(contest, pair, least);
+    const Ceiling ceiling = CeilingOf(contest, pair.decoder, pair.capacity, most, pair.prefiller.latency);
+    if (ample.least > ample.most || !contest.CouldWin(0, 1, ceiling.latency + LeastWait(contest, pair, ample.most))) return;
+    EnterAmplePrefill(contest, pair, least, ample, ceiling);
+  }
   const int direction = aim.saves_gpus() ? 1 : -1;
   for (int replicas = direction > 0 ? least : most; replicas >= least && replicas <= most;
        replicas += direction * StepFrom(replicas)) {
     const int decode_gpus = (replicas + job.spare) * decoder_gpus;
     const Ceiling ceiling = CeilingOf(contest, pair.decoder, pair.capacity, replicas, pair.prefiller.latency);
-    if (!contest.CouldWin(ceiling.requests_per_s, decode_gpus + prefill_gpus, ceiling.latency)) {
-      if (aim.goal == Goal::kCost && !aim.requests_per_s) continue;  // Its cost is not monotonic.
+    if (aim.goal == Goal::kCost && !aim.requests_per_s) {
+      // More decoders make none of them more productive, though they may share a prefiller better.
+      const double gpus_per_rate =
+          replicas * decoder_gpus / ceiling.requests_per_s + prefiller_gpus / pair.prefill_rate();
+      if (!contest.CouldWinAtRateOfGpu(1 / gpus_per_rate)) break;
+    } else if (!contest.CouldWin(ceiling.requests_per_s, decode_gpus + prefill_gpus, ceiling.latency)) {
       break;
     }
-    const Counts counts =
-        ReplicaCounts(job, aim, pair.prefiller.split, job.prefill_pins.replicas, job.gpus - decode_gpus)
-            .From(least_prefillers);
+    const Counts counts = PrefillCounts(contest, pair, replicas);
     if (counts.least > counts.most) continue;
     if (!aim.saves_gpus()) {
       EnterAmplePrefill(contest, pair, replicas, counts, ceiling);
