@@ -46,7 +46,8 @@ void AddBlock(const model::Block& block, int count, const hardware::Gpu& gpu, in
   if (block.routing) AddRepeated(operators.experts, experts, count);
   if (block.recurrence) AddRepeated(operators.recurrences, *block.recurrence, count);
   for (const Scan& scan : block.scans) AddRepeated(operators.scans, scan, count);
-  if (!block.heads) operators.ffn_params += count * (block.Params(model::Use::kDense) + block.Params(model::Use::kRouter));
+  if (!block.heads)
+    operators.ffn_params += count * (block.Params(model::Use::kDense) + block.Params(model::Use::kRouter));
   if (block.routing) operators.shared_params += count * block.Params(model::Use::kDense);
   operators.blocks += count;
   if (block.Reduces() && !block.routing) operators.reductions += count;
@@ -144,7 +145,8 @@ class Pass {
     // Grouped products are slower than single ones, and more so with block scales. DeepGEMM's, which DeepEP hands its
     // tokens to, are not.
     const bool scaled = experts.format.block_scaled() && MultipliesIn(gpu_, experts.format);
-    const double grouped = scaled && operators.deep_gemm ? 1 : c_.expert_efficiency * (scaled ? c_.block_scaled_experts : 1);
+    const double grouped =
+        scaled && operators.deep_gemm ? 1 : c_.expert_efficiency * (scaled ? c_.block_scaled_experts : 1);
     const FlopRate rate = MatmulRate(experts.format) * grouped;
     return Roofline(WeightRead(experts.bytes * share * load.experts), work / rate) +
            ActivationTraffic(load.rows * routing.token_width * c_.routed_trips);

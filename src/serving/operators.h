@@ -46,7 +46,7 @@ struct Operators {
   int reductions = 0;      // All-reduces of the hidden state, besides those that follow routed experts.
   double inner_width = 0;  // Summed over the blocks, as are the counts below.
   double kernels = 0;
-  double ffn_params = 0;  // Of the products of StepPart::kFfn,
+  double ffn_params = 0;     // Of the products of StepPart::kFfn,
   double shared_params = 0;  // and of the shared experts among them.
   int latent_blocks = 0;
   int quantised_inputs = 0;  // Products whose input must first be quantised, with a scale for a tensor or a block.

@@ -45,7 +45,8 @@ struct Replica::State {
         can_overlap(CanOverlap(setup, split, kernels)) {
     operators.head = {StepPart::kHead, setup.model.head_format, setup.model.Head().params() / split.tp};
     if (split.ep > 1) operators.redundant_experts = Candidate{setup, split}.redundant_experts();
-    operators.deep_gemm = kernels.decode == ExpertKernel::kDeepEpLowLatency || kernels.decode == ExpertKernel::kDeepEpHighThroughput;
+    operators.deep_gemm =
+        kernels.decode == ExpertKernel::kDeepEpLowLatency || kernels.decode == ExpertKernel::kDeepEpHighThroughput;
     if (Draft drafter = DraftOf(setup); !drafter.layers.empty()) {
       drafter.layers.resize(1);  // Each layer drafts one token, or one layer drafts them all.
       drafter.layers.front().count = 1;
@@ -69,7 +70,8 @@ struct Replica::State {
     // The shared experts need no exchange, so they run while the tokens travel.
     if (can_overlap && ops.shared_params > 0) {
       const Seconds shared = time[StepPart::kFfn] * (ops.shared_params / ops.ffn_params);
-      time[StepPart::kExpertExchange] -= std::min(shared, time[StepPart::kExpertExchange]) * setup.constants.overlap_efficiency;
+      time[StepPart::kExpertExchange] -=
+          std::min(shared, time[StepPart::kExpertExchange]) * setup.constants.overlap_efficiency;
     }
     return time;
   }

@@ -96,10 +96,12 @@ Facts PlanFacts(const ServeResult& result) {
 std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, bool priced) {
   const RatedPlan blank;
   const RatedPlan& shown = plan != nullptr ? *plan : blank;
-  std::vector<Entry> figures = {
-      {"Plan", "split", Label(shown)},         {"GPUs", "gpus", shown.gpus()},
-      {"Users", "concurrency", shown.users()}, {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
-      {"TPOT", "tpot_s", shown.decodes() ? shown.tpot : Cell()},          {"TTFT", "ttft_s", shown.mode == plan::Mode::kDecode ? Cell() : shown.ttft}};
+  std::vector<Entry> figures = {{"Plan", "split", Label(shown)},
+                                {"GPUs", "gpus", shown.gpus()},
+                                {"Users", "concurrency", shown.users()},
+                                {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
+                                {"TPOT", "tpot_s", shown.decodes() ? shown.tpot : Cell()},
+                                {"TTFT", "ttft_s", shown.mode == plan::Mode::kDecode ? Cell() : shown.ttft}};
   if (priced) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});
   for (Entry& entry : figures) row.push_back({entry.title, entry.key, plan != nullptr ? entry.cell : Cell()});
   return row;

@@ -96,6 +96,7 @@ struct ServingComparison {
   Comparison ranks;
 };
 // `progress` hears the share done.
-ServingComparison CompareHardware(std::span<const ServingQuestion> questions, const std::function<void(double)>& progress);
+ServingComparison CompareHardware(std::span<const ServingQuestion> questions,
+                                  const std::function<void(double)>& progress);
 
 }  // namespace podplan::plan

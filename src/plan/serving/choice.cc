@@ -25,7 +25,8 @@ Aim Quickest(const Aim& aim) {
 
 std::vector<Candidate> Judged(const ServingSearch& search, const std::vector<ServingPlan>& plans) {
   std::vector<Candidate> candidates;
-  for (const ServingPlan& plan : plans) candidates.push_back({plan, ConfidenceIn(search.setup(), search.job().workload, plan)});
+  for (const ServingPlan& plan : plans)
+    candidates.push_back({plan, ConfidenceIn(search.setup(), search.job().workload, plan)});
   return candidates;
 }
 

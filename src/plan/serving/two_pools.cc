@@ -75,7 +75,9 @@ Seconds LeastWait(const Contest& contest, const Pair& pair, int count) {
   if (!rate) return {};
   const serving::Deployment pool = contest.pricer().Deploy({.prefiller = &pair.prefiller, .prefill_replicas = count});
   const double utilisation = std::min(serving::kMostUtilisation, *rate / (count * pair.prefiller.requests_per_s));
-  return PrefillWait(pool, pool.prefill.value_or(serving::PrefillStage()), utilisation, pool.workload.arrival_variability()).mean;
+  return PrefillWait(pool, pool.prefill.value_or(serving::PrefillStage()), utilisation,
+                     pool.workload.arrival_variability())
+      .mean;
 }
 
 // A prefill pool that costs nothing takes the GPUs that are left, or those left in the scale-up domain, where the KV
@@ -154,7 +156,8 @@ void SizePair(Contest& contest, const Pair& pair) {
     // The most decoders beside the most prefillers would be quicker than any real plan. The fewest may set a high bar.
     const Counts ample = PrefillCounts(contest, pair, least);
     const Ceiling ceiling = CeilingOf(contest, pair.decoder, pair.capacity, most, pair.prefiller.latency);
-    if (ample.least > ample.most || !contest.CouldWin(0, 1, ceiling.latency + LeastWait(contest, pair, ample.most))) return;
+    if (ample.least > ample.most || !contest.CouldWin(0, 1, ceiling.latency + LeastWait(contest, pair, ample.most)))
+      return;
     EnterAmplePrefill(contest, pair, least, ample, ceiling);
   }
   const int direction = aim.saves_gpus() ? 1 : -1;
