@@ -229,6 +229,16 @@ TEST(Verdict, AQuarterLostAgainstAPresetIsAFault) {
   EXPECT_EQ(Outcome(pair, H100()), "degraded: low_bandwidth");
 }
 
+TEST(Verdict, AnOldLibraryDoesNotExcuseHalfSpeedOnTwoNodes) {
+  const Reference a100({}, io::PresetSystem("aws-p4d"), &io::Calibration("collective"));
+  const NcclLog pair{.hosts = {"a", "b"},
+                     .gpu = "A100-SXM4-40GB",
+                     .latency_us = 150,
+                     .busbw_gb = 45,
+                     .debug = "NCCL version 2.9.8+cuda11.3\n"};
+  EXPECT_EQ(Outcome(pair, a100), "unknown: ambiguous_algorithm");
+}
+
 TEST(Verdict, HalfSpeedShowsOnAShortSweep) {
   EXPECT_EQ(Outcome({.latency_us = 300, .last = 128 * kMiB}, H100()), "healthy:");
   EXPECT_EQ(Outcome({.latency_us = 300, .busbw_gb = 150, .first = 32 * kMiB, .last = 256 * kMiB}, H100()),

@@ -57,7 +57,7 @@ Answer RunFleet(const Args& args, const Context& context) {
   const hardware::System* system = systems.empty() ? nullptr : systems.data();
   diagnose::FleetQuestion question{
       .hosts = ReadHosts(args), .system = system, .tolerance = args.Find<double>("tolerance")};
-  question.wiring = LoadWiring(args, context, question.hosts);
+  question.wiring = LoadWiring(args, context, question.hosts, answer.warnings);
   diagnose::LinkTests tests = LoadLinkTests(args.List<std::string>("logs"), context, answer.warnings);
   diagnose::LinkTests earlier = LoadLinkTests(args.List<std::string>("baseline"), context, answer.warnings);
   if (system != nullptr) WarnOfOtherGpus(tests.runs, *system, answer.warnings);

@@ -54,7 +54,8 @@ std::vector<std::string> ReadHosts(const Args& args) {
   return hosts;
 }
 
-diagnose::Wiring LoadWiring(const Args& args, const Context& context, const std::vector<std::string>& hosts) {
+diagnose::Wiring LoadWiring(const Args& args, const Context& context, const std::vector<std::string>& hosts,
+                            std::vector<std::string>& warnings) {
   const auto path = args.Find<std::string>("topology");
   if (!path) return {};
   const std::string text = context.files.Read(*path, io::kLargestTopologyFile);
@@ -63,6 +64,7 @@ diagnose::Wiring LoadWiring(const Args& args, const Context& context, const std:
     wiring = diagnose::WiringOf(io::ParseFabric(text, *path), hosts);
   } else {
     const io::TopologyFile file = io::ParseTopology(text, *path);
+    warnings.insert(warnings.end(), file.warnings.begin(), file.warnings.end());
     if (const auto* server = std::get_if<fabric::Server>(&file.content)) {
       if (!server->gpus.empty()) wiring.gpus_per_host = static_cast<int>(server->gpus.size());
       if (!server->nics.empty()) wiring.nics_per_host = static_cast<int>(server->nics.size());

@@ -21,7 +21,8 @@ std::vector<Option> ScriptOptions();
 std::vector<std::string> ReadHosts(const Args& args);
 
 // --topology, of those hosts if there are any; empty if it is not given.
-diagnose::Wiring LoadWiring(const Args& args, const Context& context, const std::vector<std::string>& hosts);
+diagnose::Wiring LoadWiring(const Args& args, const Context& context, const std::vector<std::string>& hosts,
+                            std::vector<std::string>& warnings);
 
 // `gpus` if that is known, else by the wiring, else by the system, which may be null.
 diagnose::HostShape ShapeOfHosts(std::optional<int> gpus, const diagnose::Wiring& wiring,

@@ -12,10 +12,11 @@ namespace {
 using diagnose::Purpose;
 
 // Under Slurm, --nodes will do in place of names.
-diagnose::Site SiteToTest(const Args& args, const Context& context, diagnose::Job& job) {
+diagnose::Site SiteToTest(const Args& args, const Context& context, diagnose::Job& job,
+                          std::vector<std::string>& warnings) {
   args.Exclude("nodes", "hosts");
   const std::vector<std::string> hosts = ReadHosts(args);
-  diagnose::Site site(LoadWiring(args, context, hosts));
+  diagnose::Site site(LoadWiring(args, context, hosts, warnings));
   if (site.wired()) args.Exclude("nodes", "topology");
   for (const std::string& host : hosts) site.Add(host);
   for (int host = 0; host < site.hosts(); ++host) {
@@ -55,7 +56,8 @@ Document JobView(const diagnose::Job& job, const diagnose::JobScript& script, co
 Answer RunJob(const Args& args, const Context& context) {
   const Purpose purpose = args.Get("purpose", diagnose::kPurposes);
   diagnose::Job job = ReadJob(args, std::string(diagnose::kPurposes[purpose]));
-  const diagnose::Site site = SiteToTest(args, context, job);
+  std::vector<std::string> warnings;
+  const diagnose::Site site = SiteToTest(args, context, job, warnings);
   const std::vector<hardware::System> systems = LoadSystems(args, context);
   const diagnose::HostShape shape =
       ShapeOfHosts(args.Find<int>("gpus-per-node"), site.wiring(), systems.empty() ? nullptr : systems.data());
@@ -73,7 +75,7 @@ Answer RunJob(const Args& args, const Context& context) {
   if (path) context.files.Write(*path, script.text);
   Value result = Value::Object({{"purpose", job.name}, {"launcher", diagnose::kLaunchers[job.launcher]}});
   AddScriptJson(script, path, result);
-  return {.result = std::move(result), .report = JobView(job, script, path)};
+  return {.result = std::move(result), .warnings = std::move(warnings), .report = JobView(job, script, path)};
 }
 
 }  // namespace

@@ -10,9 +10,9 @@
 namespace podplan::diagnose {
 
 // Of two parts that explain the same trials, the one of the earlier kind is named first.
-enum class PartKind { kHost, kNic, kGpu, kDomain, kFleet, kSwitch, kRail, kSwitchRail, kGroup, kPath };
+enum class PartKind { kNic, kGpu, kHost, kDomain, kFleet, kSwitch, kRail, kSwitchRail, kGroup, kPath };
 inline constexpr EnumNames<PartKind, 10> kPartKinds{
-    "part", {"host", "nic", "gpu", "domain", "fleet", "switch", "rail", "switch_rail", "group", "path"}};
+    "part", {"nic", "gpu", "host", "domain", "fleet", "switch", "rail", "switch_rail", "group", "path"}};
 
 struct Part {
   PartKind kind = PartKind::kHost;

@@ -88,7 +88,9 @@ std::vector<int> Site::GuessHostsFromPath(std::string_view path, std::string_vie
     std::vector<int> hosts;
     for (std::string_view word : Split(text, '_')) {
       // A host's name has a number in it, and ends there.
-      while (!word.empty() && !IsDigitAt(word, word.size() - 1)) word.remove_suffix(1);
+      while (!word.empty() && !IsDigitAt(word, word.size() - 1)) {
+        word = word.substr(0, word.rfind('-') == std::string_view::npos ? 0 : word.rfind('-'));
+      }
       while (word.starts_with('-')) word.remove_prefix(1);
       if (!word.empty() && !IsDigitAt(word, 0)) hosts.push_back(Add(Printable(word)));
     }

@@ -124,6 +124,8 @@ std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) 
   const bool lagging = top.to > kMedium && top.measured.time - delay >= top.expected * kAgainstRuns.plateau;
   const bool slow = MostlySlow(comparison, delay, kAgainstModel.plateau);
   const bool may_be_rings = RingLike(comparison) && (LacksNvls(run) || !run.clues[Clue::kNvlsOn]);
+  // Where the switches never reduce, NCCL still has its tree, and so a ring's speed needs another reason.
+  const bool lost_nvls = may_be_rings && LacksNvls(run) && expectation.system->levels.front().switch_reduction;
   // A gap too small to judge by is a fault all the same when the log shows its cause.
   if ((MostlySlow(comparison, delay, FirmPlateauMargin(expectation)) && !may_be_rings) ||
       (lagging && LacksNics(run, expectation))) {
@@ -131,7 +133,7 @@ std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) 
     finding.verdict = Verdict::kDegraded;
     finding.summary = fmt::format("Bandwidth is low: busbw is {}.", gap);
     ExplainShortfall(run, comparison, finding);
-  } else if (slow && may_be_rings && !LacksNvls(run) && CrossesNetwork(run, expectation.system)) {
+  } else if (slow && may_be_rings && !lost_nvls && CrossesNetwork(run, expectation.system)) {
     finding.code = "ambiguous_algorithm";
     finding.verdict = Verdict::kUnknown;
     finding.summary = fmt::format("busbw is {}. That is right if NCCL ran a ring, and a fault if not.", gap);

@@ -1,0 +1,129 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/fake_cluster.h"
+#include "support/podplan.h"
+
+namespace podplan::test {
+namespace {
+
+class FleetCommand : public ::testing::Test, public Podplan {
+ protected:
+  using Podplan::Run;
+
+  FleetCommand() { files.Write("topology.conf", FakeCluster().SlurmTopology()); }
+
+  void RunTests(const std::string& folder, FakeCluster cluster, diagnose::Purpose purpose = diagnose::Purpose::kPairs) {
+    int number = 0;
+    for (const std::string& log :
+         cluster.Logs(PlanTests(purpose, diagnose::Site(cluster.Wiring()), {cluster.gpus, cluster.gpus}))) {
+      files.Write(fmt::format("{}/{}.log", folder, ++number), log);
+    }
+  }
+
+  std::set<std::string> Suspects(const std::string& line) {
+    std::set<std::string> names;
+    const Value result = Json(line);
+    for (const Value& suspect : result["suspects"].items()) names.insert(suspect["name"].text());
+    return names;
+  }
+};
+
+TEST_F(FleetCommand, TheStatusIsAGate) {
+  RunTests("good", {});
+  RunTests("shifted", {.faults = {{"rail0", 0.86}}});
+  RunTests("some", {.groups = 3});
+  EXPECT_EQ(Run("fleet good --topology topology.conf").status, 0);
+  EXPECT_EQ(Json("fleet good --baseline good")["verdict"], "healthy");
+  EXPECT_EQ(Run("fleet shifted").status, 0);
+  EXPECT_EQ(Run("fleet shifted --baseline good").status, 1);
+  EXPECT_EQ(Run("nccl shifted --baseline good").status, 1);
+  EXPECT_EQ(Run("fleet shifted --baseline good --tolerance 20%").status, 0);
+  for (const std::string expected : {"--topology topology.conf", "--hosts h[0-15]", "--baseline good"}) {
+    EXPECT_EQ(Json("fleet some " + expected)["verdict"], "incomplete") << expected;
+  }
+  EXPECT_EQ(Run("fleet some --topology topology.conf").status, 1);
+  EXPECT_EQ(Run("fleet some --topology topology.conf --hosts h[0-11]").status, 0);
+}
+
+TEST_F(FleetCommand, HoldsTheWholeFleetToItsSystem) {
+  RunTests("good", {.groups = 2, .gpus = 8});
+  EXPECT_EQ(Json("fleet good --system hgx-h100")["shortfalls"].items().size(), 0);
+  RunTests("slow", {.groups = 2, .gpus = 8, .faults = {{"rail0", 0.3}}});
+  const Value result = Json("fleet slow --system hgx-h100");
+  EXPECT_EQ(result["verdict"], "degraded");
+  EXPECT_EQ(result["shortfalls"][0]["against"], "system");
+}
+
+TEST_F(FleetCommand, ReportsEachPartWithItsEvidence) {
+  RunTests("logs", {.faults = {{"h1", 0.86}, {"leaf2/up", 0.5}}});
+  const std::string line = "fleet logs --topology topology.conf";
+  const std::string text = Run(line + " --html out.html").out;
+  EXPECT_TRUE(text.starts_with("Degraded: 2 parts are at fault, of 16 hosts and 5 switches")) << text;
+  EXPECT_LE(std::ranges::count(text, '\n'), 45);
+  for (const char* part : {"The evidence", "By switch", "speed, by leaf", "logs/"}) {
+    EXPECT_TRUE(Contains(files.all().at("out.html"), part)) << part;
+  }
+  const std::string csv = Run(line + " --csv").out;
+  EXPECT_TRUE(csv.starts_with("part,kind,under,standing,speed,"));
+  EXPECT_TRUE(Contains(csv, "\nh1,host,leaf0,faulty,0.8"));
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 1 + 16 + 5);
+}
+
+TEST_F(FleetCommand, TakesAFabricFileWhoseRailsHaveTheirOwnLeaves) {
+  files.Write("fabric.yaml", R"(format: 1
+name: rails
+link: network
+scale_up: {gpus: 2, bandwidth: 450 GB/s}
+hosts: [{names: "h[0-7]", gpus: 2}]
+tiers: [leaf, spine]
+switches: [{names: "leaf[0-3]", tier: leaf, ports: 8}, {names: spine, tier: spine, ports: 16}]
+links:
+  - {from: leaf0, to: "h[0-3]/0", rate: 400 Gb/s}
+  - {from: leaf1, to: "h[0-3]/1", rate: 400 Gb/s}
+  - {from: leaf2, to: "h[4-7]/0", rate: 400 Gb/s}
+  - {from: leaf3, to: "h[4-7]/1", rate: 400 Gb/s}
+  - {from: spine, to: "leaf[0-3]", cables: 4, rate: 400 Gb/s}
+)");
+  RunTests("logs", {.groups = 2, .gpus = 2, .leaf_per_rail = true, .faults = {{"leaf3", 0.6}}},
+           diagnose::Purpose::kFleet);
+  EXPECT_EQ(Suspects("fleet logs --topology fabric.yaml"), std::set<std::string>{"leaf3"});
+}
+
+TEST_F(FleetCommand, WritesAFollowUpOnlyForPlainHostNames) {
+  RunTests("logs", {.faults = {{"h1", 0.5}}});
+  EXPECT_TRUE(Contains(Run("fleet logs --follow-up next.sh").out, "sbatch next.sh"));
+  EXPECT_TRUE(Contains(files.all().at("next.sh"), "Next: podplan fleet logs \"$logs\""));
+  files.Write("logs/odd.log", NcclLog{.hosts = {"h2", "$(x)"}, .per_node = 4, .busbw_gb = 20}.Text());
+  EXPECT_TRUE(Contains(Json("fleet logs --follow-up odd.sh")["warnings"][0].text(), "is not a host name"));
+  EXPECT_FALSE(files.all().contains("odd.sh"));
+}
+
+TEST_F(FleetCommand, RefusesTheTopologyOfAnotherCluster) {
+  RunTests("logs", {});
+  files.Write("other.conf", "SwitchName=s Nodes=gpu[1-4]\n");
+  EXPECT_TRUE(Contains(Refusal("fleet logs --topology other.conf"), "has none of the hosts in the logs"));
+}
+
+TEST_F(FleetCommand, TakesTestsOfNicsAndOfCopiesAsEvidence) {
+  for (int host = 0; host < 5; ++host) {
+    const int next = (host + 1) % 5;
+    files.Write(
+        fmt::format("probes/n{}_mlx5_2.txt", host),
+        fmt::format(
+            " RDMA_Write BW Test\n Dual-port : OFF Device : mlx5_2\n local address: LID 0x1{} QPN 0x1\n"
+            " remote address: LID 0x1{} QPN 0x2\n #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]\n"
+            " 65536 5000 392.10 {} 0.747\n",
+            host, next, host == 3 || next == 3 ? 195 : 390));
+    files.Write(fmt::format("probes/n{}.txt", host),
+                fmt::format("nvbandwidth Version: v0.6\nRunning host_to_device_memcpy_ce.\n"
+                            "memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)\n     0     1\n 0  55.10  {}\n",
+                            host == 0 ? "27.50" : "55.20"));
+  }
+  EXPECT_EQ(Suspects("fleet probes"), (std::set<std::string>{"n0/gpu1", "n3/mlx5_2"}));
+}
+
+}  // namespace
+}  // namespace podplan::test
