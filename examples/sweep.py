@@ -17,7 +17,7 @@ BUDGETS = [5e6, 10e6, 20e6, 40e6]
 
 
 def design(system: str, budget: float, catalogue: str) -> dict[str, Any] | None:
-    """The best cluster, if the budget buys one. The catalogue comes as text, since a worker may be on another machine."""
+    """The best cluster, if the budget buys one. The catalogue is text, since a worker may share no disk."""
     with tempfile.TemporaryDirectory() as folder:
         parts = Path(folder, "parts.yaml")
         parts.write_text(catalogue)
