@@ -103,7 +103,10 @@ TEST(TrainingSearch, ItsFloorsLoseNoPlan) {
     StepModel fresh(model.setting());
     TrainingSearch search(space, fresh, asked.question.run);
     const std::vector<PricedSplit> kept = search.Quickest(1);
-    EXPECT_EQ(kept.empty() ? std::nullopt : std::optional(kept.front().step()), quickest) << seed;
+    ASSERT_EQ(!kept.empty(), quickest.has_value()) << seed;
+    if (quickest) {
+      EXPECT_NEAR(kept.front().step() / *quickest, 1, 1e-12) << seed;
+    }
     EXPECT_EQ(search.Leanest()->estimate.memory.needed(), leanest) << seed;
   }
 }

@@ -15,12 +15,10 @@ tables:
     file: measured/training_large.csv
     reader: train
     weights: {step_s: 1}
-  # The table calls them fsdp, which is torchtitan here.
   - name: LLM Foundry
     file: measured/training.csv
     reader: train
     only: {fits: yes, source: llm_foundry}
-    override: {framework: llm-foundry}
     weights: {step_s: 0.5}
   # One machine, which is slow beside other sites' B200s.
   - name: one B200 server

@@ -11,6 +11,7 @@
 #include "commands/train/json.h"
 #include "commands/train/question.h"
 #include "commands/train/view.h"
+#include "training/frameworks/traits.h"
 
 namespace podplan::commands {
 namespace {
@@ -91,6 +92,10 @@ Answer Train(const Args& args, const Context& context) {
   const Sweep sweep = ReadSweep(args);
   plan::TrainingQuestion question = ReadTrainingQuestion(args, LoadModel(args, context, answer.warnings));
   question.run.deadline = ReadDeadline(args, sweep);
+  if (const auto asked = args.Find("framework", training::kFrameworks); asked && asked != question.job.framework) {
+    answer.warnings.push_back(fmt::format("{} cannot build this model's layers, so the plan is for {}.",
+                                          TraitsOf(*asked).title, TraitsOf(question.job.framework).title));
+  }
   WarnOfLongContext(question.model, question.job.seq, answer.warnings);
   const auto progress = [&](double done) {
     if (context.progress) context.progress("Searching", done);

@@ -180,7 +180,7 @@ std::vector<Option> TrainingOptions(bool required) {
         .help = "Sequences in a training step",
         .most = kMostSequences,
         .required = required},
-       NamedOption("framework", "Training framework; fsdp is torchtitan. By default megatron, or axolotl with --lora",
+       NamedOption("framework", "By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers",
                    training::kFrameworks),
        NamedOption("precision", "Precision of the layers' matrix products in training", training::kPrecisions, "bf16"),
        WordOption("gradients", "Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts",
@@ -251,7 +251,8 @@ std::vector<Option> TrainingRunOptions() {
 }
 
 plan::TrainingQuestion ReadTrainingQuestion(const Args& args, model::Model model) {
-  const training::TrainingJob job = ReadJob(args);
+  training::TrainingJob job = ReadJob(args);
+  if (const auto stand_in = TraitsOf(job.framework).stand_in) job.framework = stand_in(model).value_or(job.framework);
   CheckJob(job, model);
   const plan::TrainingPins pins = ReadPins(args, model);
   return {.model = std::move(model),

@@ -44,6 +44,14 @@ constexpr std::array kRules = std::to_array<Rule>({
     {Scope::kSchedule, kAdvised, "--schedule", [](const Candidate& c) { return TraitsOf(c.split.schedule).splits_backward && (c.split.recompute != Recompute::kNone || c.split.cp > 1 || c.job.narrow()); }, "torchtitan runs {schedule} only uncompiled: without recomputation, CP or FP8"},
 });
 
+// All of torchtitan's dense models have gated FFNs. FSDP trains GPT's plain ones in LLM Foundry.
+std::optional<Framework> StandIn(const model::Model& model) {
+  const bool beyond_gpt = model.AnyBlock([](const model::Block& block) {
+    return block.kind == "mlp" ? block.Size("gated") > 0 : block.kind != "gqa" || block.Size("window") > 0;
+  });
+  return beyond_gpt ? std::nullopt : std::optional(Framework::kLlmFoundry);
+}
+
 // A model that torchtitan has registered, and a run of its family to start from.
 struct Flavor {
   int layers, hidden, experts, vocab;
@@ -174,6 +182,7 @@ FrameworkTraits Torchtitan() {
           .compiled = true,
           .gathers_keys = true,
           .logit_copies = 3 / kLossChunks,
+          .stand_in = torchtitan::StandIn,
           .rules = torchtitan::kRules,
           .launch = torchtitan::Script};
 }

@@ -2,6 +2,7 @@
 // asks which framework it has.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -49,6 +50,8 @@ struct FrameworkTraits {
   bool scatters_transfers = false;  // Without sequence parallelism, each TP rank sends the next stage a slice.
   double logit_copies = 3;          // At 16 bits, at the loss's peak: the logits and their FP32 copy.
 
+  // The framework that launches, and so prices, a model that this one cannot build.
+  std::optional<Framework> (*stand_in)(const model::Model& model) = nullptr;
   std::span<const Rule> rules;  // Beyond those that every framework has.
   std::string (*launch)(const Launch& launch) = nullptr;
 
