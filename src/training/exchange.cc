@@ -30,9 +30,8 @@ Seconds DeepEpTime(const Machine& machine, const TrainingSplit& split, const Blo
   const Seconds network = crossings * tokens / (outermost.tapered() * tuning.dispatch_network_efficiency * speed);
 
   // Ranks first trade their counts of tokens, and then the tokens.
-  return tuning.collective_wait +
-         tuning.collective_cost *
-             (2 * outermost.latency + hardware::Roofline(fan_out, network, tuning.roofline_rounding));
+  return tuning.collective_wait + 2 * outermost.latency +
+         hardware::Roofline(fan_out, network, tuning.roofline_rounding);
 }
 
 }  // namespace

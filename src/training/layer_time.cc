@@ -45,7 +45,9 @@ Passes TensorTime(Machine& machine, const TrainingSplit& split, double tokens, P
     const Seconds reduce = machine.Time(Op::kAllReduce, group, size);
     return {reduce, Exposed(reduce, products.backward / 2, overlap)};
   }
-  const Seconds gather = machine.Time(Op::kAllGather, group, size);
+  // What is gathered goes straight into a product, so Transformer Engine narrows it first.
+  const bool narrowed = machine.job().narrow() && machine.framework().transformer_engine;
+  const Seconds gather = machine.Time(Op::kAllGather, group, narrowed ? size / 2 : size);
   const Seconds both = gather + machine.Time(Op::kReduceScatter, group, size);
   // Megatron gathers the input again for the weights' gradient, where torchtitan keeps it.
   const Seconds again = machine.framework().fsdp ? Seconds() : gather;

@@ -58,7 +58,7 @@ Tuning TuningFor(const hardware::Gpu& gpu, const TrainingJob& job, const evidenc
       .routing_stall = constants->Get("routing_stall"),
       .loss_stall = Seconds(constants->Get("loss_stall_s")),
       .collective_cost = constants->Get("collective_cost"),
-      .collective_wait = Seconds(constants->Get("collective_wait_s")),
+      .collective_wait = Seconds(of_framework("collective_wait_s")),
       .tensor_overlap = overlap("tensor_overlap"),
       .expert_overlap = overlap("expert_overlap"),
       .overlap = overlap("overlap"),

@@ -189,6 +189,14 @@ TEST(Train, LeadsWithARoomyPlanOnlyIfItIsALittleSlower) {
   EXPECT_TRUE(Contains(far["warnings"][0].text(), "Try a few steps first"));
 }
 
+TEST(Train, FsdpIsPricedAsTheToolThatCanBuildTheModel) {
+  const std::string job = "train --system hgx-h100 --gpus 8 --global-batch 64 --seq 1024 --framework fsdp --model ";
+  const Value gpt = test::Podplan().Json(job + "openai-community/gpt2-large");
+  EXPECT_TRUE(Contains(gpt["plans"][0]["launch"].text(), "composer"));
+  EXPECT_TRUE(Contains(gpt["warnings"][0].text(), "LLM Foundry"));
+  EXPECT_TRUE(Contains(test::Podplan().Json(job + "Llama-3.1-8B")["plans"][0]["launch"].text(), "torchtitan.train"));
+}
+
 TEST(Train, ATaperFailsItsGate) {
   const Value plan = test::Podplan().Json(kLarge +
                                           "--gpus 64 --global-batch 64 --tp 1 --pp 1 --cp 1 --zero 3 "
