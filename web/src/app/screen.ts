@@ -15,6 +15,10 @@ export interface Action {
 /** The folds of reports that the user has opened, by title. They stay open from one answer to the next. */
 const unfolded = new Set<string>();
 
+// The report dims if the next takes this long. A delayed CSS transition would repaint it on every move of a slider.
+const LATE_MS = 300;
+let lateTimer = 0;
+
 export function part(id: string): HTMLElement {
   const found = document.getElementById(id);
   if (!found) throw new Error(`index.html has no #${id}`);
@@ -40,6 +44,9 @@ export function showView(commands: Command[], current: Command, form: HTMLElemen
 export function showBusy(busy: boolean): void {
   part("report").ariaBusy = String(busy);
   part("toolbar").inert = busy;
+  clearTimeout(lateTimer);
+  part("report").classList.remove("late");
+  if (busy) lateTimer = window.setTimeout(() => part("report").classList.add("late"), LATE_MS);
 }
 
 /** It stays until it is dismissed, or the view changes. Returns its text. */
