@@ -33,7 +33,7 @@ podplan_module(diagnose USES fabric fit plan LIBRARIES Eigen3::Eigen)
 podplan_module(io USES fabric diagnose pool
                LIBRARIES boost_headers nlohmann_json::nlohmann_json yaml_library pugixml::pugixml PkgConfig::re2)
 podplan_module(report COLD USES io)
-podplan_module(commands COLD USES report LIBRARIES TBB::tbb)
+podplan_module(commands COLD USES report LIBRARIES TBB::tbb PkgConfig::re2)
 add_subdirectory(src/server)
 podplan_module(cli COLD USES commands server LIBRARIES CLI11::CLI11)
 

@@ -26,6 +26,9 @@ class Args {
   // Whether the user gave it; a default does not count.
   bool Given(std::string_view name) const;
 
+  // Its values as the user typed them.
+  const std::vector<std::string>& Typed(std::string_view name) const { return At(name).typed; }
+
   bool Flag(std::string_view name) const;
 
   // T is int, std::int64_t, double, Bytes, Seconds, Bandwidth, Watts or std::string. Empty if not given and without a

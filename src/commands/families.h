@@ -12,6 +12,7 @@ std::vector<Command> ServeCommands();
 std::vector<Command> TrainCommands();
 std::vector<Command> NcclCommands();
 std::vector<Command> FleetCommands();
+std::vector<Command> ExplainCommands();
 std::vector<Command> CalibrateCommands();
 std::vector<Command> CollectiveCommands();
 std::vector<Command> FabricCommands();

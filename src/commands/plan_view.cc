@@ -52,6 +52,13 @@ std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<S
                      Format(*target));
 }
 
+std::string ShowBasis(const evidence::Confidence& confidence) {
+  const std::string basis(evidence::kBases[confidence.basis]);
+  return confidence.site_runs == 0
+             ? basis
+             : fmt::format("{}, and rests on {} of your own", basis, Counted(confidence.site_runs, "run"));
+}
+
 std::string LargestParts(std::vector<plan::Part<Seconds>> time, std::size_t most) {
   const Seconds total = TotalOf(time);
   std::ranges::stable_sort(time, std::greater(), &plan::Part<Seconds>::amount);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "commands/view.h"
-#include "evidence/basis.h"
+#include "evidence/confidence.h"
 #include "plan/gates.h"
 #include "plan/reasons.h"
 
@@ -18,6 +18,9 @@ std::string ShowRange(Seconds time, evidence::Spread spread);
 // ", which meets 5 s" only where the whole range does; otherwise its chance, or that it misses. Empty
 // without a target.
 std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<Seconds> target);
+
+// "calibrated", or "calibrated, and rests on 3 runs of your own".
+std::string ShowBasis(const evidence::Confidence& confidence);
 
 // The `most` largest parts with their shares: "experts 41%, attention 22%, synchronisation 9%".
 std::string LargestParts(std::vector<plan::Part<Seconds>> time, std::size_t most);

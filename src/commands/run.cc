@@ -50,7 +50,7 @@ const std::vector<Command>& Commands() {
   static const std::vector<Command> commands = [] {
     std::vector<Command> all;
     for (const auto family :
-         {ScaleCommands, ServeCommands, TrainCommands, NcclCommands, FleetCommands, CalibrateCommands,
+         {ScaleCommands, ServeCommands, TrainCommands, ExplainCommands, NcclCommands, FleetCommands, CalibrateCommands,
           CollectiveCommands, FabricCommands, ImportCommands, PoolCommands, CatalogueCommands}) {
       for (Command& command : family()) all.push_back(std::move(command));
     }

@@ -28,6 +28,11 @@ void AddSecondTier(System& system, int most_in_one_tier) {
 
 }  // namespace
 
+const evidence::Site* System::SiteOf(std::string_view software) const {
+  const auto found = sites.find(software);
+  return found == sites.end() ? nullptr : found->second.get();
+}
+
 const Gpu& System::gpu() const {
   if (!gpu_spec) {
     throw InputError(name, "this system does not say what its GPU is",

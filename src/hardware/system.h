@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,10 @@
 #include "base/units.h"
 #include "evidence/basis.h"
 #include "hardware/gpu.h"
+
+namespace podplan::evidence {
+struct Site;
+}
 
 namespace podplan::hardware {
 
@@ -72,6 +77,9 @@ struct Power {
   std::optional<int> rack_gpus;  // Where the maker builds the racks, the GPUs in one.
 };
 
+// By engine or framework.
+using Sites = std::map<std::string, std::shared_ptr<const evidence::Site>, std::less<>>;
+
 struct System {
   std::string name;
   std::optional<Gpu> gpu_spec;  // A system calibrated from logs alone may not know its GPU.
@@ -84,6 +92,10 @@ struct System {
   evidence::Basis basis = evidence::Basis::kExtrapolated;
   std::optional<std::string> fabric;  // The path of a fabric file whose rates replace those of the levels it covers.
   std::optional<Power> power;
+  Sites sites;  // From `podplan calibrate`.
+
+  // Null where no run of that engine or framework was given.
+  const evidence::Site* SiteOf(std::string_view software) const;
 
   // Throws InputError, saying how to add one, where the GPU is unknown.
   const Gpu& gpu() const;

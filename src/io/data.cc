@@ -38,7 +38,9 @@ const evidence::Constants& Calibration(const std::string& family) {
       entry->second.Set(name, constant["value"].number());
     }
     const std::string evidence = "evidence/" + family + ".json";
-    if (const auto text = FindData(evidence)) entry->second.set_record(RecordFromTree(ParseJson(*text, evidence)));
+    if (const auto text = FindData(evidence)) {
+      entry->second.set_record(RecordFromTree({ParseJson(*text, evidence), evidence}));
+    }
   }
   return entry->second;
 }

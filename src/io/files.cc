@@ -109,6 +109,12 @@ void DiskFiles::WriteAll(const std::map<std::string, std::string>& texts) {
   ReplaceFiles(texts);
 }
 
+void DiskFiles::AllowUpdate(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  std::error_code absent;
+  std::erase_if(opened_, [&](const std::string& input) { return fs::equivalent(input, path, absent); });
+}
+
 std::optional<std::string> DiskFiles::HubCache() const {
   constexpr std::pair<const char*, const char*> kPlaces[] = {{"HF_HUB_CACHE", ""},
                                                              {"HF_HOME", "/hub"},

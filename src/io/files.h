@@ -35,6 +35,9 @@ class Files {
   // Text by path. Replaces all of the files or none.
   virtual void WriteAll(const std::map<std::string, std::string>& texts);
 
+  // Says that a file which has been read is meant to be written again, with what it held.
+  virtual void AllowUpdate(const std::string& /*path*/) {}
+
   // The local Hugging Face hub cache, if there may be one.
   virtual std::optional<std::string> HubCache() const = 0;
 
@@ -53,6 +56,7 @@ class DiskFiles : public Files {
   std::unique_ptr<std::istream> Open(const std::string& path) const override;
   void Write(const std::string& path, std::string_view text) override;
   void WriteAll(const std::map<std::string, std::string>& texts) override;
+  void AllowUpdate(const std::string& path) override;
   std::optional<std::string> HubCache() const override;
 
  private:

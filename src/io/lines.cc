@@ -11,10 +11,12 @@ namespace podplan::io {
 std::string WithoutAnsiCodes(std::string_view text) {
   constexpr std::string_view kIntroducer = "\x1b[";
   std::string plain;
+  plain.reserve(text.size());
   for (auto code = text.find(kIntroducer); code != std::string_view::npos; code = text.find(kIntroducer)) {
     plain += text.substr(0, code);
-    const auto final_byte = text.find_first_not_of("0123456789;?", code + kIntroducer.size());
-    text = final_byte == std::string_view::npos ? "" : text.substr(final_byte + 1);
+    text.remove_prefix(code + kIntroducer.size());
+    const auto* final_byte = std::ranges::find_if(text, [](char letter) { return letter < '0' || letter > '?'; });
+    text = final_byte == text.end() ? "" : std::string_view(final_byte + 1, text.end());
   }
   return plain += text;
 }

@@ -14,6 +14,7 @@ class Transaction : public Files {
   std::vector<std::string> List(const std::string& folder) const override { return files_.List(folder); }
   std::unique_ptr<std::istream> Open(const std::string& path) const override;
   void Write(const std::string& path, std::string_view text) override;
+  void AllowUpdate(const std::string& path) override { files_.AllowUpdate(path); }
   std::optional<std::string> HubCache() const override { return files_.HubCache(); }
 
   // What was written to "-", which Commit leaves to the caller.

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "commands/measured/files.h"
 #include "io/data.h"
 #include "io/fabric/fabric_file.h"
 #include "io/fabric/job_mix_file.h"
@@ -21,6 +22,7 @@
 #include "io/nccl/log.h"
 #include "io/nccl/probes.h"
 #include "io/pool/pool_file.h"
+#include "io/results/run_table.h"
 #include "io/system/system_file.h"
 #include "io/topology/topology_file.h"
 #include "io/traffic/traffic_file.h"
@@ -125,6 +127,16 @@ Recognised ReadAsNcclLog(const std::string& name, const io::Files& files) {
   return {.summary = hosts.empty() ? summary : summary + " on " + Join({hosts.begin(), hosts.end()}, " and ")};
 }
 
+Recognised ReadAsRuns(const std::string& name, const io::Files& files) {
+  io::MemoryFiles none;
+  const io::Results results = commands::ReadRunFile(*files.Open(name), name, {.files = none});
+  if (!results.runs.empty()) {
+    return {.summary = fmt::format("{} ({})", CountOf(results.runs.size(), "measured run"), results.runs.front().form)};
+  }
+  if (results.starts.empty()) throw InputError(name, "holds no run that podplan can use");
+  return {.summary = "An engine's start-up log"};
+}
+
 Recognised ReadAsProbeLog(const std::string& name, const io::Files& files) {
   const diagnose::LinkTests tests = io::ReadLinkTests(*files.Open(name), name);
   if (tests.probes.empty()) throw InputError(name, "has no test of a host's parts");
@@ -153,6 +165,8 @@ Sign Matching(const char* pattern) {
 
 bool IsProbe(std::string_view start) { return io::IsProbeLog(start) || io::IsNvbandwidthJson(start); }
 
+bool IsRunTable(std::string_view start) { return io::StartsAsTable(start, io::IsRunTable); }
+
 struct Reader {
   FileKind kind;
   // Found near the start of a file that is meant as this kind. It decides whose message a faulty file gets.
@@ -172,7 +186,9 @@ const auto& Readers() {
       {FileKind::kPool, Matching(R"((?m)^nodes:)"), false, ReadAsPool},
       {FileKind::kModel, Matching(R"re((?m)^(hidden|vocab):|"(model_type|architectures|hidden_size|n_embd)"\s*:)re"),
        false, ReadAsModel},
+      {FileKind::kRunTable, IsRunTable, false, ReadAsRuns},
       {FileKind::kTraffic, io::LooksLikeTraffic, false, ReadAsTraffic},
+      {FileKind::kRunLog, Matching(R"(_ttft_ms|time_to_first_token|Serving Benchmark Result)"), true, ReadAsRuns},
       {FileKind::kProbeLog, IsProbe, false, ReadAsProbeLog},
       {FileKind::kNcclLog, Matching(R"(busbw|bus_bw|nThread)"), true, ReadAsNcclLog},
       {FileKind::kTopology, Matching(R"((?i)<system\b|<graphs|(Switch|Block)Name=|switchguid=|GPU0\s+GPU1)"), true,

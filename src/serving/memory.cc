@@ -111,7 +111,8 @@ ServingMemory DivideMemory(const ServingSetup& setup, Bytes weights, const Worki
           .weights = weights,
           .working = working,
           .share = share,
-          .kv_capacity = std::min(line.base * share - line.taken, memory - weights - working.total())};
+          .kv_capacity =
+              std::min(line.base * share - line.taken, memory - weights - working.total()) + setup.settings.kv_surplus};
 }
 
 }  // namespace podplan::serving

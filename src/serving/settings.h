@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/units.h"
 #include "serving/speculation.h"
 
 namespace podplan::serving {
@@ -15,6 +16,7 @@ struct EngineSettings {
   bool prefix_caching = false;  // The traffic counts on it.
   int redundant_experts = 0;    // Further copies of the most used experts, in each layer.
   Speculation speculation;
+  Bytes kv_surplus;  // On each GPU, over the predicted capacity, as a running engine logged it. Mostly below zero.
 };
 
 }  // namespace podplan::serving

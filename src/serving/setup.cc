@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "evidence/site.h"
 #include "serving/engines/traits.h"
 
 namespace podplan::serving {
@@ -9,8 +10,12 @@ namespace podplan::serving {
 ServingSetup MakeServingSetup(model::Model model, hardware::System system, Engine engine,
                               const evidence::Constants* serving, const evidence::Constants* collective) {
   const hardware::Gpu& gpu = system.gpu();
-  const ServingConstants constants =
-      serving != nullptr ? ReadServingConstants(*serving, engine, gpu) : ServingConstants();
+  const evidence::Site* site = system.SiteOf(kEngines[engine]);
+  ServingConstants constants;
+  if (serving != nullptr) {
+    constants = site != nullptr ? ReadServingConstants(Adjusted(*serving, site->factors), engine, gpu)
+                                : ReadServingConstants(*serving, engine, gpu);
+  }
   return {std::move(model), std::move(system), engine, constants, collective, serving};
 }
 

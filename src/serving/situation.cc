@@ -40,7 +40,7 @@ evidence::Situation SituationOf(const ServingSetup& setup, const ServingSplit& s
 }
 
 evidence::Confidence ConfidenceIn(const ServingSetup& setup, const evidence::Situation& situation) {
-  return Judge(setup.calibration, situation);
+  return Judge(setup.calibration, situation, setup.system.SiteOf(kEngines[setup.engine]));
 }
 
 evidence::Confidence ConfidenceIn(const Replica& replica, double context) {

@@ -49,7 +49,8 @@ evidence::Situation SituationOf(const Setting& setting, const TrainingSplit& spl
 }
 
 Evidence EvidenceFor(const Setting& setting, const TrainingSplit& split, const StepTime& time) {
-  const evidence::Confidence confidence = Judge(setting.constants, SituationOf(setting, split, time));
+  const evidence::Confidence confidence = Judge(setting.constants, SituationOf(setting, split, time),
+                                                setting.system.SiteOf(kFrameworks[setting.job.framework]));
   return {confidence, confidence.Of("step_s")};
 }
 

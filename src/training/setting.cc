@@ -1,9 +1,21 @@
 #include "training/setting.h"
 
 #include "base/arithmetic.h"
+#include "evidence/site.h"
 #include "training/placement.h"
 
 namespace podplan::training {
+namespace {
+
+Tuning TuningAtSite(const Setting& setting) {
+  const evidence::Site* site = setting.system.SiteOf(kFrameworks[setting.job.framework]);
+  if (site == nullptr || setting.constants == nullptr)
+    return TuningFor(setting.system.gpu(), setting.job, setting.constants);
+  const evidence::Constants adjusted = Adjusted(*setting.constants, site->factors);
+  return TuningFor(setting.system.gpu(), setting.job, &adjusted);
+}
+
+}  // namespace
 
 int Together(const hardware::System& system, Ranks group) {
   const int domain = system.ScaleUpGpus();
@@ -45,7 +57,7 @@ Machine::Machine(const Setting& setting)
     : setting_(setting),
       gpu_(setting.system.gpu()),
       framework_(TraitsOf(setting.job.framework)),
-      tuning_(TuningFor(gpu_, setting.job, setting.constants)),
+      tuning_(TuningAtSite(setting)),
       sums_in_bf16_(SumsInBf16(setting)) {}
 
 Seconds Machine::Time(collective::Op op, Ranks group, Bytes size) {

@@ -73,7 +73,9 @@ TEST(CalibrateCommand, RefusesWithoutTouchingTheOutput) {
   podplan.files.Write("h100.log", log);
   podplan.files.Write("a100.log", With(log, "H100 80GB HBM3", "A100-SXM4-80GB"));
   podplan.files.Write("cut.log", log.substr(0, log.find("     2097152")));
-  podplan.files.Write("ours.yaml", "kept");
+  const std::string ours = "format: 1\nextends: hgx-h100\n";
+  podplan.files.Write("ours.yaml", ours);
+  podplan.files.Write("notes.txt", "kept");
   const auto refusal = [&](const std::string& words) { return podplan.Refusal("calibrate -o ours.yaml " + words); };
   EXPECT_TRUE(Contains(refusal("h100.log a100.log"), "one kind of cluster at a time"));
   EXPECT_TRUE(Contains(refusal("cut.log"), "cannot calibrate from this run"));
@@ -81,7 +83,10 @@ TEST(CalibrateCommand, RefusesWithoutTouchingTheOutput) {
   EXPECT_TRUE(Contains(refusal("h100.log --system hgx-h100 --gpus-per-node 8"), "--gpus-per-node"));
   EXPECT_TRUE(Contains(refusal("h100.log --set lef.gpus=64"), "Did you mean 'leaf'"));
   EXPECT_TRUE(Contains(podplan.Refusal("calibrate h100.log -o hgx-h100"), "is a preset"));
-  EXPECT_EQ(podplan.files.Read("ours.yaml", KiB(1)), "kept");
+  EXPECT_EQ(podplan.files.Read("ours.yaml", KiB(1)), ours);
+  EXPECT_TRUE(Contains(podplan.Refusal("calibrate h100.log -o notes.txt"), "exists, and calibrate cannot add to it"));
+  podplan.files.Write("empty", "");
+  EXPECT_EQ(podplan.Run("calibrate h100.log -o empty").status, 0);
 }
 
 }  // namespace

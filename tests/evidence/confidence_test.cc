@@ -24,7 +24,7 @@ Constants Fitted() {
   record.envelope.Add(Job(10'000, GBps(900), "blackwell"));
   record.ranges["tpot_s"] = {.by_kind = {{"", {0.8, 1.3}}, {"vllm", {0.9, 1.1}}}, .growth = 0.5};
   Constants constants;
-  constants.set_record(io::RecordFromTree(io::RecordToTree(record)));
+  constants.set_record(io::RecordFromTree({io::RecordToTree(record), "record.json"}));
   return constants;
 }
 

@@ -1,13 +1,8 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <array>
-
 #include "base/error.h"
 #include "base/quantity.h"
 #include "commands/measured/predictors.h"
 #include "commands/measured/row.h"
-#include "io/json.h"
+#include "io/results/shape.h"
 #include "refit/readers.h"
 
 namespace podplan::refit {
@@ -16,25 +11,16 @@ namespace {
 // A Hugging Face config for a row that gives a shape in place of a model.
 std::string ConfigOfShape(const io::TableRow& row) {
   const auto size = [&](const std::string& column) {
-    return ParseInteger(row[column], row.where + ": " + column, 1, 1'000'000'000);
+    return static_cast<int>(ParseInteger(row[column], row.where + ": " + column, 1, 1'000'000'000));
   };
-  if (row["mlp"] == "gelu") {
-    return io::WriteJson(Value::Object({{"model_type", "gpt2"},
-                                        {"n_layer", size("layers")},
-                                        {"n_embd", size("hidden")},
-                                        {"n_head", size("heads")},
-                                        {"n_inner", size("ffn")},
-                                        {"vocab_size", size("vocab")},
-                                        {"n_positions", size("seq")}}));
-  }
-  return io::WriteJson(Value::Object({{"model_type", "llama"},
-                                      {"num_hidden_layers", size("layers")},
-                                      {"hidden_size", size("hidden")},
-                                      {"num_attention_heads", size("heads")},
-                                      {"num_key_value_heads", size("kv_heads")},
-                                      {"intermediate_size", size("ffn")},
-                                      {"vocab_size", size("vocab")},
-                                      {"tie_word_embeddings", false}}));
+  return io::ConfigOf({.layers = size("layers"),
+                       .hidden = size("hidden"),
+                       .heads = size("heads"),
+                       .kv_heads = size("kv_heads"),
+                       .ffn = size("ffn"),
+                       .vocab = size("vocab"),
+                       .seq = size("seq"),
+                       .gated = row["mlp"] != "gelu"});
 }
 
 // "deepseek-ai--DeepSeek-R1.json" as "DeepSeek-R1".

@@ -7,7 +7,7 @@
 #include <istream>
 
 #include "base/text.h"
-#include "io/field.h"
+#include "io/calibration.h"
 #include "io/files.h"
 #include "io/yaml.h"
 #include "refit/readers.h"
@@ -19,13 +19,9 @@ enum class Reader { kServe, kTrain, kDispatches, kCurves, kLogs };
 constexpr EnumNames<Reader, 5> kReaders{"reader", {"serve", "train", "dispatches", "curves", "logs"}};
 constexpr std::array kReadTable = {ServeRuns, TrainRuns, DispatchRuns, CurveRuns, LogRuns};
 
-std::vector<std::string> KeysOf(const io::Field& mapping) {
-  return mapping ? mapping.Keys() : std::vector<std::string>();
-}
-
 // Whether each column of `wanted` holds its value, or one of its list.
 bool Matches(const io::TableRow& row, const io::Field& wanted) {
-  return std::ranges::all_of(KeysOf(wanted), [&](const std::string& column) {
+  return std::ranges::all_of(KeysIfAny(wanted), [&](const std::string& column) {
     const io::Field values = wanted[column];
     const auto items = values.value().kind() == Value::Kind::kArray ? values.Items() : std::vector{values};
     return std::ranges::any_of(items, [&](const io::Field& value) { return value.Text() == row[column]; });
@@ -35,21 +31,21 @@ bool Matches(const io::TableRow& row, const io::Field& wanted) {
 std::vector<io::TableRow> RowsOf(const io::Field& entry, const std::string& path) {
   const std::unique_ptr<std::istream> in = io::DiskFiles().Open(path);
   io::LineReader lines(*in, path);
-  io::CsvReader csv(lines, path);
-  std::vector<io::TableRow> rows = ReadRunTable(csv);
+  std::vector<io::TableRow> rows = ReadRunTable(lines, path);
   std::erase_if(rows, [&](const io::TableRow& row) {
     return !Matches(row, entry["only"]) || (entry["except"] && Matches(row, entry["except"]));
   });
   for (io::TableRow& row : rows) {
-    for (const std::string& column : KeysOf(entry["blank"])) {
+    for (const std::string& column : KeysIfAny(entry["blank"])) {
       if (row[column] == entry["blank"][column].Text()) row.cells.erase(column);
     }
-    for (const std::string& column : KeysOf(entry["fallback"])) {
+    for (const std::string& column : KeysIfAny(entry["fallback"])) {
       const std::string other = row[entry["fallback"][column].Text()];
       if (!other.empty()) row.cells.emplace(column, other);
     }
-    for (const std::string& column : KeysOf(entry["flags"])) row.cells.emplace(column, entry["flags"][column].Text());
-    for (const std::string& column : KeysOf(entry["override"])) row.cells[column] = entry["override"][column].Text();
+    for (const std::string& column : KeysIfAny(entry["flags"]))
+      row.cells.emplace(column, entry["flags"][column].Text());
+    for (const std::string& column : KeysIfAny(entry["override"])) row.cells[column] = entry["override"][column].Text();
   }
   return rows;
 }

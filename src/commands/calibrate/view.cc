@@ -1,8 +1,11 @@
-#include <fmt/core.h>
+#include "commands/view.h"
 
-#include "base/format.h"
+#include <algorithm>
+#include <cmath>
+
+#include "base/statistics.h"
 #include "base/text.h"
-#include "commands/json_views.h"
+#include "commands/calibrate/result.h"
 
 namespace podplan::commands {
 namespace {
@@ -10,61 +13,72 @@ namespace {
 constexpr std::size_t kMostCharted = 6;
 constexpr std::size_t kMostSkippedShown = 10;
 
-std::string CalibrateHeadline(const Value& result) {
+std::string CalibrateHeadline(const CalibrateResult& result) {
   std::vector<std::string> settled;
-  for (const Value& level : result["levels"].items()) {
+  for (std::size_t index = 0; result.links && index < result.links->start.levels.size(); ++index) {
+    const hardware::Level& level = result.links->fitted.system.levels[index];
     std::vector<std::string> figures;
-    if (level["bandwidth_basis"] == "calibrated") figures.push_back(ShowAt(level, "bandwidth_bytes_per_s"));
-    if (level["latency_basis"] == "calibrated") figures.push_back(ShowAt(level, "latency_s"));
-    if (!figures.empty()) settled.push_back(ShowAt(level, "name") + " " + Join(figures, " and "));
+    if (result.links->fitted.levels[index].bandwidth) figures.push_back(Format(level.bandwidth));
+    if (result.links->fitted.levels[index].latency) figures.push_back(Format(level.latency));
+    if (!figures.empty()) settled.push_back(level.name + " " + Join(figures, " and "));
   }
-  return fmt::format("Fitted {} to a median error of {}{}{}. {}", Counted(result["runs_used"].number(), "run"),
-                     ShowAt(result, "median_error", Style::kPercent), settled.empty() ? "" : ": ", Join(settled, "; "),
-                     result["saved"].is_null()
-                         ? "Add -o FILE to keep the result."
-                         : fmt::format("Plan with --system {}.", ShellWord(result["saved"].text())));
+  for (const SiteFit& fit : result.sites) {
+    settled.push_back(fmt::format("{} on this site, from {} in all, which were {} off before", fit.site.software,
+                                  Counted(static_cast<double>(fit.site.runs.size()), "run"),
+                                  FormatPercent(Median(ErrorsOf(fit, &SiteFit::Residual::before)))));
+  }
+  return fmt::format("Fitted {} to a median error of {}{}{}. {}",
+                     Counted(static_cast<double>(result.runs_used()), "run"), FormatPercent(result.median_error()),
+                     settled.empty() ? "" : ": ", Join(settled, "; "),
+                     result.saved ? fmt::format("Plan with --system {}.", ShellWord(*result.saved))
+                                  : "Add -o FILE to keep the result.");
 }
 
-JsonTable LevelTable(const Value& levels) {
-  return {.columns = {{"Level", "name"},
-                      {"GPUs", "gpus"},
-                      {"Bandwidth", "bandwidth_bytes_per_s"},
-                      {"Was", "start_bandwidth_bytes_per_s"},
-                      {"Basis", "bandwidth_basis"},
-                      {"Latency", "latency_s"},
-                      {"Was", "start_latency_s"},
-                      {"Basis", "latency_basis"}},
-          .rows = levels,
-          .main = true};
+Table LevelTable(const LinkFit& links) {
+  Table table{.main = true};
+  for (std::size_t index = 0; index < links.start.levels.size(); ++index) {
+    const hardware::Level& level = links.fitted.system.levels[index];
+    const hardware::Level& start = links.start.levels[index];
+    const fit::LevelEvidence& settled = links.fitted.levels[index];
+    table.AddRow({{"Level", "name", level.name},
+                  {"GPUs", "gpus", level.gpus},
+                  {"Bandwidth", "bandwidth_bytes_per_s", level.bandwidth},
+                  {"Was", "start_bandwidth_bytes_per_s", start.bandwidth},
+                  {"Basis", "bandwidth_basis", BasisName(settled.bandwidth)},
+                  {"Latency", "latency_s", level.latency},
+                  {"Was", "start_latency_s", start.latency},
+                  {"Basis", "latency_basis", BasisName(settled.latency)}});
+  }
+  return table;
 }
 
-JsonTable ResidualTable(const Value& fits) {
-  const Value rows = Value::Array(fits.items(), [](Value fit) {
-    for (const char* key : {"runs", "points"}) fit.Set(key, fit[key].items().size());
-    return fit;
-  });
-  return {.columns = {{"Collective", "collective"},
-                      {"Ranks", "ranks"},
-                      {"Nodes", "nodes"},
-                      {"Runs", "runs"},
-                      {"Sizes", "points"},
-                      {"Outliers", "outliers"},
-                      {"Median error", "median_error", Style::kPercent},
-                      {"Worst", "worst_error", Style::kPercent},
-                      {"At", "worst_size_bytes"}},
-          .rows = rows};
+Table CurveTable(const std::vector<CurveFit>& curves) {
+  Table table;
+  for (const CurveFit& curve : curves) {
+    const diagnose::Sample& sample = curve.sample;
+    table.AddRow({{"Collective", "collective", collective::kOps[sample.op]},
+                  {"Ranks", "ranks", sample.group.ranks},
+                  {"Nodes", "nodes", sample.nodes},
+                  {"Runs", "runs", sample.runs.size()},
+                  {"Sizes", "points", curve.rows.size()},
+                  {"Outliers", "outliers", sample.outliers.size()},
+                  {"Median error", "median_error", Percent(Median(curve.Errors()))},
+                  {"Worst", "worst_error", Percent(std::abs(curve.Worst().error()))},
+                  {"At", "worst_size_bytes", curve.Worst().size}});
+  }
+  return table;
 }
 
-Chart FitChart(const Value& fits) {
+Chart CurveChart(const std::vector<CurveFit>& curves) {
   LineChart chart{.x = {"Size", Unit::kBytes, true}, .y = {"Time", Unit::kSeconds, true}};
-  for (std::size_t index = 0; index < std::min(fits.items().size(), kMostCharted); ++index) {
-    const Value& fit = fits[index];
-    const std::string name = fmt::format("{}, {} ranks", ShowAt(fit, "collective"), ShowAt(fit, "ranks"));
+  for (const CurveFit& curve : std::span(curves).first(std::min(curves.size(), kMostCharted))) {
+    const std::string name =
+        fmt::format("{}, {} ranks", collective::kOps[curve.sample.op], FormatNumber(curve.sample.group.ranks));
     LineChart::Series measured{.name = name, .joined = false};
     LineChart::Series fitted{.name = name + ", fitted"};
-    for (const Value& point : fit["points"].items()) {
-      measured.points.push_back({point["size_bytes"].number(), point["time_s"].number()});
-      fitted.points.push_back({point["size_bytes"].number(), point["fitted_s"].number()});
+    for (const CurveFit::Row& row : curve.rows) {
+      measured.points.push_back({row.size.value(), row.time.value()});
+      fitted.points.push_back({row.size.value(), row.fitted.value()});
     }
     chart.series.push_back(std::move(measured));
     chart.series.push_back(std::move(fitted));
@@ -72,10 +86,72 @@ Chart FitChart(const Value& fits) {
   return {"Measured and fitted time by size", chart};
 }
 
-Bullets Skipped(const std::vector<Value>& runs) {
+void AddLinks(const LinkFit& links, Document& document) {
+  document.Add(LevelTable(links));
+  if (const std::optional<Seconds> launch = links.fitted.system.launch)
+    document.Add(Facts{{{"Launch overhead", Format(*launch)}}});
+  document.Add(Heading{"Residuals"});
+  document.Add(CurveTable(links.curves));
+  document.Add(CurveChart(links.curves));
+  if (!links.undetermined.empty()) {
+    document.Add(Heading{"What the logs could not determine"});
+    document.Add(Bullets{links.undetermined});
+  }
+  document.assumptions.insert(
+      document.assumptions.end(),
+      {"The runs do not settle an extrapolated figure.",
+       "Bandwidth is the line rate for one GPU, per direction, that explains the runs; busbw differs from it.",
+       "An outlier is over 10% slower than a larger message. It counts in the errors, but is not fitted.",
+       "Errors are those on these runs. Jobs larger than the largest run are extrapolated."});
+}
+
+Chart SiteChart(const SiteFit& fit) {
+  BarChart chart{.y = {"Predicted over measured, less 1", Unit::kPercent},
+                 .series = {{.name = "Before"}, {.name = "Fitted"}}};
+  constexpr std::size_t kMostBars = 40;
+  for (const SiteFit::Residual& residual : std::span(fit.residuals).first(std::min(fit.residuals.size(), kMostBars))) {
+    chart.categories.push_back(fmt::format("{}. {}", chart.categories.size() + 1, residual.figure));
+    chart.series[0].values.push_back(residual.before / residual.measured - 1);
+    chart.series[1].values.push_back(residual.after / residual.measured - 1);
+  }
+  return {"Errors on the runs of " + fit.site.software, chart};
+}
+
+void AddSite(const SiteFit& fit, Document& document) {
+  Table factors;
+  for (const evidence::SiteFactor& factor : fit.site.factors) {
+    factors.AddRow(
+        {{"Factor", "factor", factor.name}, {"Time", "value", Times(factor.value)}, {"Of", "meaning", factor.meaning}});
+  }
+  Facts ranges;
+  for (const auto& [figure, range] : fit.site.ranges) {
+    ranges.items.emplace_back("Range of " + figure, fmt::format("{:+.0f}% to {:+.0f}% near these runs",
+                                                                100 * (range.low - 1), 100 * (range.high - 1)));
+  }
+  document.Add(Heading{fit.site.software + " on this site"});
+  document.Add(std::move(factors));
+  document.Add(std::move(ranges));
+  document.Add(SiteChart(fit));
+
+  Table residuals;
+  for (const SiteFit::Residual& residual : fit.residuals) {
+    const auto cell = [&](double value) {
+      return residual.figure == "tokens_per_s" ? Cell(value) : Cell(Seconds(value));
+    };
+    residuals.AddRow({{"Run", "run", residual.run},
+                      {"Figure", "figure", residual.figure},
+                      {"Measured", "measured", cell(residual.measured)},
+                      {"Before", "before", cell(residual.before)},
+                      {"Fitted", "fitted", cell(residual.after)}});
+  }
+  document.AddDetail(Heading{"The runs of " + fit.site.software});
+  document.AddDetail(std::move(residuals));
+}
+
+Bullets Skipped(const std::vector<SkippedRun>& runs) {
   Bullets bullets;
-  for (std::size_t index = 0; index < std::min(runs.size(), kMostSkippedShown); ++index) {
-    bullets.items.push_back(fmt::format("{}: {}.", runs[index]["run"].text(), runs[index]["reason"].text()));
+  for (const SkippedRun& run : std::span(runs).first(std::min(runs.size(), kMostSkippedShown))) {
+    bullets.items.push_back(fmt::format("{}: {}.", run.where, run.reason));
   }
   if (runs.size() > kMostSkippedShown) {
     bullets.items.push_back(fmt::format("{} more, which --json lists.", runs.size() - kMostSkippedShown));
@@ -83,34 +159,23 @@ Bullets Skipped(const std::vector<Value>& runs) {
   return bullets;
 }
 
-Document CalibrateView(const Value& result) {
-  Document document{.answer = CalibrateHeadline(result)};
-  document.Add(LevelTable(result["levels"]));
-  if (!result["launch_s"].is_null()) document.Add(Facts{{{"Launch overhead", ShowAt(result, "launch_s")}}});
-  document.Add(Heading{"Residuals"});
-  document.Add(ResidualTable(result["fits"]));
-  document.Add(FitChart(result["fits"]));
-  if (!result["skipped"].items().empty()) {
-    document.Add(Heading{"Runs skipped"});
-    document.Add(Skipped(result["skipped"].items()));
-  }
-  if (!result["undetermined"].items().empty()) {
-    Bullets gaps;
-    for (const Value& gap : result["undetermined"].items()) gaps.items.push_back(gap.text());
-    document.Add(Heading{"What the logs could not determine"});
-    document.Add(std::move(gaps));
-  }
-  document.assumptions = {
-      fmt::format("Started from {}; the runs do not settle an extrapolated figure.",
-                  result["base"].is_null() ? "a guess" : result["base"].text()),
-      "Bandwidth is the line rate for one GPU, per direction, that explains the runs; busbw differs from it.",
-      "An outlier is over 10% slower than a larger message. It counts in the errors, but is not fitted.",
-      "Errors are those on these runs. Jobs larger than the largest run are extrapolated."};
-  return document;
-}
-
 }  // namespace
 
-std::vector<CommandView> CalibrateViews() { return {{"calibrate", CalibrateView}}; }
+Document CalibrateView(const CalibrateResult& result) {
+  Document document{.answer = CalibrateHeadline(result),
+                    .assumptions = {fmt::format("Started from {}.", result.base.value_or("a guess"))}};
+  if (result.links) AddLinks(*result.links, document);
+  for (const SiteFit& fit : result.sites) AddSite(fit, document);
+  if (!result.sites.empty()) {
+    document.assumptions.emplace_back(
+        "Priors hold the factors near 1, and a few runs cannot tell them all apart: trust the predictions, not each "
+        "factor.");
+  }
+  if (!result.skipped.empty()) {
+    document.Add(Heading{"Runs skipped"});
+    document.Add(Skipped(result.skipped));
+  }
+  return document;
+}
 
 }  // namespace podplan::commands

@@ -1,10 +1,16 @@
 #include "commands/measured/row.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <set>
 
+#include "base/error.h"
 #include "base/quantity.h"
+#include "base/text.h"
+#include "commands/measured/predictors.h"
 
 namespace podplan::commands {
 namespace {
@@ -31,7 +37,75 @@ std::optional<fit::Figure> FigureIn(const io::TableRow& row, const std::string& 
   return std::nullopt;
 }
 
+const std::vector<std::string> kServingColumns = {"tpot_s",     "tpot_p50_s", "tpot_p99_s",  "ttft_s",
+                                                  "ttft_p50_s", "ttft_p99_s", "tokens_per_s"};
+const std::vector<std::string> kTrainingColumns = {"step_s", "memory_bytes"};
+
+std::optional<double> FigureNamed(const RowOfRun& row, std::string_view name) {
+  const auto found = std::ranges::find(row.figures, name, &fit::Figure::name);
+  return found == row.figures.end() ? std::nullopt : std::optional(found->measured);
+}
+
+template <typename T>
+std::optional<T> QuantityNamed(const RowOfRun& row, const std::string& name) {
+  const std::optional<double> value = FigureNamed(row, name);
+  return value ? std::optional(T(*value)) : std::nullopt;
+}
+
+explain::ServingMeasurement ServingIn(const RowOfRun& row) {
+  const auto latency = [&](const std::string& name) {
+    return explain::Latency{QuantityNamed<Seconds>(row, name + "_s"), QuantityNamed<Seconds>(row, name + "_p50_s"),
+                            QuantityNamed<Seconds>(row, name + "_p99_s")};
+  };
+  return {.ttft = latency("ttft"), .tpot = latency("tpot"), .tokens_per_s = FigureNamed(row, "tokens_per_s")};
+}
+
+void RefuseMisspelling(const std::string& column, const Command& command, const std::string& where) {
+  std::vector<std::string> names;
+  for (const Option& option : command.options) names.push_back(option.name);
+  constexpr std::size_t kShortName = 5;  // Those as short as "date" are near some flag by chance.
+  const std::string suggestion = Suggest(column, names);
+  if (column.size() > kShortName && suggestion.starts_with("Did you mean")) {
+    throw InputError(where, fmt::format("the column {} is not a flag of `{}`", Quoted(column), command.name),
+                     suggestion);
+  }
+}
+
 }  // namespace
+
+io::Results RunsOfTable(const std::vector<io::TableRow>& rows, const std::string& file) {
+  io::Results results;
+  std::set<std::string> unused;
+  for (const io::TableRow& row : rows) {
+    RowOfRun split = SplitRow(row, TrainingPredictor().command, kTrainingColumns);
+    const std::optional<Seconds> step = QuantityNamed<Seconds>(split, "step_s");
+    io::RecordedRun run{.file = file, .line = row.line, .form = std::string(io::kTableForm)};
+    if (step) {
+      run.measured = explain::TrainingMeasurement{.step = step, .memory = QuantityNamed<Bytes>(split, "memory_bytes")};
+    } else {
+      split = SplitRow(row, ServingPredictor().command, kServingColumns);
+      const explain::ServingMeasurement measured = ServingIn(split);
+      if (!measured.tpot.mean && !measured.tpot.median && !measured.ttft.mean && !measured.tokens_per_s) {
+        throw InputError(row.where, "has no measured figure", "Fill in tpot_ms, ttft_ms or step_s, or remove the row");
+      }
+      run.measured = measured;
+    }
+    run.job.stated = {split.flags.begin(), split.flags.end()};
+    run.job.model = row["model"];
+    run.job.stated.erase("model");
+    for (const std::string& column : split.other_columns) {
+      if (unused.insert(column).second)
+        RefuseMisspelling(column, (step ? TrainingPredictor() : ServingPredictor()).command, row.where);
+    }
+    results.Add(std::move(run));
+  }
+  if (rows.empty()) throw InputError(file, "has a header and no runs");
+  if (!unused.empty()) {
+    results.warnings.push_back(fmt::format("In {}, these columns are neither flags nor figures, and are not used: {}.",
+                                           file, Join({unused.begin(), unused.end()}, ", ")));
+  }
+  return results;
+}
 
 RowOfRun SplitRow(const io::TableRow& row, const Command& command, const std::vector<std::string>& figures) {
   RowOfRun run;

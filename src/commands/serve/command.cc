@@ -77,6 +77,8 @@ Answer Serve(const Args& args, const Context& context) {
   for (const plan::ListedPlan& plan : result.answer.plans) {
     result.launches.push_back(writer.Script(plan::LaunchOf(*result.answer.setup, question.job.workload, plan)));
   }
+  if (result.answer.works()) result.benchmarks = plan::BenchmarksOf(question, result.answer.plans.front());
+  result.checkpoint = writer.checkpoint();
   WarnOf(result.answer, warnings);
   Answer answer{ServeJson(result), warnings, !result.answer.works(), ServeView(result)};
   writer.Deliver(result.launches.empty() ? "" : result.launches.front(), answer);

@@ -1,6 +1,7 @@
 // ServeHeadline of commands/serve/result.h.
 #include <algorithm>
 
+#include "commands/plan_view.h"
 #include "commands/serve/result.h"
 #include "commands/view.h"
 
@@ -84,6 +85,7 @@ std::string Tie(const ServeResult& result) {
 
 std::string Caution(const plan::RatedPlan& plan) {
   const evidence::Basis basis = plan.confidence.basis;
+  if (plan.confidence.site_runs > 0) return fmt::format(" It is {}.", ShowBasis(plan.confidence));
   return basis <= evidence::Basis::kCalibrated ? "" : fmt::format(" These figures are {}.", evidence::kBases[basis]);
 }
 

@@ -1,5 +1,5 @@
 #include "commands/plan_json.h"
-#include "commands/serve/result.h"
+#include "commands/serve/benchmarks.h"
 #include "plan/serving/gates.h"
 
 namespace podplan::commands {
@@ -123,7 +123,8 @@ Value PlanFigures(const plan::RatedPlan& plan) {
                               {"user_tokens_per_s", plan.user_tokens_per_s()},
                               {"cost_per_million_tokens", plan.cost_per_million_tokens},
                               {"latency_s", plan.latency},
-                              {"basis", evidence::kBases[plan.confidence.basis]}});
+                              {"basis", evidence::kBases[plan.confidence.basis]},
+                              {"site_runs", plan.confidence.site_runs}});
   SetTime(json, "tpot", plan.tpot, plan.confidence.tpot);
   SetTime(json, "ttft", plan.ttft, plan.confidence.ttft);
   json.Add("tpot_p99_s", plan.tpot_p99);
@@ -141,6 +142,7 @@ Value ServeJson(const ServeResult& result) {
   json.Add("evaluated", answer.evaluated);
   json.Add("tie_margin", answer.tie_margin);
   json.Add("plans", std::move(plans));
+  json.Add("benchmarks", BenchmarksJson(result));
   json.Add("rejected", ToJson(answer.rivals));
   json.Add("flips", answer.flips ? ToJson(*answer.flips) : Value());
   json.Add("limit", answer.limit ? ToJson(*answer.limit) : Value());

@@ -19,6 +19,9 @@ class LaunchWriter {
   // `served` is the model as it was planned for, after --weights.
   LaunchWriter(const Args& args, const Context& context, const model::Model& served);
 
+  // Empty where the user must name one, as $MODEL.
+  const std::optional<std::string>& checkpoint() const { return checkpoint_; }
+
   std::string Script(serving::Launch launch) const;
 
   // Once the report is made, for the plan that it leads with. Writes --save; without that, a Slurm or Kubernetes script

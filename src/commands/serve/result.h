@@ -1,11 +1,13 @@
 // What `serve` found, and its two forms. docs/serve.md lists the JSON's keys.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/value.h"
 #include "plan/serving/answer.h"
+#include "plan/serving/benchmarks.h"
 #include "report/document.h"
 
 namespace podplan::commands {
@@ -15,7 +17,9 @@ struct ServeResult {
   plan::ServingComparison comparison;            // Empty where there is one question.
   std::size_t chosen = 0;                        // The question that `answer` is for.
   plan::ServingAnswer answer;
-  std::vector<std::string> launches;  // For each of the answer's plans.
+  std::vector<std::string> launches;        // For each of the answer's plans.
+  std::vector<plan::Benchmark> benchmarks;  // For the first, if it works.
+  std::optional<std::string> checkpoint;    // That the launches serve.
 
   const plan::ServingQuestion& question() const { return questions[chosen]; }
 };

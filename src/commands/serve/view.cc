@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "commands/plan_view.h"
-#include "commands/serve/result.h"
+#include "commands/serve/benchmarks.h"
 #include "plan/serving/gates.h"
 
 namespace podplan::commands {
@@ -252,6 +252,7 @@ Document ServeView(const ServeResult& result) {
     const ListedPlan& plan = answer.plans.front();
     AddPlans(document, result);
     AddLaunch(document, result.launches.front(), kLaunchLines);
+    AddBenchmarks(document, result);
     AddBreakdown(document, plan.decodes() ? "Where a token's time goes" : "Where a full pass's time goes", plan.time,
                  plan::MemoryParts(plan.memory));
     AddGates(document, plan.gates);

@@ -60,6 +60,7 @@ Value FiguresJson(const TrainingRow& row, const TrainingPlan& plan) {
                               {"moments", split.bf16_moments ? "bf16" : "fp32"},
                               {"fits", plan.estimate.fits},
                               {"basis", evidence::kBases[plan.evidence.basis]},
+                              {"site_runs", plan.evidence.site_runs},
                               {"mfu", plan.mfu},
                               {"tokens_per_s", plan.tokens_per_s},
                               {"memory_bytes", plan.estimate.memory.allocated()},

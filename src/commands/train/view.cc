@@ -155,7 +155,7 @@ Facts TrainFacts(const TrainingRow& row) {
   if (!plan.estimate.fits) return facts;
   facts.items.emplace_back("Placement", PlacementInWords(row));
   facts.items.emplace_back("Step", fmt::format("{}, {}; {} tokens/s", ShowRange(plan.step(), plan.evidence.spread),
-                                               evidence::kBases[plan.evidence.basis], FormatCount(plan.tokens_per_s)));
+                                               ShowBasis(plan.evidence), FormatCount(plan.tokens_per_s)));
   facts.items.emplace_back("Time goes on", LargestParts(plan::PartsOf(plan.estimate.time), kTrainPartsShown));
   if (plan.run) AddRunFacts(*plan.run, facts);
   return facts;

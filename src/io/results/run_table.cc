@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/format.h"
@@ -30,7 +31,20 @@ std::string TableRow::operator[](const std::string& column) const {
   return cell == cells.end() ? "" : cell->second;
 }
 
-std::vector<TableRow> ReadRunTable(CsvReader& csv) {
+bool StartsAsTable(std::string_view text, const CsvReader::IsHeader& is_header) {
+  std::istringstream in{std::string(text)};
+  LineReader lines(in, "");
+  return !CsvReader(lines, "", is_header).header().empty();
+}
+
+bool IsRunTable(const CsvReader& csv) {
+  static const RE2 kFigure("(tpot|ttft|step)_(s|ms|us)");
+  return std::ranges::any_of(csv.header(),
+                             [](const std::string& title) { return RE2::FullMatch(SnakeCase(title), kFigure); });
+}
+
+std::vector<TableRow> ReadRunTable(LineReader& lines, const std::string& file, const CsvReader::IsHeader& is_header) {
+  CsvReader csv(lines, file, is_header);
   std::map<std::string, std::size_t> columns;
   for (std::size_t column = 0; column < csv.header().size(); ++column) {
     const std::string name = SnakeCase(csv.header()[column]);
@@ -43,7 +57,7 @@ std::vector<TableRow> ReadRunTable(CsvReader& csv) {
     if (rows.size() == kMostTableRows) {
       throw InputError(csv.Where(), "is past the limit of " + Counted(kMostTableRows, "run"));
     }
-    TableRow& row = rows.emplace_back(TableRow{csv.Where()});
+    TableRow& row = rows.emplace_back(TableRow{.where = csv.Where(), .line = lines.number()});
     for (const auto& [name, column] : columns) {
       if (!csv.Text(column).empty()) row.cells[name] = csv.Numeral(column);
     }

@@ -135,7 +135,7 @@ Value ReadSetting(const std::string& setting, const Value& tree) {
   if (path.size() > 3 || path[0] == "extends" || path[0] == "format") {
     throw InputError("--set", fmt::format("{} is not a field that can be set", Quoted(key)));
   }
-  if (path.size() > 1 && path[0] != "gpu" && path[0] != "host" && path[0] != "power") {
+  if (path.size() > 1 && path[0] != "gpu" && path[0] != "host" && path[0] != "power" && path[0] != "sites") {
     if (path[0] != "levels") path.insert(path.begin(), "levels");
     const std::vector<std::string> levels = Field(tree, "--set")["levels"].Keys();
     if (std::ranges::find(levels, path[1]) == levels.end()) {

@@ -8,6 +8,7 @@
 #include "collective/op.h"
 #include "io/data.h"
 #include "io/system/gpu_file.h"
+#include "io/system/site_tree.h"
 #include "io/system/written.h"
 #include "io/yaml.h"
 
@@ -133,7 +134,7 @@ Value LevelTree(const hardware::Level& level) {
 
 hardware::System SystemFromTree(const Field& root) {
   root.AllowOnly({"format", "extends", "name", "basis", "gpu", "gpus_per_node", "nics_per_node", "launch", "levels",
-                  "host", "power", "fabric"});
+                  "host", "power", "fabric", "sites"});
   hardware::System system{.name = root["name"].Text(),
                           .gpus_per_node = root["gpus_per_node"].Int(1, 4096),
                           .levels = ReadLevels(root["levels"])};
@@ -154,6 +155,7 @@ hardware::System SystemFromTree(const Field& root) {
     }
   }
   if (root["fabric"]) system.fabric = root["fabric"].Text();
+  system.sites = SitesFromTree(root["sites"]);
   return system;
 }
 
@@ -174,6 +176,7 @@ Value SystemToTree(const hardware::System& system) {
   }
   if (system.power) tree.Add("power", PowerTree(*system.power));
   if (system.fabric) tree.Add("fabric", *system.fabric);
+  if (!system.sites.empty()) tree.Add("sites", SitesToTree(system.sites));
   return tree;
 }
 

@@ -196,6 +196,16 @@ constexpr MemoryRules kMemory = {
     .usual_sequences = [](const hardware::Gpu& gpu) { return gpu.memory < GiB(60) ? 256 : 512; },
     .cached_states = 5};
 
+constexpr Controls kControls = {
+    .max_seqs = "--max-running-requests",
+    .chunk_tokens = "--chunked-prefill-size",
+    .memory_share = "--mem-fraction-static",
+    .eager = "--disable-cuda-graph",
+    .no_cache = "--disable-radix-cache",
+    .running = "sglang:num_running_reqs",
+    .kv_use = "sglang:token_usage",
+    .benchmark = "python -m sglang.bench_serving --dataset-name random --random-range-ratio 1 --output-file"};
+
 }  // namespace
 }  // namespace sglang
 
@@ -203,6 +213,7 @@ extern const EngineTraits kSglangTraits = {.title = "SGLang",
                                            .version = "d315eb7 (August 2026)",
                                            .library = collective::Library::kSglang,
                                            .memory = sglang::kMemory,
+                                           .controls = sglang::kControls,
                                            .spare_layers = model::SpareLayers::kLastStages,
                                            .kv_block_tokens = 1,
                                            .reserved_output = 0.1,  // What its new_token_ratio decays to.

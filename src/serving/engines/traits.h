@@ -8,6 +8,7 @@
 
 #include "collective/library.h"
 #include "model/stages.h"
+#include "serving/engines/controls.h"
 #include "serving/engines/engine.h"
 #include "serving/engines/kernels.h"
 #include "serving/engines/launch.h"
@@ -23,6 +24,7 @@ struct EngineTraits {
   std::string_view version;  // That its rules and flags were read from.
   collective::Library library = collective::Library::kNccl;
   MemoryRules memory;
+  Controls controls;
   SpareLayers spare_layers = SpareLayers::kFirstStages;
   bool converts_kv = false;  // Its tools give a checkpoint an FP8 cache when they convert it to FP8 or NVFP4.
 

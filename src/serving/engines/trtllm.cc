@@ -146,6 +146,17 @@ constexpr MemoryRules kMemory = {
     .usual_chunk = [](const hardware::Gpu&) { return 8192; },
     .usual_sequences = [](const hardware::Gpu& gpu) { return gpu.memory < GiB(60) ? 256 : 512; }};
 
+constexpr Controls kControls = {.max_seqs = "--max_batch_size",
+                                .chunk_tokens = "--max_num_tokens",
+                                .memory_share = "free_gpu_memory_fraction",
+                                .eager = "cuda_graph_config: null",
+                                .no_cache = "enable_block_reuse: false",
+                                .running = "numActiveRequests in /metrics",
+                                .kv_use = "usedNumBlocks over maxNumBlocks in /metrics",
+                                .benchmark =
+                                    "python -m tensorrt_llm.serve.scripts.benchmark_serving --dataset-name random "
+                                    "--random-ids --ignore-eos --save-result --result-filename"};
+
 }  // namespace
 }  // namespace trtllm
 
@@ -153,6 +164,7 @@ extern const EngineTraits kTrtllmTraits = {.title = "TensorRT-LLM",
                                            .version = "1.3",
                                            .library = collective::Library::kTrtllm,
                                            .memory = trtllm::kMemory,
+                                           .controls = trtllm::kControls,
                                            .spare_layers = model::SpareLayers::kFirstStages,
                                            .converts_kv = true,
                                            .kv_block_tokens = 32,

@@ -166,6 +166,16 @@ constexpr MemoryRules kMemory = {.covers = ShareCovers::kEverything,
                                  .usual_chunk = [](const hardware::Gpu& gpu) { return IsLarge(gpu) ? 8192 : 2048; },
                                  .usual_sequences = [](const hardware::Gpu& gpu) { return IsLarge(gpu) ? 1024 : 256; }};
 
+constexpr Controls kControls = {
+    .max_seqs = "--max-num-seqs",
+    .chunk_tokens = "--max-num-batched-tokens",
+    .memory_share = "--gpu-memory-utilization",
+    .eager = "--enforce-eager",
+    .no_cache = "--no-enable-prefix-caching",
+    .running = "vllm:num_requests_running",
+    .kv_use = "vllm:kv_cache_usage_perc",
+    .benchmark = "vllm bench serve --dataset-name random --ignore-eos --save-result --result-filename"};
+
 }  // namespace
 }  // namespace vllm
 
@@ -174,6 +184,7 @@ extern const EngineTraits kVllmTraits = {
     .version = "425c4ea (July 2026)",
     .library = collective::Library::kVllm,
     .memory = vllm::kMemory,
+    .controls = vllm::kControls,
     .spare_layers = model::SpareLayers::kBeforeLastStage,  // The last also runs the output head.
     .kv_block_tokens = 16,
     .reserved_output = 0,
