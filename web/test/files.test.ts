@@ -178,6 +178,20 @@ test("each kind of file opens a view that reads it", () =>
     }
   }));
 
+test("a dropped result or training log is explained, and one press calibrates from it", () =>
+  inView("scale", async (page) => {
+    await drop(page, { "train.log": example("explain/megatron.log") });
+    await answer(page, /^podplan explain train\.log$/);
+    await drop(page, { "runs.csv": example("explain/runs.csv") });
+    await answer(page, /^podplan explain runs\.csv$/);
+    await page.selectOption("#option-system", "hgx-h100");
+    await answer(page, "--system hgx-h100");
+    await press(page, "Calibrate from this");
+    await answer(page, /calibrate runs\.csv.*--save calibrated\.yaml/);
+    await press(page, "Plan serving");
+    await answer(page, /serve.*--system calibrated\.yaml/);
+  }));
+
 test("logs that come with a topology open fleet", () =>
   inView("scale", async (page) => {
     const logs = [1, 2, 3, 4].map((i) => [`logs/${i}.log`, pairLog(`n${i}`, `n${(i % 4) + 1}`, i <= 2 ? 0.5 : 1)]);
