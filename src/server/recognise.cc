@@ -190,7 +190,7 @@ const auto& Readers() {
       {FileKind::kTraffic, io::LooksLikeTraffic, false, ReadAsTraffic},
       {FileKind::kRunLog, Matching(R"(_ttft_ms|time_to_first_token|Serving Benchmark Result)"), true, ReadAsRuns},
       {FileKind::kProbeLog, IsProbe, false, ReadAsProbeLog},
-      {FileKind::kNcclLog, Matching(R"(busbw|bus_bw|nThread)"), true, ReadAsNcclLog},
+      {FileKind::kNcclLog, Matching(R"(busbw|bus_bw|nThread|NCCL (INFO|WARN)|_perf\b|mpirun)"), true, ReadAsNcclLog},
       {FileKind::kTopology, Matching(R"((?i)<system\b|<graphs|(Switch|Block)Name=|switchguid=|GPU0\s+GPU1)"), true,
        ReadAsTopology},
       {FileKind::kPoolTrace, Matching(R"((?mi)^[\d.]+\s*\w*[\s,;]+(arrive|expose)[\s,;])"), false, ReadAsPoolTrace}};
