@@ -1,6 +1,7 @@
 #include "training/setting.h"
 
 #include "base/arithmetic.h"
+#include "base/quantity.h"
 #include "evidence/site.h"
 #include "training/placement.h"
 
@@ -13,6 +14,12 @@ Tuning TuningAtSite(const Setting& setting) {
     return TuningFor(setting.system.gpu(), setting.job, setting.constants);
   const evidence::Constants adjusted = Adjusted(*setting.constants, site->factors);
   return TuningFor(setting.system.gpu(), setting.job, &adjusted);
+}
+
+hardware::System InOneDomain(hardware::System system) {
+  system.levels.resize(1);
+  system.levels.front().gpus = kMostGpus;
+  return system;
 }
 
 }  // namespace
@@ -60,19 +67,28 @@ Machine::Machine(const Setting& setting)
       tuning_(TuningAtSite(setting)),
       sums_in_bf16_(SumsInBf16(setting)) {}
 
+const collective::Communicator& Machine::CommunicatorOf(Ranks group, int together) {
+  const std::array key{group.count, group.stride, together};
+  if (const auto known = communicators_.find(key); known != communicators_.end()) return known->second;
+  if (!regrouped_.contains(together))
+    regrouped_.emplace(together, together == kMostGpus ? InOneDomain(system()) : InSegments(system(), together));
+  return communicators_
+      .try_emplace(key, regrouped_.at(together), collective::Group{group.count, group.stride},
+                   collective::Library::kNccl, setting_.collective_constants)
+      .first->second;
+}
+
 Seconds Machine::Time(collective::Op op, Ranks group, Bytes size) {
   if (group.count == 1) return {};
   const int together = Together(system(), group);
-  auto entry = communicators_.find({group.count, group.stride, together});
-  if (entry == communicators_.end()) {
-    if (!segmented_.contains(together)) segmented_.emplace(together, InSegments(system(), together));
-    entry = communicators_
-                .try_emplace({group.count, group.stride, together}, segmented_.at(together),
-                             collective::Group{group.count, group.stride}, collective::Library::kNccl,
-                             setting_.collective_constants)
-                .first;
-  }
-  return tuning_.collective_wait + tuning_.collective_cost * entry->second.Price(op, size).time();
+  Seconds time = CommunicatorOf(group, together).Price(op, size).time();
+  // In a benchmark, a ring gains a little by leaving its domain, as the NICs take a hop off the scale-up links. A
+  // step's NICs have other traffic, and a smaller domain must never look the quicker.
+  const bool ring = op == collective::Op::kAllGather || op == collective::Op::kReduceScatter;
+  if (ring && group.stride < together && group.span() > together &&
+      system().levels.front().link == hardware::Link::kSwitch)
+    time = std::max(time, CommunicatorOf({group.count}, kMostGpus).Price(op, size).time());
+  return tuning_.collective_wait + tuning_.collective_cost * time;
 }
 
 }  // namespace podplan::training

@@ -87,12 +87,15 @@ class Machine {
   Seconds Time(collective::Op op, Ranks group, Bytes size);
 
  private:
+  // For `group` on the system with domains of `together` GPUs.
+  const collective::Communicator& CommunicatorOf(Ranks group, int together);
+
   Setting setting_;
   const hardware::Gpu& gpu_;
   const FrameworkTraits& framework_;
   Tuning tuning_;
   bool sums_in_bf16_;
-  std::map<int, hardware::System> segmented_;  // By Together().
+  std::map<int, hardware::System> regrouped_;  // By the GPUs of a domain.
   std::map<std::array<int, 3>, collective::Communicator> communicators_;
 };
 

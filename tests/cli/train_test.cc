@@ -175,7 +175,7 @@ TEST(Train, LeadsEachCurveWithItsAnswer) {
 TEST(Train, LeadsWithARoomyPlanOnlyIfItIsALittleSlower) {
   // The same search on GPUs that its best plan only just fits.
   const auto squeezed = [](const std::string& pins) {
-    const std::string job = kSmall + "--gpus 8 --global-batch 64 --pp 1 --cp 1 --micro-batch 4 --zero 1 " + pins;
+    const std::string job = kSmall + "--gpus 8 --global-batch 64 --tp 1 --pp 1 --zero 1 " + pins;
     const double needed =
         test::Podplan().Json(job + " --set gpu.memory=1TB")["plans"][0]["gates"][0]["needed_bytes"].number();
     return test::Podplan().Json(job + " --set gpu.memory=" + std::to_string(needed / 0.99e9) + "GB");
@@ -184,7 +184,7 @@ TEST(Train, LeadsWithARoomyPlanOnlyIfItIsALittleSlower) {
   const Value& capacity = near["plans"][0]["gates"][0];
   EXPECT_LT(capacity["needed_bytes"].number(), 0.97 * capacity["available_bytes"].number());
   EXPECT_TRUE(Contains(near["warnings"][0].text(), "might not start"));
-  const Value far = squeezed("--tp 1");
+  const Value far = squeezed("--cp 1 --micro-batch 2");
   EXPECT_EQ(far["plans"][0]["recompute"].text(), "none");
   EXPECT_TRUE(Contains(far["warnings"][0].text(), "Try a few steps first"));
 }

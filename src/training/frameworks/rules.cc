@@ -182,8 +182,10 @@ std::string Rule::Explain(const Candidate& c) const {
 }
 
 const Rule* Violation(const Candidate& candidate, Scope scope, std::span<const Rule* const> waived) {
-  for (const Rule& rule : std::ranges::equal_range(RulesOf(candidate.job.framework), scope, {}, &Rule::scope)) {
-    if (rule.broken(candidate) && std::ranges::count(waived, &rule) == 0) return &rule;
+  const std::span<const Rule> rules = RulesOf(candidate.job.framework);
+  for (auto rule = std::ranges::lower_bound(rules, scope, {}, &Rule::scope);
+       rule != rules.end() && rule->scope == scope; ++rule) {
+    if (rule->broken(candidate) && std::ranges::count(waived, &*rule) == 0) return &*rule;
   }
   return nullptr;
 }
