@@ -32,6 +32,8 @@ constexpr Margins kAgainstRuns{1.12, 1.5, 1.5, 2};
 constexpr Margins kAgainstModel{1.25, 2, 3, 20};
 // Where no measurement backs the model, a run between the usual margin and this one gets no verdict.
 constexpr double kExtrapolatedPlateau = 1.6;
+// A sweep that ends early has a wide margin, within which it gets no verdict from this slowdown on.
+constexpr double kTooSlowToPass = 1.5;
 // No healthy public log is this much slower than its calibrated preset.
 constexpr double kWorthANote = 1.18;
 // A run counts as a ring if its time is within this factor of a ring's.
@@ -144,6 +146,12 @@ std::optional<Finding> Throughput(const Run& run, const Comparison& comparison) 
     finding.verdict = Verdict::kUnknown;
     finding.summary = fmt::format("busbw is {}. That suggests a fault, but no measurement backs the model here.", gap);
     ExplainShortfall(run, comparison, finding);
+  } else if (!slow && top.to >= kLeastTelling && top.slowdown() >= kTooSlowToPass) {
+    finding.code = "below_expected";
+    finding.verdict = Verdict::kUnknown;
+    finding.summary = fmt::format("busbw is {}. At so small a size, software or a fault could do that.", gap);
+    finding.advice = "Run larger sizes.";
+    finding.command = RerunCommand(run);
   } else if (lagging && top.slowdown() > std::min(expectation.spreads.large.high, kWorthANote)) {
     finding.code = "below_expected";
     finding.summary = fmt::format("busbw is {}. Healthy systems differ by that much, but so would a mild fault.", gap);

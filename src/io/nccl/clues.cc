@@ -179,7 +179,7 @@ void ReadDebugLine(const DebugLine& debug, Line line, diagnose::Transcript& tran
     Note(clues, Clue::kGdrDisabled, line, message);
   } else if (message.starts_with("NVLS multicast support is not") || Has(message, "channels, 0 nvls channels")) {
     Note(clues, Clue::kNvlsOff, line, message);
-  } else if (Has(message, " nvls channels")) {
+  } else if (Has(message, "nvls channels")) {
     Note(clues, Clue::kNvlsOn, line, message);
   } else if (message.starts_with("NET/OFI Running on") && Has(message, "NCCL_TOPO_FILE")) {
     NoteSetting(clues.settings, "NCCL_TOPO_FILE", Trim(message).substr(Trim(message).rfind(' ') + 1), line);

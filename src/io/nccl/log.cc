@@ -87,7 +87,7 @@ std::vector<diagnose::Run> ReadNcclText(LogLines& lines, const std::string& name
   constexpr int kLongList = 256;
   for (int ranks = 0; const auto line = lines.Next();) {
     sorter.Read(*line, lines.number());
-    if (Has(*line, " Rank ")) {
+    if (Has(*line, "Rank ")) {
       ++ranks;
     } else if (std::exchange(ranks, 0) > kLongList) {
       lines.MendWrapping();
