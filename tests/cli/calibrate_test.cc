@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "support/nccl_log.h"
 #include "support/podplan.h"
 
 namespace podplan {
@@ -43,6 +44,38 @@ TEST(CalibrateCommand, FitsSkipsBadRunsAndWritesAFileThatOtherCommandsTake) {
                            "serve --model Qwen/Qwen3-8B --gpus 1 --input 128 --output 128 --concurrency 4"}) {
     EXPECT_EQ(podplan.Run(std::string(line) + " --system ours.yaml").status, 0) << line;
   }
+}
+
+TEST(CalibrateCommand, LeavesOutFaultyRunsUnlessToldToKeepThem) {
+  using test::NcclLog;
+  Podplan podplan;
+  const auto write = [&](const std::string& name, NcclLog log) {
+    log.first = test::kGiB;
+    podplan.files.Write(name, log.Text());
+  };
+  write("good.log", {});
+  write("half.log", {.busbw_gb = 185});
+  write("tcp.log", {.hosts = {"a", "b", "c"},
+                    .busbw_gb = 3,
+                    .debug = test::Info("a", "Channel 00/0 : 8[0] -> 0[0] [receive] via NET/Socket/0")});
+  write("nics.log", {.busbw_gb = 185, .debug = test::Devices("a", 4)});
+  const Value result = podplan.Json("calibrate good.log half.log tcp.log");
+  EXPECT_EQ(result["levels"], podplan.Json("calibrate good.log")["levels"]);
+  EXPECT_TRUE(Contains(result["skipped"][0]["reason"].text(), "50% slower than other runs"));
+  EXPECT_TRUE(Contains(result["skipped"][1]["reason"].text(), "socket_fallback"));
+  EXPECT_TRUE(Contains(podplan.Refusal("calibrate nics.log --system hgx-h100"), "lists 4 NICs where hgx-h100 has 8"));
+  write("three.log", {.hosts = {"a", "b", "c"}, .busbw_gb = 150});
+  EXPECT_EQ(podplan.Json("calibrate good.log three.log --system hgx-h100")["skipped"].items().size(), 1);
+  EXPECT_EQ(podplan.Run("calibrate half.log --system hgx-h100").status, 0);
+  EXPECT_TRUE(Contains(podplan.Json("calibrate tcp.log --keep-faulty")["warnings"][0].text(), "on a slow path"));
+}
+
+TEST(CalibrateCommand, AGh200GetsItsOwnFigures) {
+  Podplan podplan;
+  podplan.files.Write(
+      "run.log", test::NcclLog{.per_node = 4, .gpu = "NVIDIA GH200 120GB", .busbw_gb = 93, .first = test::kGiB}.Text());
+  podplan.Run("calibrate run.log -o ours.yaml");
+  EXPECT_TRUE(Contains(podplan.files.all().at("ours.yaml"), "name: GH200"));
 }
 
 TEST(CalibrateCommand, WorksForAGpuThatItDoesNotKnow) {

@@ -240,7 +240,7 @@ TEST(Verdict, AnOldLibraryDoesNotExcuseHalfSpeedOnTwoNodes) {
 }
 
 TEST(Verdict, HalfSpeedShowsOnAShortSweep) {
-  EXPECT_EQ(Outcome({.latency_us = 70, .busbw_gb = 45, .last = 4 * kMiB}, H100()), "unknown: below_expected");
+  EXPECT_EQ(Outcome({.latency_us = 100, .busbw_gb = 45, .last = 4 * kMiB}, H100()), "unknown: below_expected");
   EXPECT_EQ(Outcome({.latency_us = 300, .last = 128 * kMiB}, H100()), "healthy:");
   EXPECT_EQ(Outcome({.latency_us = 300, .busbw_gb = 150, .first = 32 * kMiB, .last = 256 * kMiB}, H100()),
             "degraded: low_bandwidth");

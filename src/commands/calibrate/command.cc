@@ -119,7 +119,7 @@ Answer RunCalibrate(const Args& args, const Context& context) {
   RunFiles files = LoadRunFiles(args.List<std::string>("logs"), context, /*keep_input=*/true);
   context.LimitWork(static_cast<double>(files.runs.size()), kMostResultsWhenBounded, "runs", "--logs");
   std::vector<diagnose::Run> link_runs = LinkRunsIn(files, context, warnings);
-  if (!link_runs.empty()) link_runs = UsableLinkRuns(std::move(link_runs), result.skipped);
+  if (!link_runs.empty()) link_runs = UsableLinkRuns(args, context, std::move(link_runs), result.skipped);
   const std::optional<hardware::System> held = Held(result.saved, context);
   NamedSystem site = StartOf(args, context, files, link_runs, held, warnings);
   if (result.saved) context.files.AllowUpdate(*result.saved);  // Held has read it, and --system may have.

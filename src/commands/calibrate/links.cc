@@ -12,9 +12,11 @@
 #include "collective/communicator.h"
 #include "commands/calibrate/starting_system.h"
 #include "commands/inputs.h"
+#include "diagnose/fleet/faulty_runs.h"
 #include "diagnose/nccl/log_findings.h"
 #include "io/calibration.h"
 #include "io/data.h"
+#include "io/nccl/knowledge.h"
 #include "io/system/gpu_file.h"
 #include "io/system/system_file.h"
 
@@ -30,7 +32,22 @@ constexpr double kMostRows = 20'000;
 constexpr double kMostRowsWhenBounded = 2'000;
 constexpr double kPoorFit = 0.15;
 
-// Such runs are used: a slow path may be all that the site has.
+std::vector<diagnose::Run> WithoutFaulty(std::vector<diagnose::Run> runs, const hardware::System* system,
+                                         std::vector<SkippedRun>& skipped) {
+  const std::vector<std::string> faults =
+      FaultsOf(runs, system, io::Calibration("collective"), io::NcclTroubleshooting());
+  std::vector<diagnose::Run> sound;
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    if (faults[at].empty()) {
+      sound.push_back(std::move(runs[at]));
+    } else {
+      skipped.push_back({runs[at].Where(), faults[at] + " (--keep-faulty learns from it all the same)"});
+    }
+  }
+  return sound;
+}
+
+// With --keep-faulty: a slow path may be all that the site has.
 void WarnOfSlowPaths(const std::vector<diagnose::Run>& runs, std::vector<std::string>& warnings) {
   for (const diagnose::Run& run : runs) {
     for (const diagnose::Finding& finding : TransportFindings(run)) {
@@ -183,7 +200,8 @@ const CurveFit::Row& CurveFit::Worst() const {
   return *std::ranges::max_element(rows, {}, [](const Row& row) { return std::abs(row.error()); });
 }
 
-std::vector<diagnose::Run> UsableLinkRuns(std::vector<diagnose::Run> runs, std::vector<SkippedRun>& skipped) {
+std::vector<diagnose::Run> UsableLinkRuns(const Args& args, const Context& context, std::vector<diagnose::Run> runs,
+                                          std::vector<SkippedRun>& skipped) {
   std::vector<diagnose::Run> usable;
   for (diagnose::Run& run : runs) {
     if (const auto why = WhyUnfit(run)) {
@@ -191,6 +209,11 @@ std::vector<diagnose::Run> UsableLinkRuns(std::vector<diagnose::Run> runs, std::
     } else {
       usable.push_back(std::move(run));
     }
+  }
+  if (!args.Flag("keep-faulty")) {
+    const std::vector<hardware::System> systems =
+        args.Given("system") ? LoadSystems(args, context) : std::vector<hardware::System>();
+    usable = WithoutFaulty(std::move(usable), systems.empty() ? nullptr : systems.data(), skipped);
   }
   if (usable.empty()) {
     const std::string others = runs.size() > 1 ? ", and no other run can be used either" : "";

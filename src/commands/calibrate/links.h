@@ -40,8 +40,9 @@ struct LinkFit {
   std::vector<std::string> undetermined;  // Sentences, each with the run that would settle it.
 };
 
-// Throws InputError if none is left.
-std::vector<diagnose::Run> UsableLinkRuns(std::vector<diagnose::Run> runs, std::vector<SkippedRun>& skipped);
+// Without those that cannot be fitted and, unless --keep-faulty, those with a fault. Throws InputError if none is left.
+std::vector<diagnose::Run> UsableLinkRuns(const Args& args, const Context& context, std::vector<diagnose::Run> runs,
+                                          std::vector<SkippedRun>& skipped);
 
 // --system, or else a guess from the runs.
 hardware::System StartFromLinkRuns(const Args& args, const Context& context, const std::vector<diagnose::Run>& runs,

@@ -94,7 +94,7 @@ class Measurer {
  private:
   std::vector<int> HostsOf(const Probes& probes) {
     if (!probes.host.empty()) return {site_.Add(probes.host)};
-    const std::vector<int> known = site_.HostsInPath(probes.file);
+    std::vector<int> known = site_.HostsInPath(probes.file);
     if (!known.empty()) return known;
     return site_.GuessHostsFromPath(probes.file, probes.nics.empty() ? "" : probes.nics.front().device);
   }

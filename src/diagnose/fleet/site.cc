@@ -79,9 +79,10 @@ std::vector<int> Site::HostsInPath(std::string_view path) const {
 }
 
 std::vector<int> Site::GuessHostsFromPath(std::string_view path, std::string_view noise) {
-  const std::vector<std::string_view> parts = Split(path, '/');
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    std::string text(part->substr(0, part->find('.')));
+  std::vector<std::string_view> parts = Split(path, '/');
+  std::ranges::reverse(parts);
+  for (const std::string_view part : parts) {
+    std::string text(part.substr(0, part.find('.')));
     if (const auto at = text.find(noise); !noise.empty() && at != std::string::npos)
       text.replace(at, noise.size(), "_");
     std::ranges::replace(text, '+', '_');
