@@ -221,10 +221,11 @@ Recognised Recognise(const std::string& name, RequestFiles& files) {
   const std::string start = StartOf(name, files);
   std::optional<Recognised> faulty;
   for (const Reader& reader : Readers()) {
-    const bool meant = reader.sign(start);
-    if (!meant && !reader.discerning) continue;
-    files.TakeOpened();
+    bool meant = false;
     try {
+      meant = reader.sign(start);
+      if (!meant && !reader.discerning) continue;
+      files.TakeOpened();
       Recognised file = reader.read(name, files);
       file.kind = reader.kind;
       for (const std::string& opened : files.TakeOpened()) {

@@ -73,6 +73,7 @@ TEST(Recognise, AFaultyFileGetsTheMessageOfItsOwnReader) {
   EXPECT_EQ(stray.kind, std::nullopt);
   EXPECT_EQ(stray.problem, "slurm-4411.out: is not a kind of file that podplan reads.");
   EXPECT_EQ(RecogniseFirst({{"a", " \n"}}).problem, "a: is empty.");
+  EXPECT_TRUE(RecogniseFirst({{"a", std::string("#\0 \0", 4)}}).problem.starts_with("a:1: is not UTF-8 text"));
 }
 
 }  // namespace
