@@ -51,7 +51,7 @@ serving:
   figures:
     tpot_s: {weight: 1, error: 0.09}
     ttft_s: {weight: 0.3, error: 0.3}
-    tokens_per_s: {weight: 1, error: 0.1}
+    tokens_per_s: {weight: 1, error: 0.1}  # Not measured; it follows TPOT.
 training:
   factors:
     compute:
@@ -75,4 +75,4 @@ training:
       spread: 0.7
       times: [jitter]
   figures:
-    step_s: {weight: 0.5, error: 0.1}
+    step_s: {weight: 0.5, error: 0.105}

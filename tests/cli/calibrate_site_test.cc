@@ -40,7 +40,7 @@ TEST(CalibrateSite, PredictsTheNextRunAndSaysWhatThatRestsOn) {
   const Value after = PlanOnSite(podplan, kOnSite);
   EXPECT_NEAR(after["tpot_s"].number() / before["tpot_s"].number(), 1.15, 0.02);
   EXPECT_EQ(after["site_runs"], 3);
-  const auto width = [](const Value& plan) { return plan["ttft_high_s"].number() / plan["ttft_low_s"].number(); };
+  const auto width = [](const Value& plan) { return plan["tpot_high_s"].number() / plan["tpot_low_s"].number(); };
   EXPECT_LT(width(after), width(before));
 
   // Another engine learns nothing from it, and a model unlike these runs keeps its wide range.

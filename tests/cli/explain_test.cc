@@ -144,6 +144,14 @@ TEST(Explain, TakesTheJobFromAStartUpLogBesideTheResult) {
   EXPECT_EQ(answer["warnings"][0], "--tp 8 is not used for run.json, which records 2.");
 }
 
+TEST(Explain, ReadsATableAsASpreadsheetSavesIt) {
+  const std::string table = "Input;Output;Concurrency;TPOT (ms)\r\n2000,0;500;8;10,5\r\nTotal;500;8;10,5\r\n";
+  const Value runs = Explained(table, kServedJob)["runs"];
+  ASSERT_EQ(runs.items().size(), 1);
+  EXPECT_EQ(runs[0]["flags"]["input"], "2000");
+  EXPECT_DOUBLE_EQ(runs[0]["measured"]["tpot_s"].number(), 0.0105);
+}
+
 TEST(Explain, RefusesWhatItCannotRead) {
   test::Podplan podplan;
   podplan.files.Write("notes.txt", "hello\n");

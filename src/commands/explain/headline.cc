@@ -94,8 +94,10 @@ std::string SweepHeadline(const ExplainResult& result, const ExplainedSweep& swe
   if (explanation.causes.empty()) return headline + " None of the causes that podplan tests fits the figures.";
   constexpr double kClearLead = 0.7;
   const explain::Cause& first = explanation.causes.front();
-  if (first.likelihood >= kClearLead) return fmt::format("{} The figures fit {}.", headline, first.finding);
-  return fmt::format("{} Several causes fit, the likeliest being {}.", headline, first.finding);
+  const std::string_view lead =
+      first.likelihood >= kClearLead ? "The figures fit" : "Several causes fit, the likeliest being";
+  return fmt::format("{} {} {}.{}", headline, lead, first.finding,
+                     first.catches_all ? " Slower software would look alike." : "");
 }
 
 std::string ExplainHeadline(const ExplainResult& result) {

@@ -35,6 +35,7 @@ struct Cause {
   std::string confirm;             // A sentence.
   double likelihood = 0;           // Its share among the causes that fit.
   std::vector<Figures> predicted;  // For each run.
+  bool catches_all = false;        // It would fit almost any slow run.
 };
 
 // Another way to run the typical run's job, and what is predicted for it.

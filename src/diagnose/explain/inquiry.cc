@@ -146,8 +146,8 @@ std::optional<Chosen> Conclude(const std::vector<PricedHypothesis>& hypotheses, 
   for (const auto& [hypothesis, best, log_odds] : fitting) {
     const double likelihood = std::exp(log_odds - fitting.front().log_odds) / total;
     if (likelihood < kWorthListing) break;
-    explanation.causes.push_back(
-        {hypothesis->code, best->finding, best->flags, hypothesis->confirm, likelihood, best->predicted});
+    explanation.causes.push_back({hypothesis->code, best->finding, best->flags, hypothesis->confirm, likelihood,
+                                  best->predicted, hypothesis->catches_all});
   }
   return Chosen{fitting.front().hypothesis->index, fitting.front().best->index};
 }

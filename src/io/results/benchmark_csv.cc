@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/text.h"
 #include "io/csv.h"
 #include "io/results/benchmark.h"
 #include "io/results/run_table.h"
@@ -10,10 +11,12 @@
 namespace podplan::io {
 namespace {
 
-bool Titled(const CsvReader& csv, std::string_view title) { return std::ranges::count(csv.header(), title) > 0; }
+bool Titled(const CsvReader& csv, std::string_view title) {
+  return std::ranges::count(csv.header(), Lower(title), Lower) > 0;
+}
 
 bool IsAiperf(const CsvReader& csv) {
-  return csv.header()[0] == "Metric" && (Titled(csv, "avg") || Titled(csv, "Value"));
+  return Lower(csv.header()[0]) == "metric" && (Titled(csv, "avg") || Titled(csv, "Value"));
 }
 bool IsSweep(const CsvReader& csv) { return Titled(csv, "output_throughput") || Titled(csv, "mean_tpot_ms"); }
 bool IsGuidellm(const CsvReader& csv) {
@@ -33,7 +36,7 @@ void ReadAiperf(std::string_view text, const std::string& file, Results& results
     }
     if (first.empty()) first = csv.Text(0);
     for (std::size_t column = 1; column < csv.header().size(); ++column) {
-      run->NoteMetric(csv.Text(0), csv.header()[column], csv.Numeral(column));
+      run->NoteMetric(csv.Text(0), Lower(csv.header()[column]), csv.Numeral(column));
     }
   }
   run->AddTo(results);

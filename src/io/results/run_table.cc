@@ -54,12 +54,17 @@ std::vector<TableRow> ReadRunTable(LineReader& lines, const std::string& file, c
   }
   std::vector<TableRow> rows;
   while (csv.Next()) {
+    static const RE2 kSummary("(?i)(total|sum|mean|average):?");
+    if (RE2::FullMatch(csv.Text(0), kSummary)) continue;
     if (rows.size() == kMostTableRows) {
       throw InputError(csv.Where(), "is past the limit of " + Counted(kMostTableRows, "run"));
     }
     TableRow& row = rows.emplace_back(TableRow{.where = csv.Where(), .line = lines.number()});
     for (const auto& [name, column] : columns) {
-      if (!csv.Text(column).empty()) row.cells[name] = csv.Numeral(column);
+      static const RE2 kWholeWithPoint(R"(^(\d+)\.0$)");  // As pandas writes a column that has gaps.
+      std::string cell(csv.Numeral(column));
+      RE2::Replace(&cell, kWholeWithPoint, R"(\1)");
+      if (!cell.empty()) row.cells[name] = std::move(cell);
     }
   }
   return rows;

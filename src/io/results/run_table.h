@@ -27,7 +27,7 @@ bool StartsAsTable(std::string_view text, const CsvReader::IsHeader& is_header);
 // A header that names a measured figure, such as tpot_ms or step_s.
 bool IsRunTable(const CsvReader& csv);
 
-// Throws InputError for a column that is named twice, and for too many rows.
+// Skips a row of totals. Throws InputError for a column that is named twice, and for too many rows.
 std::vector<TableRow> ReadRunTable(LineReader& lines, const std::string& file,
                                    const CsvReader::IsHeader& is_header = {});
 
