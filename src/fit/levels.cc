@@ -141,12 +141,20 @@ class LevelFit {
     }
   }
 
+  // The priors are centred on no correction. One left by an earlier fit would let each repeat stray further.
+  void Forget(std::size_t level, const std::vector<Scheme>& schemes) {
+    for (std::size_t at = level; at < start_.levels.size() && SameKind(level, at); ++at) {
+      for (const Scheme scheme : schemes) start_.levels[at].corrections.erase(scheme);
+    }
+  }
+
   void AddCorrections(std::size_t level, const std::vector<LevelPriors::Correction>& priors) {
     for (const LevelPriors::Correction& prior : priors) {
       const auto exercised = [&](const Sweep& sweep) {
         return std::ranges::any_of(prior.schemes, [&](Scheme scheme) { return Exercises(sweep.op, scheme); });
       };
       if (std::ranges::none_of(sweeps_, exercised)) continue;
+      Forget(level, prior.schemes);
       const auto knob = [&](double hardware::Correction::*term) {
         return Knob{Knob::Kind::kCorrection, level, prior.schemes, term};
       };

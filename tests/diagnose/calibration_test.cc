@@ -105,5 +105,14 @@ TEST(Calibrate, DoesNotTrustTheBandwidthOfAnAllReduceOnTwoNodes) {
   EXPECT_FALSE(fit.levels[1].bandwidth);
 }
 
+TEST(Calibration, DoesNotBuildOnTheCorrectionsOfAnEarlierFit) {
+  const std::vector<diagnose::Run> runs = {RunOnSite(Op::kAllReduce, 4)};
+  hardware::System start = io::PresetSystem("hgx-a100");
+  start.levels[1].corrections[hardware::Scheme::kTreeSimple].ramp = 10;
+  const fit::FittedLevels again =
+      FitLevels(SweepsOf(SamplesOf(runs, 8)), start, io::LevelPriors(), io::Calibration("collective"));
+  EXPECT_EQ(io::WriteSystem(again.system), io::WriteSystem(Fit(runs).system));
+}
+
 }  // namespace
 }  // namespace podplan::diagnose
