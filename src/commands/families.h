@@ -17,6 +17,7 @@ std::vector<Command> CalibrateCommands();
 std::vector<Command> CollectiveCommands();
 std::vector<Command> FabricCommands();
 std::vector<Command> ImportCommands();
+std::vector<Command> ClusterCommands();
 std::vector<Command> PoolCommands();
 std::vector<Command> CatalogueCommands();
 

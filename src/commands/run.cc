@@ -51,7 +51,7 @@ const std::vector<Command>& Commands() {
     std::vector<Command> all;
     for (const auto family :
          {ScaleCommands, ServeCommands, TrainCommands, ExplainCommands, NcclCommands, FleetCommands, CalibrateCommands,
-          CollectiveCommands, FabricCommands, ImportCommands, PoolCommands, CatalogueCommands}) {
+          CollectiveCommands, FabricCommands, ImportCommands, ClusterCommands, PoolCommands, CatalogueCommands}) {
       for (Command& command : family()) all.push_back(std::move(command));
     }
     return all;

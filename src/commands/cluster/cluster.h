@@ -10,8 +10,6 @@
 
 namespace podplan::commands {
 
-std::vector<Command> ClusterCommands();
-
 std::vector<Option> ClusterOptions();
 plan::ClusterQuestion ReadClusterQuestion(const Args& args, const Context& context, std::vector<std::string>& warnings);
 

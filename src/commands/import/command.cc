@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "commands/cluster/cluster.h"
 #include "commands/fabric/inputs.h"
 #include "commands/families.h"
 #include "commands/import/import.h"
@@ -147,7 +146,7 @@ std::vector<Command> ImportCommands() {
       {"system", "port", "save"}};
   for (Option& option : InGroup("To complete the saved file", AnswerOptions()))
     command.options.push_back(std::move(option));
-  return {command, ClusterCommands().front()};
+  return {command};
 }
 
 }  // namespace podplan::commands

@@ -22,7 +22,7 @@ struct MachineShortfall {
   std::string reason;             // Where none would.
 };
 
-// An option, or one of the best two at another size, if none that is cheaper is as fast.
+// The choice, an option that ties with it, or the faster of the best two at another cost; if none cheaper is as fast.
 struct FrontPoint {
   Cluster cluster;
   bool tie = false;  // With the choice.

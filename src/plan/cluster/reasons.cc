@@ -14,7 +14,7 @@
 namespace podplan::plan {
 namespace {
 
-constexpr double kFrontSizes[] = {0.25, 0.5, 2};  // Of an option's own.
+constexpr double kFrontCosts[] = {0.25, 0.5, 2};  // Of the choice's.
 constexpr std::size_t kOptionsResized = 2;
 constexpr int kLongerContext = 4;
 
@@ -118,31 +118,36 @@ std::optional<ClusterFlip> ContextFlip(ClusterQuestion question, const std::vect
 
 }  // namespace
 
+// Only the fastest at each cost is kept. A slower system's cluster would otherwise fill the gap between two samples.
 std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market, const std::vector<Cluster>& options) {
   const Cluster& choice = options.front();
   if (!choice.purchase.machine.offer.gpu_price) return {};
-  std::vector<Cluster> points = options;
   std::vector<Claim> claims = question.Claims();
   if (question.HasOnlyNeeds()) {  // More money could not then buy more, so the front is that of the jobs run flat out.
     for (Claim& claim : claims) claim.need.reset();
   }
-  std::vector<std::vector<Cluster>> resized(std::min(options.size(), kOptionsResized));
-  tbb::parallel_for(std::size_t{0}, resized.size(), [&](std::size_t index) {
-    const Purchase& own = options[index].purchase;
-    for (const double share : kFrontSizes) {
-      const int gpus = std::min(question.limits.gpus, static_cast<int>(share * own.gpus));
-      if (auto cluster = market.SearchOf(options[index]).Resized(own, gpus, claims))
-        resized[index].push_back(*std::move(cluster));
-    }
-  });
-  for (std::vector<Cluster>& clusters : resized) std::ranges::move(clusters, std::back_inserter(points));
-  const auto speed = [](const Cluster& one) { return one.yield.throughput; };
-  std::ranges::stable_sort(points, {}, [&](const Cluster& one) { return std::pair(one.purchase.cost, -speed(one)); });
+  std::vector<Cluster> points;
   const evidence::Spread spread = choice.yield.AsContender().spread;
+  for (const Cluster& option : options) {
+    if (Tied(option.yield.throughput, choice.yield.throughput, spread)) points.push_back(option);
+  }
+  for (const double share : kFrontCosts) {
+    std::vector<Cluster> resized(std::min(options.size(), kOptionsResized));
+    tbb::parallel_for(std::size_t{0}, resized.size(), [&](std::size_t index) {
+      const Purchase& own = options[index].purchase;
+      const double gpus = std::min<double>(question.limits.gpus, own.gpus * share * choice.purchase.cost / own.cost);
+      resized[index] = market.SearchOf(options[index]).Resized(own, static_cast<int>(gpus), claims).value_or(Cluster());
+    });
+    const Cluster& fastest =
+        *std::ranges::max_element(resized, {}, [](const Cluster& one) { return one.yield.throughput; });
+    if (fastest.yield.throughput > 0) points.push_back(fastest);
+  }
+  std::ranges::stable_sort(points, {},
+                           [](const Cluster& one) { return std::pair(one.purchase.cost, -one.yield.throughput); });
   std::vector<FrontPoint> front;
   for (const Cluster& point : points) {
-    const bool faster = front.empty() || speed(point) > speed(front.back().cluster);
-    if (faster) front.push_back({point, Tied(speed(point), speed(choice), spread)});
+    if (!front.empty() && point.yield.throughput <= front.back().cluster.yield.throughput) continue;
+    front.push_back({point, Tied(point.yield.throughput, choice.yield.throughput, spread)});
   }
   return front;
 }
