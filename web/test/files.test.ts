@@ -19,6 +19,10 @@ test("a log and a baseline of the same name stay two files, as do folders", () =
     await answer(page, /nccl all_reduce\.log$/);
     await drop(page, { "logs/a.log": SLOW });
     await answer(page, "nccl logs");
+    await drop(page, { "more.log": SLOW }, "[data-option=logs]");
+    await answer(page, "nccl logs more.log");
+    await press(page, "Leave out more.log");
+    await answer(page, /nccl logs$/);
     await drop(page, { "logs/a.log": GOOD }, "[data-option=baseline]");
     await answer(page, "nccl logs --baseline logs-2");
     await assertRepeatable(page, { "logs/a.log": SLOW, "logs-2/a.log": GOOD });

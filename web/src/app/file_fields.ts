@@ -93,9 +93,7 @@ export function fileList(id: string, option: Option, host: FieldHost): Control {
   menu.onchange = () => {
     const [path, what] = [menu.value, FROM_DISK[menu.value]];
     menu.value = "";
-    const own = names.filter((name) => !host.workspace.isExample(name));
     if (what) host.receive(choose(what), option.name);
-    else if (option.list && own.length > 0) host.change({ [option.name]: [...own, path] }, "chosen");
     else host.use([path], option.name);
   };
   const row = (words: string, paths: string[]) => {

@@ -54,23 +54,26 @@ export class Router {
     for (const [option, all] of [...byOption].sort(([a], [b]) => Number(b.positional) - Number(a.positional))) {
       const names = all.filter((name) => name === topOf(name) || !all.includes(topOf(name)));
       if (!option.list) unused.push(...names.splice(1));
-      route = this.give(route, option, names);
+      route = this.give(route, option, names, option === aimed);
     }
     const notes = unused.length > 0 ? [`In your files, but not used here: ${some(unused)}.`] : [];
     return { question: route.question, notes: [...route.notes, ...notes] };
   }
 
-  /** `names` in place of the option's files. A list beside the subject, such as fabrics to compare, grows instead. */
-  give({ question, notes }: Route, option: Option, names: string[]): Route {
+  /**
+   * `names` in place of the option's files. The user's own list grows instead if they were `aimed` at it, or if it
+   * stands beside the subject, as fabrics to compare do.
+   */
+  private give({ question, notes }: Route, option: Option, names: string[], aimed: boolean): Route {
     const command = this.catalogue.command(question.command);
-    const old = isBorrowed(question, option.name) ? [] : (question.options[option.name] ?? []);
-    if (option === subjectOf(command) && String(old) !== String(names)) {
+    const old = (question.options[option.name] ?? []).filter((path) => !this.workspace.isExample(path));
+    const grows = option.list && option.type === "input" && old.length > 0 && (aimed || !option.positional);
+    if (option === subjectOf(command) && !grows && String(old) !== String(names)) {
       const stale = command.options.filter((other) => other !== option && this.describesSubject(question, other));
       const own = stale.filter(({ name }) => old.length > 0 && !isBorrowed(question, name));
       if (own.length > 0) notes = [...notes, `Cleared what was given for ${some(old)}: ${own.map(labelOf).join(", ")}.`];
       question = this.catalogue.withOutputs(without(question, stale.map(({ name }) => name)));
     }
-    const grows = option.list && option.type === "input" && !option.positional;
     return { question: this.withValues(question, { [option.name]: grows ? [...new Set([...old, ...names])] : names }), notes };
   }
 
