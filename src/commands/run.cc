@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "commands/families.h"
-#include "commands/json_views.h"
 #include "io/transaction.h"
 #include "report/html.h"
 
@@ -82,7 +81,6 @@ Result Run(const Request& request, const Context& context) {
   Answer answer = command.run(args, {files, context.bounded, context.progress, warn});
   answer.warnings.insert(answer.warnings.begin(), warnings.begin(), warnings.end());
   answer.result.Set("warnings", answer.warnings);
-  if (answer.report.answer.empty()) answer.report = JsonView(command.name, answer.result);
   answer.report.warnings = std::move(answer.warnings);
   answer.report.command_line = args.CommandLine();
   answer.report.negative = answer.negative;
