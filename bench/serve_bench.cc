@@ -33,6 +33,9 @@ BENCHMARK_CAPTURE(Answer, serve_deepseek_fewest_gpus, DeepSeek({{"system", "hgx-
 BENCHMARK_CAPTURE(Answer, serve_deepseek_cheapest_of_2048_gpus,
                   DeepSeek({{"system", "hgx-h200"}, {"gpus", "2048"}, {"price", "2"}}))
     ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(Answer, serve_deepseek_fewest_gpus_with_mtp,
+                  DeepSeek({{"system", "hgx-h200"}, {"rate", "50"}, {"speculate", "mtp"}}))
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace podplan

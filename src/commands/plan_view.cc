@@ -48,7 +48,7 @@ std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<S
   if (!target) return "";
   if (time * spread.high <= *target) return fmt::format(", which meets {}", Format(*target));
   if (time * spread.low > *target) return fmt::format(", which misses {}", Format(*target));
-  return fmt::format(", a {:.0f}% chance of {}", 10 * std::round(10 * plan::ChanceWithin(*target / time, spread)),
+  return fmt::format(", {:.0f}% likely to meet {}", 10 * std::round(10 * plan::ChanceWithin(*target / time, spread)),
                      Format(*target));
 }
 

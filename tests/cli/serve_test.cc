@@ -109,6 +109,15 @@ TEST(Serve, AimsAtAUsableSpeedUnlessToldOtherwise) {
   ExpectParts(slow.out, {"No plan reaches the usual 50 ms a token. The quickest is 1 × TP1"});
 }
 
+TEST(Serve, AnUnmeasuredPlanLeadsOnlyIfItWinsAtTheSlowEndOfItsRange) {
+  const std::string line = kServeQwen + "--gpus 32 --input 4000 --output 1000 --ttft 2s --tpot 30ms";
+  const Value plans = Podplan().Json(line)["plans"];
+  EXPECT_EQ(plans[0]["basis"], "calibrated");
+  EXPECT_EQ(plans[1]["basis"], "extrapolated");
+  EXPECT_GT(plans[1]["tokens_per_s"].number(), plans[0]["tokens_per_s"].number());
+  ExpectParts(Podplan().Run(line).out, {"It is a tie with", "less proven", "likely to meet 30 ms"});
+}
+
 TEST(Serve, TheReportFitsOnAScreen) {
   for (const std::string& line :
        {kServeQwen + "--gpus 32 --input 4000 --output 1000 --ttft 2s --tpot 30ms", kDeepSeek + "--system hgx-h100",

@@ -93,16 +93,18 @@ Facts PlanFacts(const ServeResult& result) {
 }
 
 // `row` followed by the columns that every table of plans has. They are blank without a plan.
-std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, bool priced) {
-  const RatedPlan blank;
+std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, const plan::ServingQuestion& question) {
+  RatedPlan blank;
+  blank.mode = question.job.mode.value_or(plan::Mode::kAggregated);
   const RatedPlan& shown = plan != nullptr ? *plan : blank;
   std::vector<Entry> figures = {{"Plan", "split", Label(shown)},
                                 {"GPUs", "gpus", shown.gpus()},
                                 {"Users", "concurrency", shown.users()},
-                                {"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()},
+                                shown.decodes() ? Entry{"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()}
+: Entry{"Prompt tokens/s/GPU", "gpu_prompt_tokens_per_s", shown.prompt_tokens_per_s / shown.gpus()},
                                 {"TPOT", "tpot_s", shown.decodes() ? shown.tpot : Cell()},
                                 {"TTFT", "ttft_s", shown.mode == plan::Mode::kDecode ? Cell() : shown.ttft}};
-  if (priced) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});
+  if (question.price) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});
   for (Entry& entry : figures) row.push_back({entry.title, entry.key, plan != nullptr ? entry.cell : Cell()});
   return row;
 }
@@ -120,7 +122,7 @@ void AddComparison(Document& document, const ServeResult& result) {
     const hardware::System& system = result.questions[index].job.system;
     std::vector<Entry> row =
         WithFigures({{"System", "system", system.name}, {"Domain", "domain_gpus", system.ScaleUpGpus()}},
-                    plan ? &*plan : nullptr, result.question().price.has_value());
+                    plan ? &*plan : nullptr, result.question());
     row.push_back({"Tie", "tie", ranks.tie[index] && index != result.chosen});
     row.push_back({"Basis", "basis", plan ? Cell(evidence::kBases[plan->confidence.basis]) : Cell()});
     table.AddRow(row);
@@ -144,7 +146,7 @@ void AddPlans(Document& document, const ServeResult& result) {
   Table table{.marked = {0}, .main = main};
   if (main) table.shown = kPlansShown;
   for (const ListedPlan& plan : result.answer.plans) {
-    std::vector<Entry> row = WithFigures({}, &plan, result.question().price.has_value());
+    std::vector<Entry> row = WithFigures({}, &plan, result.question());
     row.push_back({"Basis", "basis", evidence::kBases[plan.confidence.basis]});
     row.push_back({"Tie", "tie", plan.tie});
     table.AddRow(row);
@@ -164,7 +166,7 @@ void AddFront(Document& document, const ServeResult& result) {
   Table table;
   for (const RatedPlan& plan : answer.front) {
     chart.series[0].points.push_back(point(plan));
-    std::vector<Entry> row = WithFigures({}, &plan, result.question().price.has_value());
+    std::vector<Entry> row = WithFigures({}, &plan, result.question());
     row.insert(row.begin() + 3, {"Tokens/s/user", "user_tokens_per_s", plan.user_tokens_per_s()});
     table.AddRow(row);
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "hardware/situation.h"
 #include "plan/compare.h"
 #include "serving/engines/traits.h"
@@ -29,11 +31,12 @@ Confidence ConfidenceIn(const serving::ServingSetup& setup, const serving::Workl
 }
 
 TieMargins TieMarginsOf(const serving::ServingSetup& setup) {
-  const auto margin = [&](std::vector<std::string> doubts) {
-    return TieMargin(
-        serving::ConfidenceIn(setup, {.kind = serving::KindOf(setup), .doubts = std::move(doubts)}).Of("tpot_s"));
+  const auto spread = [&](std::vector<std::string> doubts) {
+    return serving::ConfidenceIn(setup, {.kind = serving::KindOf(setup), .doubts = std::move(doubts)}).Of("tpot_s");
   };
-  return {margin({}), margin({"anything"})};
+  const evidence::Spread measured = spread({});
+  const evidence::Spread unmeasured = spread({"anything"});
+  return {TieMargin(measured), std::max(TieMargin(unmeasured), unmeasured.high / measured.high - 1)};
 }
 
 }  // namespace podplan::plan
