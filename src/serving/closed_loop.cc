@@ -1,4 +1,4 @@
-// ServeUsers of serving/deployment.h.
+// ServeUsers and OpeningBurst of serving/deployment.h.
 #include <algorithm>
 #include <cmath>
 
@@ -109,17 +109,22 @@ Service WithPrefillPool(const Deployment& deployment, const PrefillStage& stage,
   (decoders_full ? service.queue : service.prefill_wait) = backlog * (1 - 1 / (2 * waves));
   service.prefill_wait += wait.mean;
 
-  const Seconds gap = BurstGap(deployment, stage.most_requests_per_s, stage.replicas);
-  service.burst = std::max(Seconds(), gap * std::max(0.0, users - stage.replicas) / 2 - wait.mean - backlog) / waves;
+  const Wait burst = OpeningBurst(deployment, stage, users);
+  service.burst = std::max(Seconds(), burst.mean - (wait.mean + backlog) / waves);
   service.ttft = stage.idle() + service.prefill_wait + service.queue + service.burst;
-  service.ttft_p99 =
-      stage.replica.latency_p99 + stage.transfer + std::max(gap * AheadOfP99(users, users * waves), wait.p99 + backlog);
+  service.ttft_p99 = stage.replica.latency_p99 + stage.transfer + std::max(burst.p99, wait.p99 + backlog);
   service.has_headroom = service.prefill_utilisation <= kMostUtilisation &&
                          (decoder == nullptr || (service.running <= decoder->slots() && backlog == Seconds()));
   return service;
 }
 
 }  // namespace
+
+Wait OpeningBurst(const Deployment& deployment, const PrefillStage& stage, double users) {
+  const double waves = Waves(deployment.workload, users);
+  const Seconds gap = BurstGap(deployment, stage.most_requests_per_s, stage.replicas);
+  return {.mean = gap * std::max(0.0, users - stage.replicas) / 2 / waves, .p99 = gap * AheadOfP99(users, users * waves)};
+}
 
 Service ServeUsers(const Deployment& deployment, double users) {
   users = std::min(users, deployment.workload.requests.value_or(users));

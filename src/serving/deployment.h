@@ -70,6 +70,9 @@ Seconds TpotP99(const Deployment& deployment, const Service& service);
 // In a prefill pool that gets `utilisation` of what it can carry, from arrivals of the given variability.
 Wait PrefillWait(const Deployment& deployment, const PrefillStage& stage, double utilisation, double variability);
 
+// What `users` who start at once wait in a prefill pool, at the least, over the whole run.
+Wait OpeningBurst(const Deployment& deployment, const PrefillStage& stage, double users);
+
 // From a request's first token to its last.
 Seconds GenerationTime(const Workload& workload, Seconds tpot);
 

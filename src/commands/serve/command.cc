@@ -71,7 +71,8 @@ Answer Serve(const Args& args, const Context& context) {
   }
   result.chosen = result.comparison.ranks.choice.value_or(0);
 
-  const ServingQuestion& question = result.question();
+  ServingQuestion question = result.question();
+  if (context.progress) question.job.progress = [&](double done) { context.progress("Ranking plans", done); };
   result.answer = plan::Answer(question);
   const LaunchWriter writer(args, context, question.job.model);
   for (const plan::ListedPlan& plan : result.answer.plans) {

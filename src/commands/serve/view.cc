@@ -18,7 +18,7 @@ constexpr double kNotableWait = 0.1;  // Of the time to first token.
 constexpr int kPlansShown = 4;
 constexpr std::size_t kRivalsShown = 3;
 constexpr std::size_t kPartsShown = 4;
-constexpr int kLaunchLines = 18;
+constexpr int kLaunchLines = 12;
 
 // The tail keeps the mean's range.
 std::string WithTail(Seconds mean, Seconds p99, evidence::Spread spread, std::optional<Seconds> mean_target,

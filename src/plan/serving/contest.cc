@@ -54,12 +54,12 @@ Contest::Outcome Contest::Enter(const Layout& layout) {
   }
   const std::optional<serving::Service> service = Under(deployment, aim_);
   const Miss miss = service ? MissOf(deployment, *service, aim_) : Miss::kPrompts;
-  if (service && miss == Miss::kNone) {
-    Enter(layout, *service);
-  } else {
+  if (!service || miss != Miss::kNone) {
     ++entered_;
+    return {miss, service.value_or(serving::Service())};
   }
-  return {miss, service.value_or(serving::Service())};
+  Enter(layout, *service);
+  return {miss, *service, Score(service->requests_per_s, pricer_.Gpus(layout), service->latency)};
 }
 
 void Contest::Enter(const Layout& layout, const serving::Service& service) {

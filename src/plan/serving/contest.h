@@ -33,6 +33,7 @@ class Contest {
   struct Outcome {
     Miss miss = Miss::kPrompts;
     serving::Service service;
+    double score = 0;  // 0 with a miss.
   };
   Outcome Enter(const Layout& layout);
   void Enter(const Layout& layout, const serving::Service& service);  // One that is known to meet the aim.

@@ -66,6 +66,10 @@ int LayoutPricer::Gpus(const Layout& layout) const {
   return MainPool(layout).gpus() + (both ? (layout.prefill_replicas + job_.spare) * layout.prefiller->split.gpus() : 0);
 }
 
+double LayoutPricer::TransfersOfGpu(const Layout& layout) const {
+  return 1 / (layout.decoder->prompt_kv / paths_[job_.system.LevelSpanning(Gpus(layout))].bandwidth).value();
+}
+
 serving::Deployment LayoutPricer::Deploy(const Layout& layout) const {
   const auto& [decoder, replicas, prefiller, prefill_replicas] = layout;
   serving::Deployment deployment{setup_.constants, job_.workload, decoder, replicas};
@@ -81,7 +85,7 @@ serving::Deployment LayoutPricer::Deploy(const Layout& layout) const {
   const int links = std::min(prefill_replicas * prefiller->split.gpus(), replicas * decoder->split.gpus());
   stage.transfer = pool::ReadTime(decoder->prompt_kv / lanes, path) + setup_.constants.handover;
   stage.most_requests_per_s =
-      std::min(stage.most_requests_per_s, links / (decoder->prompt_kv / path.bandwidth).value());
+      std::min(stage.most_requests_per_s, links * TransfersOfGpu(layout));
   return deployment;
 }
 

@@ -48,6 +48,9 @@ class LayoutPricer {
   // With the spare replicas.
   int Gpus(const Layout& layout) const;
 
+  // The prompts a second whose KV one GPU can send or receive, in a layout of both pools.
+  double TransfersOfGpu(const Layout& layout) const;
+
   serving::Deployment Deploy(const Layout& layout) const;
 
   // The plan has no score.

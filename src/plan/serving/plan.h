@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -59,6 +60,7 @@ struct ServingJob {
   const evidence::Constants* serving_constants = nullptr;
   const evidence::Constants* collective_constants = nullptr;
   const evidence::Constants* pool_constants = nullptr;
+  std::function<void(double)> progress;  // May be empty. It hears the share done of each ranking.
 };
 
 // kThroughput counts the GPUs that a plan leaves idle against it; kCost counts only those that it uses.

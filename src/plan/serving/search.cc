@@ -97,11 +97,14 @@ std::vector<ServingPlan> ServingSearch::Rank(const Aim& aim, const Wanted& wante
     deployments_ += contest.entered();
     if (const std::optional<ServingPlan> plan = contest.Winner()) Insert(*plan, wanted, ranked);
   };
+  std::optional<std::vector<Feeder>> feeders;
   for (const Decoder& decoder : decoders_) {
+    if (job_.progress) job_.progress(static_cast<double>(&decoder - decoders_.data()) / static_cast<double>(decoders_.size()));
     const Mode mode = ModeOf(decoder);
     size(decoder.split, mode, [&](Contest& contest) {
       if (mode != Mode::kDisaggregated) return SizeOnePool(contest, decoder);
-      if (!prefillers_.empty()) SizeTwoPools(contest, decoder, prefillers_);
+      if (!feeders) feeders = FeedersOf(pricer_, prefillers_, aim);
+      SizeTwoPools(contest, decoder, *feeders);
     });
   }
   if (job_.mode != Mode::kPrefill) return ranked;

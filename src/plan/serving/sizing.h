@@ -2,8 +2,10 @@
 // cannot, and the bounds hold as long as more requests never make a replica quicker or less productive.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "plan/serving/contest.h"
 #include "plan/serving/layout.h"
@@ -14,8 +16,19 @@ namespace podplan::plan {
 void SizeOnePool(Contest& contest, const Decoder& decoder);
 void SizeOnePool(Contest& contest, const Prefiller& prefiller);
 
-// `prefillers` are ordered by per_gpu(), the highest first, and are not empty.
-void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Prefiller> prefillers);
+// A prefiller, and the most that one carries within the targets however large its pool.
+struct Feeder {
+  const Prefiller* prefiller = nullptr;
+  double requests_per_s = 0;
+  int least = 1;  // That get a benchmark's users through their opening burst in time.
+
+  double per_gpu() const { return requests_per_s / prefiller->split.gpus(); }
+};
+
+// Those that carry anything, the most productive first.
+std::vector<Feeder> FeedersOf(const LayoutPricer& pricer, std::span<const Prefiller> prefillers, const Aim& aim);
+
+void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Feeder> feeders);
 
 // The rest is what those share.
 

@@ -15,6 +15,27 @@ constexpr int kEveryCount = 128;
 constexpr int kUnitReplicas = 8;
 constexpr int kUnitGpus = 64;
 
+// What a number of users cost varies little and slowly with the sizes of the pools, and no bound follows it closely. So
+// a search for that gives up on a pair after this many counts of decoders, and on a decoder after this many prefillers,
+// that bring no gain.
+constexpr int kPatience = 4;
+
+bool CostsUsers(const Aim& aim) { return aim.goal == Goal::kCost && aim.concurrency; }
+
+class Patience {
+ public:
+  bool LastsAfter(double score) {
+    if (best_ > 0 || score > 0) idle_ = score > best_ ? 0 : idle_ + 1;
+    best_ = std::max(best_, score);
+    return idle_ < kPatience;
+  }
+  double best() const { return best_; }
+
+ private:
+  double best_ = 0;
+  int idle_ = 0;
+};
+
 int StepFrom(int count) { return count <= kEveryCount ? 1 : count * 2 / kEveryCount; }
 
 // A decoder and a prefiller that an engine would run together.
@@ -22,9 +43,10 @@ struct Pair {
   const Decoder& decoder;
   Capacity capacity;
   const Prefiller& prefiller;
+  double prefill_rate = 0;  // This and the next are its Feeder's.
+  int least_prefillers = 1;
 
   Layout With(int replicas, int prefill_replicas) const { return {&decoder, replicas, &prefiller, prefill_replicas}; }
-  double prefill_rate() const { return serving::kMostUtilisation * prefiller.requests_per_s; }
 };
 
 // No plan with so many decoders does better.
@@ -87,7 +109,7 @@ void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts 
   const int in_domain =
       (job.system.ScaleUpGpus() - contest.pricer().Gpus(pair.With(replicas, 0))) / pair.prefiller.split.gpus();
   const auto enter = [&](int count) {
-    const double rate = std::min(ceiling.requests_per_s, count * pair.prefill_rate());
+    const double rate = std::min(ceiling.requests_per_s, count * pair.prefill_rate);
     if (count < counts.least || !contest.CouldWin(rate, job.gpus, ceiling.latency + LeastWait(contest, pair, count))) {
       return Miss::kPrompts;
     }
@@ -97,31 +119,39 @@ void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts 
   if (in_domain < counts.most) enter(in_domain);
 }
 
-// Returns whether more decoders could still help.
-bool EnterLeanPrefill(Contest& contest, const Pair& pair, int replicas, Counts counts, const Ceiling& ceiling) {
+struct LeanOutcome {
+  double score = 0;             // The highest of the layouts entered.
+  bool lacks_decoders = false;  // One of them missed the aim, and might not have with more.
+};
+
+// A prefill pool that costs GPUs is the smallest that meets the aim, or as much larger as lowers the cost.
+LeanOutcome EnterLeanPrefill(Contest& contest, const Pair& pair, int replicas, Counts counts, const Ceiling& ceiling) {
   const Aim& aim = contest.aim();
   const auto could_win = [&](int count, double rate) {
     return contest.CouldWin(rate, contest.pricer().Gpus(pair.With(replicas, count)), ceiling.latency);
   };
+  LeanOutcome lean;
+  const auto enter = [&](int count) {
+    const auto [miss, service, score] = contest.Enter(pair.With(replicas, count));
+    const bool queued = service.queue > Milliseconds(1) && aim.AllowsTtft(service.ttft - service.queue, {});
+    lean = {std::max(lean.score, score),
+            lean.lacks_decoders || miss == Miss::kDecoding || (miss == Miss::kPrompts && queued)};
+    return miss;
+  };
   if (aim.has_load()) {
-    Seconds queue;
-    const std::optional<int> least = LeastCount(counts, [&](int count) {
-      if (!could_win(count, ceiling.requests_per_s)) return true;
-      const Contest::Outcome outcome = contest.Enter(pair.With(replicas, count));
-      queue = outcome.service.queue;
-      return outcome.miss != Miss::kPrompts;
-    });
-    if (!least) return queue > Milliseconds(1);
-    if (aim.goal == Goal::kGpus || aim.requests_per_s) return true;
+    const std::optional<int> least = LeastCount(
+        counts, [&](int count) { return !could_win(count, ceiling.requests_per_s) || enter(count) != Miss::kPrompts; });
+    if (!least || !CostsUsers(aim)) return lean;
     counts.least = *least + 1;
   }
-  // The cost follows the rate, which a larger pool may raise by more than its size.
+  // A larger pool may raise the rate by more than its size. Each further replica adds less than the last.
   for (int count = counts.least; count <= counts.most && could_win(count, ceiling.requests_per_s);
        count += StepFrom(count)) {
-    if (!could_win(count, std::min(ceiling.requests_per_s, count * pair.prefill_rate()))) continue;
-    if (contest.Enter(pair.With(replicas, count)).miss == Miss::kDecoding) break;
+    if (!could_win(count, std::min(ceiling.requests_per_s, count * pair.prefill_rate))) continue;
+    const double before = lean.score;
+    if (enter(count) == Miss::kDecoding || (before > 0 && lean.score <= before)) break;
   }
-  return true;
+  return lean;
 }
 
 // The longest that a prompt can spend in a pool with headroom.
@@ -136,76 +166,131 @@ Counts PrefillCounts(const Contest& contest, const Pair& pair, int replicas) {
   const ServingJob& job = contest.job();
   const int left = job.gpus - (replicas + job.spare) * pair.decoder.split.gpus();
   return ReplicaCounts(job, contest.aim(), pair.prefiller.split, job.prefill_pins.replicas, left)
-      .From(contest.aim().requests_per_s.value_or(0) / pair.prefill_rate());
+      .From(std::max<double>(pair.least_prefillers, contest.aim().requests_per_s.value_or(0) / pair.prefill_rate));
 }
 
-// Starts from the end that the goal favours, and stops where the decoders alone rule a plan out.
-void SizePair(Contest& contest, const Pair& pair) {
+Counts CountsOf(const Contest& contest, const Pair& pair) {
+  const Seconds elsewhere = contest.aim().concurrency ? LongestInPrefill(contest, pair) : Seconds();
+  Counts counts = DecodeCounts(contest, pair.decoder, pair.capacity, elsewhere);
   const ServingJob& job = contest.job();
-  const Aim& aim = contest.aim();
-  const int decoder_gpus = pair.decoder.split.gpus();
-  const int prefiller_gpus = pair.prefiller.split.gpus();
-  const Seconds elsewhere = aim.concurrency ? LongestInPrefill(contest, pair) : Seconds();
-  auto [least, most] = DecodeCounts(contest, pair.decoder, pair.capacity, elsewhere);
-  const double least_prefillers = std::max(1.0, aim.requests_per_s.value_or(0) / pair.prefill_rate());
-  const double prefill_gpus = (least_prefillers + job.spare) * prefiller_gpus;
-  most = static_cast<int>(std::clamp<double>((job.gpus - prefill_gpus) / decoder_gpus - job.spare + 1e-9, 0, most));
+  const int left = job.gpus - (PrefillCounts(contest, pair, 0).least + job.spare) * pair.prefiller.split.gpus();
+  counts.most = std::min(counts.most, left / pair.decoder.split.gpus() - job.spare);
+  return counts;
+}
 
+// For a goal that may use every GPU: from the most decoders down, until they alone rule a plan out.
+void SizeToFill(Contest& contest, const Pair& pair) {
+  const auto [least, most] = CountsOf(contest, pair);
+  const auto ceiling_of = [&](int replicas) {
+    return CeilingOf(contest, pair.decoder, pair.capacity, replicas, pair.prefiller.latency);
+  };
   if (least > most) return;
-  if (aim.goal == Goal::kLatency && aim.requests_per_s) {
-    // The most decoders beside the most prefillers would be quicker than any real plan. The fewest may set a high bar.
-    const Counts ample = PrefillCounts(contest, pair, least);
-    const Ceiling ceiling = CeilingOf(contest, pair.decoder, pair.capacity, most, pair.prefiller.latency);
-    if (ample.least > ample.most || !contest.CouldWin(0, 1, ceiling.latency + LeastWait(contest, pair, ample.most)))
-      return;
-    EnterAmplePrefill(contest, pair, least, ample, ceiling);
+  // No prompt waits less than in the largest prefill pool.
+  const Counts ample = PrefillCounts(contest, pair, least);
+  const Seconds least_wait = LeastWait(contest, pair, std::max(1, ample.most));
+  for (int replicas = most; replicas >= least; replicas -= StepFrom(replicas)) {
+    const Ceiling ceiling = ceiling_of(replicas);
+    if (!contest.CouldWin(ceiling.requests_per_s, 1, ceiling.latency + least_wait)) break;
+    // Where that wait counts, the other end may set a high bar.
+    if (replicas == most && least_wait > Seconds()) EnterAmplePrefill(contest, pair, least, ample, ceiling);
+    EnterAmplePrefill(contest, pair, replicas, PrefillCounts(contest, pair, replicas), ceiling);
   }
-  const int direction = aim.saves_gpus() ? 1 : -1;
-  for (int replicas = direction > 0 ? least : most; replicas >= least && replicas <= most;
-       replicas += direction * StepFrom(replicas)) {
-    const int decode_gpus = (replicas + job.spare) * decoder_gpus;
+}
+
+// For a goal that saves GPUs: from the fewest decoders up. Returns the highest score entered.
+double SizeToSave(Contest& contest, const Pair& pair) {
+  const Aim& aim = contest.aim();
+  const bool rate_varies = aim.goal == Goal::kCost && !aim.requests_per_s;
+  const auto enter = [&](int replicas) -> std::optional<LeanOutcome> {
     const Ceiling ceiling = CeilingOf(contest, pair.decoder, pair.capacity, replicas, pair.prefiller.latency);
-    if (aim.goal == Goal::kCost && !aim.requests_per_s) {
-      // More decoders make none of them more productive, though they may share a prefiller better.
-      const double gpus_per_rate =
-          replicas * decoder_gpus / ceiling.requests_per_s + prefiller_gpus / pair.prefill_rate();
-      if (!contest.CouldWinAtRateOfGpu(1 / gpus_per_rate)) break;
-    } else if (!contest.CouldWin(ceiling.requests_per_s, decode_gpus + prefill_gpus, ceiling.latency)) {
-      break;
-    }
-    const Counts counts = PrefillCounts(contest, pair, replicas);
-    if (counts.least > counts.most) continue;
-    if (!aim.saves_gpus()) {
-      EnterAmplePrefill(contest, pair, replicas, counts, ceiling);
-    } else if (!EnterLeanPrefill(contest, pair, replicas, counts, ceiling)) {
-      break;
-    }
+    // More decoders make none of them more productive, though they may share a prefiller better.
+    const double gpus_per_rate =
+        replicas * pair.decoder.split.gpus() / ceiling.requests_per_s + pair.prefiller.split.gpus() / pair.prefill_rate;
+    if (rate_varies && !contest.CouldWinAtRateOfGpu(1 / gpus_per_rate)) return std::nullopt;
+    return EnterLeanPrefill(contest, pair, replicas, PrefillCounts(contest, pair, replicas), ceiling);
+  };
+  Counts counts = CountsOf(contest, pair);
+  if (aim.concurrency) {
+    // How many users the prefill pool holds is known only loosely, so the first counts may be far too few.
+    counts.least = LeastCount(counts, [&](int replicas) {
+                     const std::optional<LeanOutcome> lean = enter(replicas);
+                     return !lean || lean->score > 0 || !lean->lacks_decoders;
+                   }).value_or(counts.most + 1);
   }
+  Patience patience;
+  for (int replicas = counts.least; replicas <= counts.most; replicas += StepFrom(replicas)) {
+    const std::optional<LeanOutcome> lean = enter(replicas);
+    if (!lean) break;
+    const bool patient =
+        patience.LastsAfter(lean->score) && (patience.best() > 0 || replicas < counts.least + kPatience);
+    if (CostsUsers(aim) ? !patient : !rate_varies && !lean->lacks_decoders) break;
+  }
+  return patience.best();
 }
 
 }  // namespace
 
-void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Prefiller> prefillers) {
+std::vector<Feeder> FeedersOf(const LayoutPricer& pricer, std::span<const Prefiller> prefillers, const Aim& aim) {
+  const Seconds handover = pricer.setup().constants.handover;
+  // A user does not queue behind itself.
+  const double others = aim.concurrency ? 1 - 1.0 / *aim.concurrency : 1;
+  const double variability = aim.concurrency ? others : pricer.job().workload.arrival_variability();
+  std::vector<Feeder> feeders;
+  for (const Prefiller& prefiller : prefillers) {
+    if (!aim.AllowsTtft(prefiller.latency + handover, prefiller.latency_p99 + handover)) continue;
+    const int most = pricer.job().gpus / prefiller.split.gpus();
+    const serving::Deployment pool = pricer.Deploy({.prefiller = &prefiller, .prefill_replicas = most});
+    const serving::PrefillStage stage = pool.prefill.value_or(serving::PrefillStage());
+    const auto in_time = [&](double utilisation) {
+      if (!aim.ttft && !aim.ttft_p99) return true;
+      const serving::Wait wait = PrefillWait(pool, stage, others * utilisation, variability);
+      return aim.AllowsTtft(prefiller.latency + handover + wait.mean, prefiller.latency + handover + wait.p99);
+    };
+    const double utilisation = serving::LargestCount(serving::kMostUtilisation, in_time);
+    const std::optional<int> least = LeastCount({1, most}, [&](int count) {
+      if (!aim.concurrency) return true;
+      const serving::Wait burst = OpeningBurst(pool, {prefiller, count, count * prefiller.requests_per_s}, *aim.concurrency);
+      return aim.AllowsTtft(prefiller.latency + handover + burst.mean, prefiller.latency_p99 + handover + burst.p99);
+    });
+    const double usable = std::min(serving::kMostUtilisation, utilisation * 1.001);  // Past the bisection's error.
+    if (usable > 0 && least) feeders.push_back({&prefiller, usable * prefiller.requests_per_s, *least});
+  }
+  std::ranges::stable_sort(feeders, std::greater(), &Feeder::per_gpu);
+  return feeders;
+}
+
+void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Feeder> feeders) {
   const ServingJob& job = contest.job();
   const Aim& aim = contest.aim();
-  const int least_gpus = (1 + job.spare) * (decoder.split.gpus() + 1);
-  const Seconds quickest = std::ranges::min(prefillers, {}, &Prefiller::latency).latency;
-  if (least_gpus > job.gpus || !aim.AllowsTtft(quickest, quickest)) return;
-  const auto capacity = CapacityOf(contest, decoder, serving::kMostUtilisation * prefillers.front().per_gpu());
+  const int most = ReplicaCounts(job, aim, decoder.split, job.pins.replicas, job.gpus - 1 - job.spare).most;
+  if (most < 1 || feeders.empty()) return;
+  const auto capacity = CapacityOf(contest, decoder, feeders.front().per_gpu());
   if (!capacity) return;
-  const int most = ReplicaCounts(job, aim, decoder.split, job.pins.replicas, job.gpus).most;
-  if (most < 1) return;
-  const Ceiling ceiling = CeilingOf(contest, decoder, *capacity, most, quickest);
+  const auto latency_of = [](const Feeder& feeder) { return feeder.prefiller->latency; };
+  const Ceiling ceiling =
+      CeilingOf(contest, decoder, *capacity, most, latency_of(std::ranges::min(feeders, {}, latency_of)));
 
-  for (const Prefiller& prefiller : prefillers) {
-    const Pair pair{decoder, *capacity, prefiller};
-    const double gpus_per_rate =
-        decoder.split.gpus() / capacity->requests_per_s + prefiller.split.gpus() / pair.prefill_rate();
-    if (!contest.CouldWinAtRateOfGpu(1 / gpus_per_rate)) break;
-    if (aim.AllowsTtft(prefiller.latency, prefiller.latency_p99) &&
-        contest.CouldWin(ceiling.requests_per_s, contest.pricer().Gpus(pair.With(1, 1)), ceiling.latency) &&
-        serving::BrokenPairRule(contest.pricer().setup(), prefiller.split, decoder.split).empty()) {
-      SizePair(contest, pair);
+  Patience patience;
+  for (const Feeder& feeder : feeders) {
+    const auto promising = [&](double decode_rate, double prefill_rate) {
+      return contest.CouldWinAtRateOfGpu(1 / (decoder.split.gpus() / decode_rate + feeder.prefiller->split.gpus() / prefill_rate));
+    };
+    if (!promising(capacity->requests_per_s, feeder.requests_per_s)) break;
+    Pair pair{decoder, *capacity, *feeder.prefiller, feeder.requests_per_s, feeder.least};
+    const Layout smallest = pair.With(1, feeder.least);
+    if (!contest.CouldWin(ceiling.requests_per_s, contest.pricer().Gpus(smallest), ceiling.latency)) continue;
+
+    // The links between the pools may be the narrower limit, and a larger layout's are no wider.
+    const double transfers = serving::kMostUtilisation * contest.pricer().TransfersOfGpu(smallest);
+    pair.prefill_rate = std::min(pair.prefill_rate, transfers * pair.prefiller.split.gpus());
+    if (!promising(std::min(capacity->requests_per_s, transfers * decoder.split.gpus()), pair.prefill_rate) ||
+        !serving::BrokenPairRule(contest.pricer().setup(), pair.prefiller.split, decoder.split).empty()) {
+      continue;
+    }
+    if (!aim.saves_gpus()) {
+      SizeToFill(contest, pair);
+    } else if (!patience.LastsAfter(SizeToSave(contest, pair)) && CostsUsers(aim)) {
+      break;
     }
   }
 }
