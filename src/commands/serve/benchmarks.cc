@@ -36,7 +36,7 @@ Value BenchmarksJson(const ServeResult& result) {
   return benchmarks;
 }
 
-void AddBenchmarks(Document& document, const ServeResult& result) {
+void AddBenchmarks(Document& document, const ServeResult& result, bool as_detail) {
   if (result.benchmarks.empty()) return;
   std::vector<std::string> commands;
   Table expected;
@@ -48,8 +48,9 @@ void AddBenchmarks(Document& document, const ServeResult& result) {
                      {"TPOT", "tpot_s", benchmark.predicted.tpot},
                      {"TTFT", "ttft_s", benchmark.predicted.ttft}});
   }
-  document.Add(Heading{"Confirm it: give these results to `podplan explain`"});
-  document.Add(Code{Join(commands, "\n")});
+  std::vector<report::Block>& blocks = as_detail ? document.details : document.blocks;
+  blocks.emplace_back(Heading{"Confirm it: give these results to `podplan explain`"});
+  blocks.emplace_back(Code{Join(commands, "\n")});
   document.AddDetail(Heading{"What those benchmarks should show"});
   document.AddDetail(std::move(expected));
 }

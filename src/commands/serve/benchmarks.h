@@ -6,6 +6,6 @@
 namespace podplan::commands {
 
 Value BenchmarksJson(const ServeResult& result);
-void AddBenchmarks(report::Document& document, const ServeResult& result);
+void AddBenchmarks(report::Document& document, const ServeResult& result, bool as_detail);
 
 }  // namespace podplan::commands

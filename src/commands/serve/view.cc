@@ -18,7 +18,8 @@ constexpr double kNotableWait = 0.1;  // Of the time to first token.
 constexpr int kPlansShown = 4;
 constexpr std::size_t kRivalsShown = 3;
 constexpr std::size_t kPartsShown = 4;
-constexpr int kLaunchLines = 12;
+constexpr int kLaunchLines = 18;
+constexpr int kBenchmarkLines = 6;
 
 // The tail keeps the mean's range.
 std::string WithTail(Seconds mean, Seconds p99, evidence::Spread spread, std::optional<Seconds> mean_target,
@@ -254,7 +255,8 @@ Document ServeView(const ServeResult& result) {
     const ListedPlan& plan = answer.plans.front();
     AddPlans(document, result);
     AddLaunch(document, result.launches.front(), kLaunchLines);
-    AddBenchmarks(document, result);
+    const auto lines = std::ranges::count(result.launches.front(), '\n');
+    AddBenchmarks(document, result, /*as_detail=*/lines <= kLaunchLines && lines + kBenchmarkLines > kLaunchLines);
     AddBreakdown(document, plan.decodes() ? "Where a token's time goes" : "Where a full pass's time goes", plan.time,
                  plan::MemoryParts(plan.memory));
     AddGates(document, plan.gates);
