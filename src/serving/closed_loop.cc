@@ -123,7 +123,8 @@ Service WithPrefillPool(const Deployment& deployment, const PrefillStage& stage,
 Wait OpeningBurst(const Deployment& deployment, const PrefillStage& stage, double users) {
   const double waves = Waves(deployment.workload, users);
   const Seconds gap = BurstGap(deployment, stage.most_requests_per_s, stage.replicas);
-  return {.mean = gap * std::max(0.0, users - stage.replicas) / 2 / waves, .p99 = gap * AheadOfP99(users, users * waves)};
+  return {.mean = gap * std::max(0.0, users - stage.replicas) / 2 / waves,
+          .p99 = gap * AheadOfP99(users, users * waves)};
 }
 
 Service ServeUsers(const Deployment& deployment, double users) {

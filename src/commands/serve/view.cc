@@ -102,7 +102,8 @@ std::vector<Entry> WithFigures(std::vector<Entry> row, const RatedPlan* plan, co
                                 {"GPUs", "gpus", shown.gpus()},
                                 {"Users", "concurrency", shown.users()},
                                 shown.decodes() ? Entry{"Tokens/s/GPU", "gpu_tokens_per_s", shown.gpu_tokens_per_s()}
-: Entry{"Prompt tokens/s/GPU", "gpu_prompt_tokens_per_s", shown.prompt_tokens_per_s / shown.gpus()},
+                                                : Entry{"Prompt tokens/s/GPU", "gpu_prompt_tokens_per_s",
+                                                        shown.prompt_tokens_per_s / shown.gpus()},
                                 {"TPOT", "tpot_s", shown.decodes() ? shown.tpot : Cell()},
                                 {"TTFT", "ttft_s", shown.mode == plan::Mode::kDecode ? Cell() : shown.ttft}};
   if (question.price) figures.push_back({"Cost/M", "cost_per_million_tokens", shown.cost_per_million_tokens});

@@ -25,6 +25,7 @@ Aim Quickest(const Aim& aim) {
 
 std::vector<Candidate> Judged(const ServingSearch& search, const std::vector<ServingPlan>& plans) {
   std::vector<Candidate> candidates;
+  candidates.reserve(plans.size());
   for (const ServingPlan& plan : plans)
     candidates.push_back({plan, ConfidenceIn(search.setup(), search.job().workload, plan)});
   return candidates;
@@ -53,6 +54,7 @@ void AddCalibrated(ServingSearch& search, const Aim& aim, double least_score, st
 // First the best evidence within the wider margin, and then the simplest plan that has it within the narrower.
 std::size_t Lead(const std::vector<Candidate>& candidates, TieMargins margins, const hardware::System& system) {
   std::vector<Contender> contenders;
+  contenders.reserve(candidates.size());
   for (const Candidate& one : candidates)
     contenders.push_back({.score = one.plan.score, .basis = one.confidence.basis});
   const evidence::Basis firmest = contenders[Compare(contenders, margins.unlike).choice.value_or(0)].basis;

@@ -20,7 +20,7 @@ Confidence ConfidenceIn(const serving::ServingSetup& setup, const serving::Workl
 
 // The shares within which two plans of one job tie. They are the same for all its plans.
 struct TieMargins {
-  double alike = 0;   // Between plans of one basis: the median error on measured jobs of its kind.
+  double alike = 0;  // Between plans of one basis: the median error on measured jobs of its kind.
   // Between a calibrated plan and one with something unmeasured, which must still be ahead with both at the slow ends
   // of their ranges.
   double unlike = 0;

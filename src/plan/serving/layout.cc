@@ -84,8 +84,7 @@ serving::Deployment LayoutPricer::Deploy(const Layout& layout) const {
   const int lanes = std::min(prefiller->split.tp * prefiller->split.pp, decoder->split.tp * decoder->split.pp);
   const int links = std::min(prefill_replicas * prefiller->split.gpus(), replicas * decoder->split.gpus());
   stage.transfer = pool::ReadTime(decoder->prompt_kv / lanes, path) + setup_.constants.handover;
-  stage.most_requests_per_s =
-      std::min(stage.most_requests_per_s, links * TransfersOfGpu(layout));
+  stage.most_requests_per_s = std::min(stage.most_requests_per_s, links * TransfersOfGpu(layout));
   return deployment;
 }
 

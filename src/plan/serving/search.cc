@@ -99,7 +99,8 @@ std::vector<ServingPlan> ServingSearch::Rank(const Aim& aim, const Wanted& wante
   };
   std::optional<std::vector<Feeder>> feeders;
   for (const Decoder& decoder : decoders_) {
-    if (job_.progress) job_.progress(static_cast<double>(&decoder - decoders_.data()) / static_cast<double>(decoders_.size()));
+    if (job_.progress)
+      job_.progress(static_cast<double>(&decoder - decoders_.data()) / static_cast<double>(decoders_.size()));
     const Mode mode = ModeOf(decoder);
     size(decoder.split, mode, [&](Contest& contest) {
       if (mode != Mode::kDisaggregated) return SizeOnePool(contest, decoder);

@@ -249,7 +249,8 @@ std::vector<Feeder> FeedersOf(const LayoutPricer& pricer, std::span<const Prefil
     const double utilisation = serving::LargestCount(serving::kMostUtilisation, in_time);
     const std::optional<int> least = LeastCount({1, most}, [&](int count) {
       if (!aim.concurrency) return true;
-      const serving::Wait burst = OpeningBurst(pool, {prefiller, count, count * prefiller.requests_per_s}, *aim.concurrency);
+      const serving::Wait burst =
+          OpeningBurst(pool, {prefiller, count, count * prefiller.requests_per_s}, *aim.concurrency);
       return aim.AllowsTtft(prefiller.latency + handover + burst.mean, prefiller.latency_p99 + handover + burst.p99);
     });
     const double usable = std::min(serving::kMostUtilisation, utilisation * 1.001);  // Past the bisection's error.
@@ -273,7 +274,8 @@ void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Feed
   Patience patience;
   for (const Feeder& feeder : feeders) {
     const auto promising = [&](double decode_rate, double prefill_rate) {
-      return contest.CouldWinAtRateOfGpu(1 / (decoder.split.gpus() / decode_rate + feeder.prefiller->split.gpus() / prefill_rate));
+      return contest.CouldWinAtRateOfGpu(
+          1 / (decoder.split.gpus() / decode_rate + feeder.prefiller->split.gpus() / prefill_rate));
     };
     if (!promising(capacity->requests_per_s, feeder.requests_per_s)) break;
     Pair pair{decoder, *capacity, *feeder.prefiller, feeder.requests_per_s, feeder.least};
