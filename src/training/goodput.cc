@@ -15,6 +15,9 @@ constexpr Seconds kBestMtbf = Hours(82'000);
 constexpr Bandwidth kStorageForGpu = GBps(0.125);
 constexpr Bandwidth kLeastStorage = GBps(1);
 
+// In InfiniteHBD's trace, 9.3 servers are away on average, with a variance of 54, which is 9.3 + 9.3^2 / 2.
+constexpr double kBurstShape = 2;
+
 // The 90th percentile of a normal distribution, in deviations.
 constexpr double kNinetiethPercentile = 1.2816;
 
@@ -46,20 +49,21 @@ struct Spares {
   double enough = 1;  // The share of the time in which no more nodes are away than that.
 };
 
-// The nodes away for repair are Poisson-distributed about `away`. A further spare is bought while it saves more waiting
-// than it costs.
+// Faults come in bursts, so the nodes away for repair vary far more about their mean, `away`, than a Poisson count
+// would. They follow a negative binomial distribution. A further spare is bought while it saves more waiting than it
+// costs.
 Spares SparesFor(double away, const Allocation& allocation, std::optional<int> given) {
   const auto cost = [&](const Spares& spares) {
     return (allocation.nodes + std::max(allocation.idle_nodes, spares.nodes)) / spares.enough;
   };
   constexpr double kCertain = 0.9999;
-  double log_chance = -away;  // That exactly `spares.nodes` are away.
-  Spares spares{.enough = std::exp(log_chance)};
+  double chance = std::pow(kBurstShape / (kBurstShape + away), kBurstShape);  // That exactly `spares.nodes` are away.
+  Spares spares{.enough = chance};
   Spares best = spares;
   while (spares.enough < kCertain && spares.nodes < given.value_or(allocation.nodes)) {
     ++spares.nodes;
-    log_chance += std::log(away / spares.nodes);
-    spares.enough += std::exp(log_chance);
+    chance *= (spares.nodes - 1 + kBurstShape) / spares.nodes * away / (kBurstShape + away);
+    spares.enough += chance;
     if (given || !(cost(best) <= cost(spares))) best = spares;
   }
   return {given.value_or(best.nodes), std::clamp(best.enough, std::exp(-kMostLifetimes), 1.0)};

@@ -197,6 +197,12 @@ TEST(Train, FsdpIsPricedAsTheToolThatCanBuildTheModel) {
   EXPECT_TRUE(Contains(test::Podplan().Json(job + "Llama-3.1-8B")["plans"][0]["launch"].text(), "torchtitan.train"));
 }
 
+TEST(Train, RefusesARunThatWouldNeverFinish) {
+  const auto ran = test::Podplan().Run(kSmall + "--gpus 64 --global-batch 64 --tokens 1T --mtbf 5h");
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_TRUE(Contains(ran.err, "MTBF of one GPU")) << ran.err;
+}
+
 TEST(Train, ATaperFailsItsGate) {
   const Value plan = test::Podplan().Json(kLarge +
                                           "--gpus 64 --global-batch 64 --tp 1 --pp 1 --cp 1 --zero 3 "

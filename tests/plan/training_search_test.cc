@@ -42,7 +42,7 @@ TrainingCase RandomTraining(int seed) {
   for (int layers = pick(6, 13, 24); layers > 0; --layers)
     question.model.AddLayer({model::Lower(attention, hidden), Lower(ffn, hidden)});
   if (pick(true, false))
-    question.run = {.tokens = 1e11, .reliability = training::Reliability{.mtbf = Hours(pick(500, 50'000))}};
+    question.run = {.tokens = 1e11, .reliability = training::Reliability{.mtbf = Hours(pick(2, 500, 50'000))}};
   hardware::System system = io::LoadSystem(pick("hgx-h100", "gb200-nvl72", "mi300x", "aws-p5"), {}, io::MemoryFiles());
   system.gpu_spec->memory /= pick(1, 2, 4);
   return {question, system, pick(6, 16, 40, 100)};
@@ -89,7 +89,6 @@ TEST(TrainingSearch, ItsFloorsLoseNoPlan) {
   for (int seed = 0; seed < TrainingSeeds(8); ++seed) {
     TrainingCase asked = RandomTraining(seed);
     asked.gpus = std::min(asked.gpus, 16);
-    asked.question.run = {};
     asked.question.pins = {.cuda_graphs = false, .bf16_moments = false};
     StepModel model(SettingOf(asked.question, asked.system));
     TrainingSpace space(model.setting(), asked.question.pins, asked.gpus);
@@ -98,7 +97,10 @@ TEST(TrainingSearch, ItsFloorsLoseNoPlan) {
     WalkAll(space, [&](const TrainingSplit& split) {
       const training::Estimate estimate = model.Price(split);
       leanest = std::min(leanest, estimate.memory.needed());
-      if (estimate.fits && (!quickest || estimate.time.total() < quickest->step())) quickest = {split, estimate};
+      const std::optional<training::Reliability>& failures = asked.question.run.reliability;
+      const Seconds pace = estimate.time.total() /
+                           (failures ? SteadyGoodput(*failures, split.gpus(), CheckpointSize(model.setting())) : 1);
+      if (estimate.fits && (!quickest || pace < quickest->pace)) quickest = {split, estimate, pace};
     });
     StepModel fresh(model.setting());
     TrainingSearch search(space, fresh, asked.question.run);
@@ -107,7 +109,7 @@ TEST(TrainingSearch, ItsFloorsLoseNoPlan) {
     if (quickest) {
       // Recomputing while the host lags can hide a little more traffic, which the search does not look for.
       const bool hides = quickest->split.recompute > kept.front().split.recompute;
-      EXPECT_NEAR(kept.front().step() / quickest->step(), 1, hides ? 0.005 : 1e-12)
+      EXPECT_NEAR(kept.front().pace / quickest->pace, 1, hides ? 0.005 : 1e-12)
           << seed << ": " << SplitName(quickest->split) << ", not " << SplitName(kept.front().split);
     }
     EXPECT_EQ(search.Leanest()->estimate.memory.needed(), leanest) << seed;
@@ -207,7 +209,8 @@ TEST(TrainingSearch, TheFewestGpusForADeadlineAreTheTrueMinimum) {
     if (!outcome.summary.works()) continue;
     const Seconds deadline = 1.5 * outcome.plans.front().run->duration;
     const int fewest = *FewestGpus(asked.question, asked.system, 1000, deadline);
-    for (asked.gpus = 1; asked.gpus <= fewest; ++asked.gpus) {
+    const int domain = asked.system.ScaleUpGpus();
+    for (asked.gpus = 1; asked.gpus <= fewest; asked.gpus += asked.gpus < domain ? 1 : domain) {
       const TrainingPlan plan = BestOf(asked).plans.front();
       EXPECT_EQ(plan.works() && plan.run->duration <= deadline, asked.gpus == fewest) << seed << " on " << asked.gpus;
     }

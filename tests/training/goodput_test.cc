@@ -40,9 +40,12 @@ TEST(Goodput, AgreesWithPlayingOutRandomFailures) {
 TEST(Goodput, SparesCoverTheNodesAwayForRepair) {
   const Goodput goodput = GoodputOf({}, kLlama3, Days(100));
   const double away = Days(5.5) / goodput.job_mtbf;
-  EXPECT_GT(goodput.spare_nodes, away + 2 * std::sqrt(away));
-  EXPECT_LT(goodput.spare_nodes, away + 4 * std::sqrt(away));
-  EXPECT_LT(GoodputOf({.spare_nodes = 42}, kLlama3, Days(100)).share, 0.6 * goodput.share);
+  EXPECT_GT(goodput.spare_nodes, 2 * away);
+  EXPECT_LT(goodput.spare_nodes, 5 * away);
+  // At a shape of 2, none is away for (2 / (2 + mean))^2 of the time.
+  EXPECT_NEAR(GoodputOf({.spare_nodes = 0}, kLlama3, Days(100)).share /
+                  GoodputOf({.spare_nodes = 2000}, kLlama3, Days(100)).share,
+              std::pow(2 / (2 + away), 2), 1e-6);
   // One server waits for its rare repair rather than paying for a second.
   EXPECT_EQ(GoodputOf({}, {.gpus = 8, .checkpoint = GB(100)}, Days(100)).spare_nodes, 0);
 }

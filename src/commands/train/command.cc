@@ -87,6 +87,18 @@ std::vector<plan::TrainingCase> ReadCases(const Args& args, const Context& conte
   return cases;
 }
 
+// Such a run's days would be a meaningless figure, and the usual cause is a whole job's MTBF given for a GPU's.
+void CheckFinishes(const plan::TrainingRow& row) {
+  constexpr double kLeastGoodput = 0.01;
+  const std::optional<plan::WholeRun>& run = row.plan().run;
+  if (!run || !run->goodput || run->goodput->share >= kLeastGoodput) return;
+  throw InputError(
+      "--mtbf",
+      fmt::format("a job of {} that fails every {} would spend over 99% of its time on failures",
+                  Counted(row.plan().split.gpus(), "GPU"), Format(run->goodput->job_mtbf)),
+      "Give the MTBF of one GPU, not of the job, and check the spares and the times to restart and repair");
+}
+
 Answer Train(const Args& args, const Context& context) {
   Answer answer;
   const Sweep sweep = ReadSweep(args);
@@ -106,6 +118,7 @@ Answer Train(const Args& args, const Context& context) {
     throw InputError(none->flag, none->reason,
                      none->flag == "--precision" ? "Use bf16" : "Change that or the number of GPUs, or pin less");
   }
+  CheckFinishes(found.row());
   answer.negative = !found.row().works();
   answer.result = TrainJson(found);
   answer.report = TrainReport(found);

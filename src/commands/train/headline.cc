@@ -114,8 +114,7 @@ std::string OfDeadline(const TrainingAnswer& answer) {
                                ? fmt::format("It may be late: the whole range meets the deadline from {}.",
                                              Counted(*answer.sure_gpus, "GPU"))
                                : "It may be late, as may every larger job.";
-  return fmt::format("The fewest GPUs that finish {} are {}: {}. {}", goal, FormatNumber(row.plan().split.gpus()), plan,
-                     risk);
+  return fmt::format("The fewest GPUs that finish {} are {}: {}. {}", goal, FormatNumber(row.gpus), plan, risk);
 }
 
 }  // namespace

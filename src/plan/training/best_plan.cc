@@ -142,10 +142,12 @@ TrainingOutcome BestPlan(const TrainingQuestion& question, StepModel& model, int
   return outcome;
 }
 
-std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, StepModel& model, int gpus) {
+std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, StepModel& model, int gpus,
+                                        std::optional<Seconds> pace) {
   if (LacksArithmetic(question.job, model.setting().system.gpu())) return std::nullopt;
   TrainingSpace space(model.setting(), question.pins, gpus);
-  const std::vector<PricedSplit> kept = TrainingSearch(space, model, question.run).Quickest(1);
+  TrainingSearch search(space, model, question.run);
+  const std::vector<PricedSplit> kept = pace ? search.Quickest(1, (1 + kMostPaidForRoom) * *pace) : search.Quickest(1);
   if (kept.empty()) return std::nullopt;
   return Ranked(kept, model.setting(), question.run, 1).plans.front();
 }
@@ -163,14 +165,15 @@ std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::
     return std::nullopt;
   }
   StepModel model(SettingOf(question, system));
+  const double steps = *question.run.tokens / question.job.tokens();
   // The GPUs that the plan for `gpus` needs, if it is in time.
   const auto needed = [&](int gpus) -> std::optional<int> {
-    const std::optional<TrainingPlan> plan = WorkingPlan(question, model, gpus);
+    const std::optional<TrainingPlan> plan = WorkingPlan(question, model, gpus, deadline / steps);
     if (!plan || plan->run->duration * (surely ? plan->run->spread.high : 1) > deadline) return std::nullopt;
     return std::min(gpus, plan->placement.fewest_gpus);
   };
   // No GPU beats its peak, which rules out the small jobs. More GPUs are never slower, so the rest can be halved.
-  const Flops work = ModelFlops(question.model, question.job) * (*question.run.tokens / question.job.tokens());
+  const Flops work = ModelFlops(question.model, question.job) * steps;
   int too_few = static_cast<int>(
       std::min<double>(most - 1, work / deadline / system.gpu().Peak(FormatOf(question.job.precision))));
   std::optional<int> enough;
@@ -179,7 +182,10 @@ std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::
     gpus = std::min(most, 2 * gpus + 1);
     enough = needed(gpus);
   }
-  while (enough && *enough - too_few > 1) {
+  if (!enough) return std::nullopt;
+  const int domain = system.ScaleUpGpus();
+  const auto whole = [&](int gpus) { return gpus > domain ? std::min(most, CeilDiv(gpus, domain) * domain) : gpus; };
+  while (whole(*enough) > whole(too_few + 1)) {
     const int middle = too_few + (*enough - too_few) / 2;
     if (const std::optional<int> fewer = needed(middle)) {
       enough = fewer;
@@ -187,7 +193,7 @@ std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::
       too_few = middle;
     }
   }
-  return enough;
+  return whole(*enough);
 }
 
 }  // namespace podplan::plan

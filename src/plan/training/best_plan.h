@@ -34,11 +34,13 @@ TrainingOutcome BestPlan(const TrainingQuestion& question, const hardware::Syste
 TrainingOutcome BestPlan(const TrainingQuestion& question, training::StepModel& model, int gpus, int shapes);
 
 // The first plan of BestPlan() if that works, without the cost of explaining why none does. `model` is of the
-// question's setting on the system.
-std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, training::StepModel& model, int gpus);
+// question's setting on the system. Given a `pace`, it answers sooner, and only a plan of that pace or better is sure
+// to be the best.
+std::optional<TrainingPlan> WorkingPlan(const TrainingQuestion& question, training::StepModel& model, int gpus,
+                                        std::optional<Seconds> pace = {});
 
-// The fewest GPUs, up to `most`, whose plan finishes the question's run within `deadline`. With `surely`, the top of
-// its range must.
+// The fewest GPUs, up to `most` and in whole scale-up domains, whose plan finishes the question's run within
+// `deadline`. With `surely`, the top of its range must.
 std::optional<int> FewestGpus(const TrainingQuestion& question, const hardware::System& system, int most,
                               Seconds deadline, bool surely = false);
 

@@ -40,7 +40,14 @@ TrainingSearch::TrainingSearch(TrainingSpace& space, training::StepModel& model,
       model_(model),
       run_(run),
       checkpoint_(CheckpointSize(model.setting())),
-      roomy_((model.setting().constants == nullptr ? 1 : 1 - kMemoryMargin) * model.setting().system.gpu().memory) {}
+      roomy_((model.setting().constants == nullptr ? 1 : 1 - kMemoryMargin) * model.setting().system.gpu().memory) {
+  constexpr double kStride = 1.02;
+  for (int gpus = space.gpus(); gpus > most_useful_gpus_;) {
+    const int fewer = static_cast<int>(gpus / kStride);
+    most_useful_gpus_ = std::max(most_useful_gpus_, gpus * std::max(Kept(gpus), Kept(fewer + 1)));
+    gpus = fewer;
+  }
+}
 
 std::vector<PricedSplit> TrainingSearch::Quickest(int shapes, Seconds limit) {
   shapes_ = shapes;
@@ -58,7 +65,12 @@ std::optional<PricedSplit> TrainingSearch::Leanest() {
   return kept_.empty() ? std::nullopt : std::optional(std::exchange(kept_, {}).front());
 }
 
-// A floor on the step in seconds. A sequence costs no more in a larger micro-batch, so pricing one of those keeps it a
+// The share of its time that a job of this size keeps.
+double TrainingSearch::Kept(int gpus) const {
+  return run_.reliability ? SteadyGoodput(*run_.reliability, gpus, checkpoint_) : 1;
+}
+
+// A floor on the pace in seconds. A sequence costs no more in a larger micro-batch, so pricing one of those keeps it a
 // floor. A search for the leanest needs only an order: the fewest tokens on a GPU first.
 double TrainingSearch::Promise(const TrainingSplit& layer, int micro_batch_priced) {
   TrainingSplit split = layer;
@@ -66,10 +78,13 @@ double TrainingSearch::Promise(const TrainingSplit& layer, int micro_batch_price
   for (const int dp : space_.Dps(layer)) {
     split.dp = dp;
     if (space_.MostStages(split) < space_.FewestStages()) continue;
+    const double micro_batches = split.MicroBatches(model_.setting().job);
+    const double useful = micro_batches * split.stage_gpus() / most_useful_gpus_;
+    if (useful >= passes) continue;
     const double least = space_.LeastPasses(split);
-    if (least < passes)
-      passes = std::min(passes, least + split.MicroBatches(model_.setting().job) * model_.Lag(split.stage_gpus()) /
-                                            space_.MostStages(split));
+    if (least >= passes) continue;
+    const double lag = micro_batches * model_.Lag(split.stage_gpus()) / space_.MostStages(split);
+    passes = std::min(passes, std::max(least + lag, useful));
   }
   if (shapes_ == 0 || std::isinf(passes)) return passes * layer.micro_batch * layer.micro_batch / (layer.tp * layer.cp);
   split.micro_batch = micro_batch_priced;
@@ -138,7 +153,9 @@ void TrainingSearch::VisitKernels(TrainingSplit split, const Floor& floor) {
       const Seconds slot = floor.work / split.pp;
       if (slot * micro_batches > most_pace_) break;
       const Seconds least = slot * (micro_batches + space_.LeastBubble(split));
-      if (least > most_pace_ || least + slot * micro_batches * model_.Lag(split.gpus()) > most_pace_) continue;
+      if (least > most_pace_ ||
+          least + slot * micro_batches * model_.Lag(split.gpus()) > most_pace_ * Kept(split.gpus()))
+        continue;
       if (MayFit(model_.LeastMemory(floor, space_.MostSharded(split))) && space_.AllowsShape(split))
         VisitShape(split, floor);
     }
@@ -148,8 +165,9 @@ void TrainingSearch::VisitKernels(TrainingSplit split, const Floor& floor) {
 void TrainingSearch::VisitShape(const TrainingSplit& shape, const Floor& floor) {
   const std::vector<int> segments = space_.Segments(shape);
   if (segments.empty()) return;
+  const double kept = Kept(shape.gpus());
   for (const TrainingSplit& scheduled : space_.Schedules(shape)) {
-    if (model_.LeastStep(scheduled) <= most_pace_) VisitSchedule(scheduled, floor, segments);
+    if (model_.LeastStep(scheduled) <= most_pace_ * kept) VisitSchedule(scheduled, floor, segments);
   }
 }
 
@@ -178,7 +196,7 @@ bool TrainingSearch::VisitSplit(const TrainingSplit& split) {
   PricedSplit priced{split, model_.Price(split)};
   ++priced_;
   if (priced.step() > most_pace_) return false;
-  priced.pace = priced.step() / (run_.reliability ? SteadyGoodput(*run_.reliability, split.gpus(), checkpoint_) : 1);
+  priced.pace = priced.step() / Kept(split.gpus());
   priced.roomy = priced.estimate.memory.needed() <= roomy_;
   if (priced.pace <= most_pace_) Keep(priced);
   return priced.pace <= most_pace_;

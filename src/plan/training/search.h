@@ -29,6 +29,7 @@ class TrainingSearch {
  private:
   static constexpr Seconds kNoLimit{std::numeric_limits<double>::max()};
 
+  double Kept(int gpus) const;
   void Walk();
   double Promise(const training::TrainingSplit& layer, int micro_batch_priced);
   void VisitLayer(const training::TrainingSplit& layer);
@@ -44,7 +45,8 @@ class TrainingSearch {
   training::StepModel& model_;
   const RunLength& run_;
   Bytes checkpoint_;
-  Bytes roomy_;  // The most that a split with room to spare needs.
+  Bytes roomy_;                  // The most that a split with room to spare needs.
+  double most_useful_gpus_ = 0;  // No job in the space keeps more GPUs' worth of its work.
   int priced_ = 0;
 
   // What a split must beat to be worth pricing. The first falls as quick splits are found, the second as lean ones are.

@@ -30,6 +30,8 @@ class TrainingSpace {
   TrainingSpace(const training::Setting& setting, const TrainingPins& pins, int gpus,
                 std::vector<const training::Rule*> waived = {});
 
+  int gpus() const { return gpus_; }
+
   // What shapes a layer's work: TP, CP, EP, how each exchanges. Any of MicroBatches(), largest first, may go with each.
   Splits Layers();
   const std::vector<int>& MicroBatches() const { return micro_batches_; }
