@@ -67,9 +67,10 @@ training:
       spread: 0.4
       times: [layer_launch_s, routing_launch_s, expert_launch_s, loss_stall_s]
     communication:
-      meaning: collectives
+      meaning: collectives and the experts' exchange
       spread: 0.3
       times: [collective_cost, collective_wait_s]
+      rates: [dispatch_scale_up_efficiency, dispatch_network_efficiency]
     stragglers:
       meaning: waiting for the slowest GPU
       spread: 0.7

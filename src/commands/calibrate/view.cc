@@ -6,6 +6,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 #include "commands/calibrate/result.h"
+#include "commands/explain/result.h"
 
 namespace podplan::commands {
 namespace {
@@ -125,8 +126,9 @@ void AddSite(const SiteFit& fit, Document& document) {
   }
   Facts ranges;
   for (const auto& [figure, range] : fit.site.ranges) {
-    ranges.items.emplace_back("Range of " + figure, fmt::format("{:+.0f}% to {:+.0f}% near these runs",
-                                                                100 * (range.low - 1), 100 * (range.high - 1)));
+    ranges.items.emplace_back(
+        fmt::format("{} range", ShortTitle(explain::kMetrics.Parse(figure, "--system"))),
+        fmt::format("{:+.0f}% to {:+.0f}% near these runs", 100 * (range.low - 1), 100 * (range.high - 1)));
   }
   document.Add(Heading{fit.site.software + " on this site"});
   document.Add(std::move(factors));

@@ -48,10 +48,10 @@ struct NamedSystem {
 // The preset or file that a run's table or GPU names; empty if neither does.
 std::string SystemNamedBy(const io::RecordedRun& run);
 
-// The files' own word comes first, then `given`, then what the files only imply. The user's --model and `system` come
+// The files' own word comes first, then `given`, then what the files only imply. The user's --model and `chosen` come
 // before all. Throws InputError for a flag that applies to no run, or that a run's command refuses.
-std::vector<RunWithJob> WithJobs(std::vector<io::RecordedRun> runs, const io::Flags& given,
-                                 const std::optional<NamedSystem>& system, Models& models, const Context& context);
+std::vector<RunWithJob> WithJobs(std::vector<io::RecordedRun> recorded, const io::Flags& given,
+                                 const std::optional<NamedSystem>& chosen, Models& models, const Context& context);
 
 // Runs of one deployment, by their indices, and what is concluded about them.
 struct ExplainedSweep {

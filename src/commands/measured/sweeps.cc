@@ -53,8 +53,8 @@ std::vector<ExplainedSweep> ExplainSweeps(std::vector<RunWithJob>& runs, explain
   };
   const bool few = sweeps.size() <= kMostAdvised;
   for (ExplainedSweep& sweep : sweeps) explain(sweep, few ? advice : explain::Advice::kNone);
-  std::ranges::stable_partition(
-      sweeps, [](const ExplainedSweep& sweep) { return sweep.explanation.pace == explain::Pace::kSlower; });
+  std::stable_partition(sweeps.begin(), sweeps.end(),
+                        [](const ExplainedSweep& sweep) { return sweep.explanation.pace == explain::Pace::kSlower; });
   for (std::size_t index = 0; index < kMostAdvised && !few && advice != explain::Advice::kNone; ++index)
     explain(sweeps[index], advice);
   for (std::size_t sweep = 0; sweep < sweeps.size(); ++sweep) {

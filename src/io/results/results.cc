@@ -22,6 +22,7 @@ void ReadLog(LineReader& lines, const std::string& file, const std::function<voi
   static const RE2 kAnyCue(
       [&] {
         std::vector<std::string> cues;
+        cues.reserve(readers.size());
         for (const auto& reader : readers) cues.push_back(reader->Cue());
         return Join(cues, "|");
       }(),
