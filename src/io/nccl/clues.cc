@@ -147,7 +147,8 @@ std::optional<DebugLine> AsDebugLine(std::string_view line) {
   return DebugLine{before, line.substr(start), warning};
 }
 
-void ReadDebugLine(const DebugLine& debug, Line line, diagnose::Transcript& transcript) {
+// Nearly every line of a large log comes here, and in a unit this large GCC would not inline the comparisons.
+[[gnu::flatten]] void ReadDebugLine(const DebugLine& debug, Line line, diagnose::Transcript& transcript) {
   Clues& clues = transcript.run.clues;
   const std::string_view message = debug.message;
   constexpr std::string_view kProvider = "NET/OFI Selected ";
