@@ -89,7 +89,8 @@ Explanation Explain(std::span<const ServingCase> runs, Advice advice) {
 
   const auto load = [](const ServingCase& run) {
     const plan::Aim& aim = run.question.aim;
-    return aim.concurrency ? *aim.concurrency : run.measured.open.value_or(*aim.requests_per_s);
+    return std::pair(aim.concurrency ? *aim.concurrency : run.measured.open.value_or(*aim.requests_per_s),
+                     run.question.job.workload.input);
   };
   const auto typical = std::ranges::max_element(runs, {}, load);
   explanation.typical = static_cast<std::size_t>(typical - runs.begin());
