@@ -19,7 +19,6 @@ class BuildWithCMake(build_ext):
         options = ["-DPODPLAN_PYTHON=ON", f"-DPython_EXECUTABLE={sys.executable}"]
         if "PODPLAN_BUILD_DIR" not in os.environ:
             options += ["-DPODPLAN_TESTS=OFF", "-DPODPLAN_TOOLS=OFF"]
-            options += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
         if importlib.util.find_spec("pybind11"):
             import pybind11
 

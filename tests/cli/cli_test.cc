@@ -81,7 +81,8 @@ TEST(Model, ShowsWhatTensorParallelismSends) {
 TEST(Model, OneGpuHoldsTheWholeCheckpoint) {
   for (const std::string name : {"gpt2-large", "gpt-oss-120b", "GLM-5", "Qwen3.5-397B-A17B"}) {
     const Value answer = Podplan().Json("model " + name);
-    EXPECT_NEAR(answer["split"]["weight_bytes"].number(), answer["weight_bytes"].number(), 1) << name;
+    const double vision_tower = 2 * answer["vision_params"].number();  // Counted apart, and loaded at 16 bits.
+    EXPECT_NEAR(answer["split"]["weight_bytes"].number(), answer["weight_bytes"].number() + vision_tower, 1) << name;
   }
 }
 
