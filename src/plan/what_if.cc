@@ -71,12 +71,6 @@ std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int g
   return changes;
 }
 
-hardware::System WithAllImproved(const hardware::System& system) {
-  hardware::System improved = WithoutTaper(WithTwiceTheMemory(system).system);
-  ChangeLinks(improved.levels, {.latency = 0.5, .bandwidth = 2});
-  return improved;
-}
-
 double Oversubscription(const hardware::System& system, int gpus) {
   double worst = 1;
   for (int level = system.LevelSpanning(gpus); level >= 0; --level) {

@@ -29,10 +29,6 @@ struct ChangedSystem {
 // notice.
 std::vector<ChangedSystem> HardwareChanges(const hardware::System& system, int gpus);
 
-// All of those changes at once, but for the ones that regroup. No plan is slower or fits less well on it than on any
-// one.
-hardware::System WithAllImproved(const hardware::System& system);
-
 // The worst taper among the levels that `gpus` neighbouring GPUs span, and `system` without any.
 double Oversubscription(const hardware::System& system, int gpus);
 hardware::System WithoutTaper(hardware::System system);

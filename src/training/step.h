@@ -119,7 +119,7 @@ class StepModel {
   Timing TimingOf(const TrainingSplit& split);
   Load LoadOf(const Sizes& sizes, const Stage& stage) const;
   Memory MemoryOn(const TrainingSplit& split, const Layout& layout, const Stage& stage, int rank, const Sizes& sizes,
-                  const ByKind<ParamState>& state) const;
+                  const ByKind<ParamState>& each_param) const;
 
   Machine machine_;
   Parameters parameters_;

@@ -85,6 +85,7 @@ Chart PipelineChart(training::Pipeline pipeline, const std::vector<training::Sta
   if (!schedule.lacks(pipeline).empty())
     pipeline = {training::Schedule::k1F1B, pipeline.stages, 1, pipeline.micro_batches};
   std::vector<training::RankTime> ranks;
+  ranks.reserve(stages.size());
   for (const training::StageEstimate& stage : stages) ranks.push_back(stage.time);
   const std::vector<training::Slot> slots = Play(pipeline, ranks);
   const int stride = CeilDiv(static_cast<int>(slots.size()), kMostSpans);

@@ -152,18 +152,17 @@ std::vector<Option> TrainOptions() {
 
 std::vector<Command> TrainCommands() {
   const std::string job = "podplan train --model meta-llama/Llama-3.1-70B --system hgx-h100 --seq 8192 ";
-  return {
-      {.name = "train",
-       .summary = "Find the best split for a training run, how long it takes, and how far it scales",
-       .options = TrainOptions(),
-       .examples = {job + "--gpus 256 --global-batch 512 --tokens 2T --price 2.5",
-                    job + "--gpus 64,256,1024,4096,16384 --global-batch 512",
-                    job + "--global-batch 2048 --tokens 15T --deadline 60d",
-                    job + "--gpus 1 --global-batch 16 --lora 16 --weights int4",
-                    "podplan train --model Qwen/Qwen3-235B-A22B --system gb200-nvl72 --gpus 512 --global-batch 4096 "
-                    "--precision fp8 --domain 8,16,32,64"},
-       .run = Train,
-       .featured = {"gpus", "seq", "precision", "tokens", "price", "deadline", "mtbf", "lora", "set"}}};
+  const std::string experts = "podplan train --model Qwen/Qwen3-235B-A22B --system gb200-nvl72 ";
+  return {{.name = "train",
+           .summary = "Find the best split for a training run, how long it takes, and how far it scales",
+           .options = TrainOptions(),
+           .examples = {job + "--gpus 256 --global-batch 512 --tokens 2T --price 2.5",
+                        job + "--gpus 64,256,1024,4096,16384 --global-batch 512",
+                        job + "--global-batch 2048 --tokens 15T --deadline 60d",
+                        job + "--gpus 1 --global-batch 16 --lora 16 --weights int4",
+                        experts + "--gpus 512 --global-batch 4096 --precision fp8 --domain 8,16,32,64"},
+           .run = Train,
+           .featured = {"gpus", "seq", "precision", "tokens", "price", "deadline", "mtbf", "lora", "set"}}};
 }
 
 }  // namespace podplan::commands

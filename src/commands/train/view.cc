@@ -100,7 +100,8 @@ std::string MemoryInWords(const TrainingRow& row) {
   const training::TrainingSplit& split = row.plan().split;
   std::string text = fmt::format("{} of {}; ZeRO {}", Format(row.plan().estimate.memory.needed()),
                                  Format(row.system.gpu().memory), split.zero);
-  if (split.shard_copies > 1) text += " over " + Counted(split.dp * split.cp / split.shard_copies, "rank");
+  const int shards = split.dp * split.cp / split.shard_copies;
+  if (split.shard_copies > 1) text += " over " + Counted(shards, "rank");
   text += split.recompute == training::Recompute::kNone
               ? ", no recomputation"
               : fmt::format(", {} recomputation", training::kRecomputes[split.recompute]);

@@ -28,6 +28,7 @@ const TrainingPlan* Preferred(std::vector<const TrainingPlan*> plans) {
     std::erase_if(plans, [](const TrainingPlan* plan) { return !plan->roomy; });
   }
   std::vector<Contender> contenders;
+  contenders.reserve(plans.size());
   for (const TrainingPlan* plan : plans) {
     contenders.push_back({1 / plan->pace.value(), plan->evidence.spread, plan->evidence.basis});
   }
