@@ -47,7 +47,7 @@ def main() -> int:
     podplan = Path(sys.argv[1]).resolve()
     batches = [help_examples(podplan)]
     failures = []
-    for page in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/**/*.md")]):
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]):
         text = page.read_text(encoding="utf-8")
         failures += broken_links(page, text)
         batches.append(examples_in("\n".join(re.findall(r"^```sh\n(.*?)^```", text, re.MULTILINE | re.DOTALL))))

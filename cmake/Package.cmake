@@ -15,7 +15,7 @@ write_basic_package_version_file(podplanConfigVersion.cmake COMPATIBILITY AnyNew
 install(FILES ${PROJECT_BINARY_DIR}/podplanConfigVersion.cmake DESTINATION ${package_folder})
 
 install(FILES packaging/podplan.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME podplan)
-install(FILES LICENSE README.md README.zh-CN.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md README.zh-CN.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(CPACK_GENERATOR DEB TGZ)
