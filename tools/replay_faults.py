@@ -81,8 +81,9 @@ def main(podplan: str, trace: str) -> None:
     mtbf_s = SERVERS * GPUS_IN_SERVER * events[-1].time_s / sum(event.fails for event in events)
     draw = random.Random(0)
     print("| Nodes | Spares | Formula | Replay |\n|--:|--:|--:|--:|")
+    choices: list[list[str]] = [[], ["--spare-nodes", "48"]]
     for nodes in (32, 128, 320):
-        for spares in ([], ["--spare-nodes", "48"]):
+        for spares in choices:
             plan = ask(podplan, nodes, mtbf_s, spares)
             replayed = statistics.fmean(replay(events, nodes, plan, draw) for _ in range(DRAWS))
             print(f"| {nodes} | {plan['spare_nodes']} | {plan['goodput']:.1%} | {replayed:.1%} |")

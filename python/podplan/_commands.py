@@ -6,12 +6,15 @@ from ._request import Path, Result, ask
 
 __all__ = [
     "calibrate",
+    "cluster",
     "collective",
+    "explain",
     "fabric_compare",
     "fabric_design",
     "fabric_import",
     "fabric_simulate",
     "fabric_switch",
+    "fleet",
     "list",
     "model",
     "nccl",
@@ -20,6 +23,7 @@ __all__ = [
     "pool_replay",
     "scale",
     "serve",
+    "serve_replay",
     "system",
     "train",
 ]
@@ -39,10 +43,11 @@ def scale(
     measured: Path | Sequence[Path] | None = None,
     round_up: bool = False,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
+    fabric: Path | None = None,
     ideal: bool = False,
     html: Path | None = None,
 ) -> Result:
-    """Does spreading a model over more GPUs pay?.
+    """Does spreading a model over more GPUs pay?
 
     model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
     system: A preset such as hgx-h100, or a system file.
@@ -52,10 +57,12 @@ def scale(
     phase: Time one more token for each sequence, or reading them whole. One of decode, prefill. Default: decode.
     engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
     weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
-    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp8. Default: auto.
-    measured: An all_reduce_perf log, whose times replace the model's at the rank counts that it covers.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
+    measured: An all_reduce_perf log, or a TP size and its all-reduce's time as in 16=32.74us, to replace the
+        model's.
     round_up: Read the log at the next size up rather than between two sizes.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    fabric: A file from `fabric design` or `fabric import`, whose rates replace the system's.
     ideal: Use peak rates and no overheads, to check by hand.
     html: A file to write a self-contained report to.
     """
@@ -72,6 +79,7 @@ def scale(
         "measured": measured,
         "round-up": round_up,
         "set": set,
+        "fabric": fabric,
         "ideal": ideal,
     }
     return ask("scale", arguments, html)
@@ -82,19 +90,199 @@ def serve(
     model: Path,
     system: Path | Sequence[Path],
     gpus: int | None = None,
-    engine: str | None = None,
-    weights: str | None = None,
-    kv: str | None = None,
+    goal: str | None = None,
+    price: float | str | Sequence[float | str] | None = None,
+    rate: float | str | None = None,
+    arrivals: str | None = None,
+    concurrency: int | None = None,
+    requests: int | None = None,
+    spare: int | None = None,
     input: int | None = None,
     output: int | None = None,
     input_p95: int | None = None,
     output_p95: int | None = None,
+    prefix_hit: float | str | None = None,
     ttft: str | None = None,
     tpot: str | None = None,
-    goal: str | None = None,
-    concurrency: int | None = None,
-    rate: float | str | None = None,
+    ttft_p99: str | None = None,
+    tpot_p99: str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    mode: str | None = None,
+    phase: str | None = None,
+    tp: int | None = None,
+    pp: int | None = None,
+    ep: int | None = None,
+    attention_dp: int | None = None,
+    cp: int | None = None,
+    replicas: int | None = None,
+    prefill_tp: int | None = None,
+    prefill_pp: int | None = None,
+    prefill_ep: int | None = None,
+    prefill_attention_dp: int | None = None,
+    prefill_replicas: int | None = None,
+    launcher: str | None = None,
+    image: str | None = None,
+    save: Path | None = None,
+    domain: int | Sequence[int] | None = None,
+    fabric: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
+    ideal: bool = False,
+    html: Path | None = None,
+) -> Result:
+    """Find the best way to serve a model on these GPUs.
+
+    model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
+    system: A preset such as hgx-h100, or a system file; several are compared.
+    gpus: GPUs at hand; by default one node, or as many as --rate needs.
+    goal: What to optimise; by default cost with --price, gpus with --rate, else throughput. One of throughput,
+        latency, gpus, cost.
+    price: Price of a GPU-hour, one for each system.
+    rate: Requests a second to carry; by default as many as the targets allow.
+    arrivals: Whether a rate's requests come at random or evenly spaced. One of poisson, constant. Default: poisson.
+    concurrency: In place of a rate, users who start at once and each keep one request open, as in a benchmark.
+    requests: Requests in the whole run; ten for each user by default. On its own, one wave of so many.
+    spare: Replicas of each pool that may be down while the rest carry the load. Default: 0.
+    input: Mean tokens in a prompt. Default: 2000.
+    output: Mean tokens in a reply. Default: 500.
+    input_p95: 95th percentile of the prompts; by default all are equal.
+    output_p95: 95th percentile of the replies; by default all are equal.
+    prefix_hit: Share of the prompt tokens that the prefix cache already holds, as in 80%.
+    ttft: Mean time to first token, as in 2s.
+    tpot: Mean time per output token; with no load or --goal, 50ms by default.
+    ttft_p99: Time to first token that 99% of requests keep within.
+    tpot_p99: Time per output token that 99% of requests keep within.
+    engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
+    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph. One of on, off. Default: on.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing. Default: 0.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt. One of none, mtp,
+        eagle, ngram. Default: none.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
+    phase: Size one of the separate pools on its own. One of decode, prefill.
+    tp: Pin the attention TP.
+    pp: Pin the pipeline stages.
+    ep: Pin the expert parallelism.
+    attention_dp: Pin the attention DP.
+    cp: Pin the decode CP.
+    replicas: Pin the number of replicas.
+    prefill_tp: Pin the attention TP of the prefill pool.
+    prefill_pp: Pin the pipeline stages of the prefill pool.
+    prefill_ep: Pin the expert parallelism of the prefill pool.
+    prefill_attention_dp: Pin the attention DP of the prefill pool.
+    prefill_replicas: Pin the number of replicas of the prefill pool.
+    launcher: Write the launch as shell commands, or the whole deployment as a batch script or as manifests. One of
+        shell, slurm, kubernetes. Default: shell.
+    image: The container image, for Kubernetes; by default the engine's own.
+    save: Write the launch to this file.
+    domain: Sizes of the scale-up domain to compare, in GPUs.
+    fabric: A file from `fabric design` or `fabric import`, whose rates replace the system's.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    ideal: Use peak rates and no overheads, to check by hand.
+    html: A file to write a self-contained report to.
+    """
+    arguments: dict[str, object] = {
+        "model": model,
+        "system": system,
+        "gpus": gpus,
+        "goal": goal,
+        "price": price,
+        "rate": rate,
+        "arrivals": arrivals,
+        "concurrency": concurrency,
+        "requests": requests,
+        "spare": spare,
+        "input": input,
+        "output": output,
+        "input-p95": input_p95,
+        "output-p95": output_p95,
+        "prefix-hit": prefix_hit,
+        "ttft": ttft,
+        "tpot": tpot,
+        "ttft-p99": ttft_p99,
+        "tpot-p99": tpot_p99,
+        "engine": engine,
+        "weights": weights,
+        "kv": kv,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "mode": mode,
+        "phase": phase,
+        "tp": tp,
+        "pp": pp,
+        "ep": ep,
+        "attention-dp": attention_dp,
+        "cp": cp,
+        "replicas": replicas,
+        "prefill-tp": prefill_tp,
+        "prefill-pp": prefill_pp,
+        "prefill-ep": prefill_ep,
+        "prefill-attention-dp": prefill_attention_dp,
+        "prefill-replicas": prefill_replicas,
+        "launcher": launcher,
+        "image": image,
+        "save": save,
+        "domain": domain,
+        "fabric": fabric,
+        "set": set,
+        "ideal": ideal,
+    }
+    return ask("serve", arguments, html)
+
+
+def serve_replay(
+    trace: Path,
+    *,
+    model: Path,
+    system: Path | Sequence[Path],
+    gpus: int | None = None,
     price: float | str | Sequence[float | str] | None = None,
+    speed: float | str | None = None,
+    time_unit: str | None = None,
+    block_tokens: int | None = None,
+    prefix_hit: float | str | None = None,
+    ttft: str | None = None,
+    tpot: str | None = None,
+    ttft_p99: str | None = None,
+    tpot_p99: str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    router: str | None = None,
+    seed: int | None = None,
+    offload: str | None = None,
+    offload_size: str | None = None,
+    offload_bandwidth: str | None = None,
     mode: str | None = None,
     tp: int | None = None,
     pp: int | None = None,
@@ -107,30 +295,49 @@ def serve(
     prefill_ep: int | None = None,
     prefill_attention_dp: int | None = None,
     prefill_replicas: int | None = None,
-    domain: int | Sequence[int] | None = None,
+    spare: int | None = None,
+    launcher: str | None = None,
+    image: str | None = None,
+    save: Path | None = None,
+    fabric: Path | None = None,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
     ideal: bool = False,
     html: Path | None = None,
 ) -> Result:
-    """Find the best way to serve a model on these GPUs.
+    """Play a trace of requests, and find the fewest GPUs that carry it.
 
+    trace: CSV or JSON Lines with each request's arrival time and lengths.
     model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
     system: A preset such as hgx-h100, or a system file; several are compared.
-    gpus: GPUs at hand; by default one node, or as many as --rate needs.
+    gpus: The most GPUs to use; by default as many as it needs.
+    price: Price of a GPU-hour, one for each system.
+    speed: Play it so many times as fast, for more or less load. Default: 1.
+    time_unit: Of its times, where the file does not show it. One of s, ms, us, ns.
+    block_tokens: Tokens for each of its hash_ids; by default inferred.
+    prefix_hit: Take this share of every prompt as cached, whatever the trace says.
+    ttft: Mean time to first token, as in 2s.
+    tpot: Mean time per output token; 50ms unless --tpot-p99 is given.
+    ttft_p99: Time to first token that 99% of requests keep within.
+    tpot_p99: Time per output token that 99% of requests keep within.
     engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
     weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
-    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp8. Default: auto.
-    input: Mean tokens in a prompt. Default: 2000.
-    output: Mean tokens in a reply. Default: 500.
-    input_p95: 95th percentile of the prompts, which sizes the KV cache.
-    output_p95: 95th percentile of the replies, which sizes the KV cache.
-    ttft: Target for the mean time to first token, as in 2s.
-    tpot: Target for the mean time per output token, as in 30ms.
-    goal: What to optimise; by default cost with --price, gpus with --rate, else throughput. One of throughput,
-        latency, gpus, cost.
-    concurrency: Users over all replicas, each with one request open; by default as many as the targets allow.
-    rate: Requests a second to carry, as a steady stream.
-    price: Price of a GPU-hour, one for each system.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph. One of on, off. Default: on.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing. Default: 0.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt. One of none, mtp,
+        eagle, ngram. Default: none.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    router: How requests pick a replica; by default prefix where prompts share any, else least-loaded. One of round-
+        robin, least-loaded, prefix.
+    seed: For the router's random choices. Default: 0.
+    offload: Keep prefixes in each node's memory or in a shared pool, and say what that saves. One of host, pool.
+    offload_size: Of the tier on each node, by default half its memory, or of the whole pool.
+    offload_bandwidth: At which each GPU reads the tier; by default the system's.
     mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
     tp: Pin the attention TP.
     pp: Pin the pipeline stages.
@@ -143,28 +350,46 @@ def serve(
     prefill_ep: Pin the expert parallelism of the prefill pool.
     prefill_attention_dp: Pin the attention DP of the prefill pool.
     prefill_replicas: Pin the number of replicas of the prefill pool.
-    domain: Sizes of the scale-up domain to compare, in GPUs.
+    spare: Replicas of each pool that may be down while the rest carry the load. Default: 0.
+    launcher: Write the launch as shell commands, or the whole deployment as a batch script or as manifests. One of
+        shell, slurm, kubernetes. Default: shell.
+    image: The container image, for Kubernetes; by default the engine's own.
+    save: Write the launch to this file.
+    fabric: A file from `fabric design` or `fabric import`, whose rates replace the system's.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     ideal: Use peak rates and no overheads, to check by hand.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
+        "trace": trace,
         "model": model,
         "system": system,
         "gpus": gpus,
+        "price": price,
+        "speed": speed,
+        "time-unit": time_unit,
+        "block-tokens": block_tokens,
+        "prefix-hit": prefix_hit,
+        "ttft": ttft,
+        "tpot": tpot,
+        "ttft-p99": ttft_p99,
+        "tpot-p99": tpot_p99,
         "engine": engine,
         "weights": weights,
         "kv": kv,
-        "input": input,
-        "output": output,
-        "input-p95": input_p95,
-        "output-p95": output_p95,
-        "ttft": ttft,
-        "tpot": tpot,
-        "goal": goal,
-        "concurrency": concurrency,
-        "rate": rate,
-        "price": price,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "router": router,
+        "seed": seed,
+        "offload": offload,
+        "offload-size": offload_size,
+        "offload-bandwidth": offload_bandwidth,
         "mode": mode,
         "tp": tp,
         "pp": pp,
@@ -177,68 +402,111 @@ def serve(
         "prefill-ep": prefill_ep,
         "prefill-attention-dp": prefill_attention_dp,
         "prefill-replicas": prefill_replicas,
-        "domain": domain,
+        "spare": spare,
+        "launcher": launcher,
+        "image": image,
+        "save": save,
+        "fabric": fabric,
         "set": set,
         "ideal": ideal,
     }
-    return ask("serve", arguments, html)
+    return ask("serve replay", arguments, html)
 
 
 def train(
     *,
     model: Path,
-    system: Path,
-    gpus: int | Sequence[int],
+    system: Path | Sequence[Path],
+    gpus: int | Sequence[int] | None = None,
     seq: int | None = None,
     global_batch: int,
     framework: str | None = None,
     precision: str | None = None,
+    gradients: str | None = None,
+    overlap: str | None = None,
     expert_imbalance: float | str | None = None,
+    lora: int | None = None,
+    weights: str | None = None,
+    deadline: str | None = None,
     tokens: float | str | None = None,
-    price: float | str | None = None,
-    domain: int | Sequence[int] | None = None,
-    micro_batch: int | None = None,
+    price: float | str | Sequence[float | str] | None = None,
+    failures: str | None = None,
+    mtbf: str | None = None,
+    checkpoint_time: str | None = None,
+    storage: str | None = None,
+    restart_time: str | None = None,
+    repair_time: str | None = None,
+    spare_nodes: int | None = None,
     tp: int | None = None,
-    sequence_parallel: str | None = None,
-    pp: int | None = None,
-    virtual_stages: int | None = None,
     cp: int | None = None,
-    cp_method: str | None = None,
+    pp: int | None = None,
+    dp: int | None = None,
     ep: int | None = None,
     expert_tp: int | None = None,
+    micro_batch: int | None = None,
+    schedule: str | None = None,
+    virtual_stages: int | None = None,
     zero: int | None = None,
     shard_copies: int | None = None,
     recompute: str | None = None,
+    sequence_parallel: str | None = None,
+    cp_method: str | None = None,
+    dispatch: str | None = None,
+    cuda_graphs: str | None = None,
+    moments: str | None = None,
+    domain: int | Sequence[int] | None = None,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
+    fabric: Path | None = None,
     ideal: bool = False,
     html: Path | None = None,
 ) -> Result:
-    """Find the best split for a training run, and how far it scales.
+    """Find the best split for a training run, how long it takes, and how far it scales.
 
     model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
-    system: A preset such as hgx-h100, or a system file.
-    gpus: GPUs for the job; several give the scaling curve.
+    system: A preset such as hgx-h100, or a system file; several are compared.
+    gpus: The most GPUs for the job; several give the scaling curve.
     seq: Tokens in a training sequence. Default: 4096.
     global_batch: Sequences in a training step.
-    framework: Training framework; fsdp is torchtitan. One of megatron, megatron-2022, fsdp. Default: megatron.
+    framework: By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers. One
+        of megatron, megatron-2022, fsdp, llm-foundry, axolotl.
     precision: Precision of the layers' matrix products in training. One of fp16, bf16, fp8, fp4. Default: bf16.
+    gradients: Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts. One of fp32,
+        bf16.
+    overlap: Whether traffic runs beside compute where the framework can; by default on. One of on, off.
     expert_imbalance: Tokens routed to the busiest expert rank in training, over the mean. Default: 1.
+    lora: Freeze the weights, and train adapters of this rank.
+    weights: Format of the frozen base under --lora; int4 is QLoRA. One of bf16, fp16, fp8, nvfp4, mxfp4, int8,
+        int4.
+    deadline: Find the fewest GPUs that finish --tokens in this time, such as 30d.
     tokens: Tokens in the whole run, such as 15T.
-    price: Price of a GPU-hour, in any currency.
+    price: Price of a GPU-hour, one for each system.
+    failures: Whether the run has checkpoints and failures; by default on, but off with --ideal. One of on, off.
+    mtbf: Mean time between failures of one GPU; by default Llama 3's 50,700 h.
+    checkpoint_time: Pause for one checkpoint; by default its size over --storage.
+    storage: Rate at which the job writes checkpoints; by default 125 MB/s a GPU.
+    restart_time: From a failure until training resumes; by default 10 min.
+    repair_time: Until a failed node is back; by default 5.5 days.
+    spare_nodes: Nodes that stand by; by default as many as make the run cheapest.
+    tp: Tensor-parallel size.
+    cp: Context-parallel size.
+    pp: Pipeline stages.
+    dp: Data-parallel size; with TP, CP and PP pinned, by default all the remaining GPUs.
+    ep: Expert-parallel size.
+    expert_tp: Tensor-parallel size of experts.
+    micro_batch: Sequences in a micro-batch.
+    schedule: Pipeline schedule. One of 1f1b, interleaved, zero-bubble, zbv, dualpipe, dualpipev.
+    virtual_stages: Chunks of layers on each stage; above 1 interleaves.
+    zero: What DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
+    shard_copies: Hybrid sharding: how many groups each hold a whole set of shards.
+    recompute: Recomputation of activations. One of none, selective, full.
+    sequence_parallel: Sequence parallelism. One of on, off.
+    cp_method: How context-parallel ranks exchange. One of ring, all_to_all.
+    dispatch: How tokens reach their experts. One of all_to_all, deepep, deepep-fp8.
+    cuda_graphs: CUDA graphs. One of on, off.
+    moments: Precision of Adam's moments. One of fp32, bf16.
     domain: Sizes of the scale-up domain to compare, in GPUs.
-    micro_batch: Pin the sequences in a micro-batch.
-    tp: Pin the tensor-parallel size.
-    sequence_parallel: Pin sequence parallelism. One of on, off.
-    pp: Pin the pipeline stages.
-    virtual_stages: Pin the chunks of layers on each stage; above 1 interleaves.
-    cp: Pin the context-parallel size.
-    cp_method: Pin how context-parallel ranks exchange. One of ring, all_to_all.
-    ep: Pin the expert-parallel size.
-    expert_tp: Pin the tensor-parallel size of experts.
-    zero: Pin what DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
-    shard_copies: Pin hybrid sharding: how many groups each hold a whole set of shards.
-    recompute: Pin the recomputation of activations. One of none, selective, full.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    fabric: A file from `fabric design` or `fabric import`, whose rates replace the system's.
     ideal: Use peak rates and no overheads, to check by hand.
     html: A file to write a self-contained report to.
     """
@@ -250,26 +518,236 @@ def train(
         "global-batch": global_batch,
         "framework": framework,
         "precision": precision,
+        "gradients": gradients,
+        "overlap": overlap,
         "expert-imbalance": expert_imbalance,
+        "lora": lora,
+        "weights": weights,
+        "deadline": deadline,
         "tokens": tokens,
         "price": price,
-        "domain": domain,
-        "micro-batch": micro_batch,
+        "failures": failures,
+        "mtbf": mtbf,
+        "checkpoint-time": checkpoint_time,
+        "storage": storage,
+        "restart-time": restart_time,
+        "repair-time": repair_time,
+        "spare-nodes": spare_nodes,
         "tp": tp,
-        "sequence-parallel": sequence_parallel,
-        "pp": pp,
-        "virtual-stages": virtual_stages,
         "cp": cp,
-        "cp-method": cp_method,
+        "pp": pp,
+        "dp": dp,
         "ep": ep,
         "expert-tp": expert_tp,
+        "micro-batch": micro_batch,
+        "schedule": schedule,
+        "virtual-stages": virtual_stages,
         "zero": zero,
         "shard-copies": shard_copies,
         "recompute": recompute,
+        "sequence-parallel": sequence_parallel,
+        "cp-method": cp_method,
+        "dispatch": dispatch,
+        "cuda-graphs": cuda_graphs,
+        "moments": moments,
+        "domain": domain,
         "set": set,
+        "fabric": fabric,
         "ideal": ideal,
     }
     return ask("train", arguments, html)
+
+
+def explain(
+    files: Path | Sequence[Path],
+    *,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
+    model: Path | None = None,
+    gpus: int | None = None,
+    mode: str | None = None,
+    tp: int | None = None,
+    pp: int | None = None,
+    ep: int | None = None,
+    attention_dp: int | None = None,
+    cp: int | None = None,
+    replicas: int | None = None,
+    prefill_tp: int | None = None,
+    prefill_pp: int | None = None,
+    prefill_ep: int | None = None,
+    prefill_attention_dp: int | None = None,
+    prefill_replicas: int | None = None,
+    input: int | None = None,
+    output: int | None = None,
+    input_p95: int | None = None,
+    output_p95: int | None = None,
+    prefix_hit: float | str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    rate: float | str | None = None,
+    arrivals: str | None = None,
+    concurrency: int | None = None,
+    requests: int | None = None,
+    seq: int | None = None,
+    global_batch: int | None = None,
+    framework: str | None = None,
+    precision: str | None = None,
+    gradients: str | None = None,
+    overlap: str | None = None,
+    expert_imbalance: float | str | None = None,
+    lora: int | None = None,
+    dp: int | None = None,
+    expert_tp: int | None = None,
+    micro_batch: int | None = None,
+    schedule: str | None = None,
+    virtual_stages: int | None = None,
+    zero: int | None = None,
+    shard_copies: int | None = None,
+    recompute: str | None = None,
+    sequence_parallel: str | None = None,
+    cp_method: str | None = None,
+    dispatch: str | None = None,
+    moments: str | None = None,
+    html: Path | None = None,
+) -> Result:
+    """Why is my benchmark or training run slower than it should be?
+
+    files: Benchmark results, training logs, engines' start-up logs, or folders of them; - for standard input.
+    system: What it ran on: a preset such as hgx-h100, or a system file.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
+    gpus: GPUs that the run had.
+    mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
+    tp: Pin the attention TP.
+    pp: Pin the pipeline stages.
+    ep: Pin the expert parallelism.
+    attention_dp: Pin the attention DP.
+    cp: Pin the decode CP.
+    replicas: Pin the number of replicas.
+    prefill_tp: Pin the attention TP of the prefill pool.
+    prefill_pp: Pin the pipeline stages of the prefill pool.
+    prefill_ep: Pin the expert parallelism of the prefill pool.
+    prefill_attention_dp: Pin the attention DP of the prefill pool.
+    prefill_replicas: Pin the number of replicas of the prefill pool.
+    input: Mean tokens in a prompt; 2000 unless the files say.
+    output: Mean tokens in a reply; 500 unless the files say.
+    input_p95: 95th percentile of the prompts; by default all are equal.
+    output_p95: 95th percentile of the replies; by default all are equal.
+    prefix_hit: Share of the prompt tokens that the prefix cache already holds, as in 80%.
+    engine: Serving engine; vllm unless the files say. One of vllm, sglang, trtllm.
+    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
+    kv: Format of the KV cache; auto follows the checkpoint; auto unless the files say. One of auto, bf16, fp16,
+        fp8.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph; on unless the files say. One of on, off.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing; 0 unless the
+        files say.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt; none unless the
+        files say. One of none, mtp, eagle, ngram.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    rate: Requests a second to carry; by default as many as the targets allow.
+    arrivals: Whether a rate's requests come at random or evenly spaced; poisson unless the files say. One of
+        poisson, constant.
+    concurrency: In place of a rate, users who start at once and each keep one request open, as in a benchmark.
+    requests: Requests in the whole run; ten for each user by default. On its own, one wave of so many.
+    seq: Tokens in a training sequence; 4096 unless the files say.
+    global_batch: Sequences in a training step.
+    framework: By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers. One
+        of megatron, megatron-2022, fsdp, llm-foundry, axolotl.
+    precision: Precision of the layers' matrix products in training; bf16 unless the files say. One of fp16, bf16,
+        fp8, fp4.
+    gradients: Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts. One of fp32,
+        bf16.
+    overlap: Whether traffic runs beside compute where the framework can; by default on. One of on, off.
+    expert_imbalance: Tokens routed to the busiest expert rank in training, over the mean; 1 unless the files say.
+    lora: Freeze the weights, and train adapters of this rank.
+    dp: Data-parallel size; with TP, CP and PP pinned, by default all the remaining GPUs.
+    expert_tp: Tensor-parallel size of experts.
+    micro_batch: Sequences in a micro-batch.
+    schedule: Pipeline schedule. One of 1f1b, interleaved, zero-bubble, zbv, dualpipe, dualpipev.
+    virtual_stages: Chunks of layers on each stage; above 1 interleaves.
+    zero: What DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
+    shard_copies: Hybrid sharding: how many groups each hold a whole set of shards.
+    recompute: Recomputation of activations. One of none, selective, full.
+    sequence_parallel: Sequence parallelism. One of on, off.
+    cp_method: How context-parallel ranks exchange. One of ring, all_to_all.
+    dispatch: How tokens reach their experts. One of all_to_all, deepep, deepep-fp8.
+    moments: Precision of Adam's moments. One of fp32, bf16.
+    html: A file to write a self-contained report to.
+    """
+    arguments: dict[str, object] = {
+        "files": files,
+        "system": system,
+        "set": set,
+        "model": model,
+        "gpus": gpus,
+        "mode": mode,
+        "tp": tp,
+        "pp": pp,
+        "ep": ep,
+        "attention-dp": attention_dp,
+        "cp": cp,
+        "replicas": replicas,
+        "prefill-tp": prefill_tp,
+        "prefill-pp": prefill_pp,
+        "prefill-ep": prefill_ep,
+        "prefill-attention-dp": prefill_attention_dp,
+        "prefill-replicas": prefill_replicas,
+        "input": input,
+        "output": output,
+        "input-p95": input_p95,
+        "output-p95": output_p95,
+        "prefix-hit": prefix_hit,
+        "engine": engine,
+        "weights": weights,
+        "kv": kv,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "rate": rate,
+        "arrivals": arrivals,
+        "concurrency": concurrency,
+        "requests": requests,
+        "seq": seq,
+        "global-batch": global_batch,
+        "framework": framework,
+        "precision": precision,
+        "gradients": gradients,
+        "overlap": overlap,
+        "expert-imbalance": expert_imbalance,
+        "lora": lora,
+        "dp": dp,
+        "expert-tp": expert_tp,
+        "micro-batch": micro_batch,
+        "schedule": schedule,
+        "virtual-stages": virtual_stages,
+        "zero": zero,
+        "shard-copies": shard_copies,
+        "recompute": recompute,
+        "sequence-parallel": sequence_parallel,
+        "cp-method": cp_method,
+        "dispatch": dispatch,
+        "moments": moments,
+    }
+    return ask("explain", arguments, html)
 
 
 def nccl(
@@ -278,14 +756,21 @@ def nccl(
     system: Path | None = None,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
     baseline: Path | Sequence[Path] | None = None,
+    run: int | None = None,
+    collective: str | None = None,
+    ranks: int | None = None,
     html: Path | None = None,
 ) -> Result:
     """Explain nccl-tests output, and say whether it is healthy.
 
-    logs: What nccl-tests or rccl-tests printed, or its -J file: files, folders, or - for standard input.
+    logs: What nccl-tests, rccl-tests or hccl_test printed, or a -J file: files, folders, or - for standard input.
     system: A preset such as hgx-h100, or a system file.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     baseline: A log or folder of runs known to be good; where one matches, it is used before --system.
+    run: Explain only this one of many runs, counted from 1.
+    collective: What was run. One of all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce,
+        send_recv.
+    ranks: On how many GPUs.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
@@ -293,30 +778,87 @@ def nccl(
         "system": system,
         "set": set,
         "baseline": baseline,
+        "run": run,
+        "collective": collective,
+        "ranks": ranks,
     }
     return ask("nccl", arguments, html)
 
 
+def fleet(
+    logs: Path | Sequence[Path],
+    *,
+    topology: Path | None = None,
+    hosts: str | None = None,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
+    baseline: Path | Sequence[Path] | None = None,
+    tolerance: float | str | None = None,
+    follow_up: Path | None = None,
+    launcher: str | None = None,
+    tests: str | None = None,
+    time_limit: str | None = None,
+    html: Path | None = None,
+) -> Result:
+    """Accept a cluster from its tests, and name the hosts, NICs and switches at fault.
+
+    logs: What nccl-tests, rccl-tests, hccl_test, ib_write_bw or nvbandwidth printed: files or folders.
+    topology: Slurm's topology.conf, ibnetdiscover's output, a fabric file, or one server's topology.
+    hosts: Those that must have been tested, as in gpu[01-08]; by default all of --topology.
+    system: A preset such as hgx-h100, or a system file.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    baseline: An earlier folder of the same tests, to show what has changed.
+    tolerance: The loss from which a run is slow; by default 5% to 10%, from the scatter of good runs.
+    follow_up: Write the script that settles what these runs leave open.
+    launcher: A script for sbatch, or one that calls Open MPI's mpirun. One of slurm, mpirun. Default: slurm.
+    tests: The folder that holds all_reduce_perf on the hosts; by default PATH is searched.
+    time_limit: After which a run on one or two hosts counts as hung; by default 100s, and 10min to calibrate.
+    html: A file to write a self-contained report to.
+    """
+    arguments: dict[str, object] = {
+        "logs": logs,
+        "topology": topology,
+        "hosts": hosts,
+        "system": system,
+        "set": set,
+        "baseline": baseline,
+        "tolerance": tolerance,
+        "follow-up": follow_up,
+        "launcher": launcher,
+        "tests": tests,
+        "time-limit": time_limit,
+    }
+    return ask("fleet", arguments, html)
+
+
 def nccl_job(
-    purpose: str,
+    purpose: str | None = None,
     *,
     hosts: str | None = None,
     nodes: int | None = None,
+    topology: Path | None = None,
     gpus_per_node: int | None = None,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
     launcher: str | None = None,
     tests: str | None = None,
+    time_limit: str | None = None,
     save: Path | None = None,
     html: Path | None = None,
 ) -> Result:
     """Write a Slurm or mpirun script for the nccl-tests runs that podplan needs.
 
-    purpose: Runs to calibrate from; or to check each host alone, with two partners, or with all. One of calibrate,
-        hosts, pairs, all-pairs.
-    hosts: Their names, as in gpu[01-08],spare1.
+    purpose: Test every host, rail and uplink; make runs to calibrate from; or check each host alone, in pairs, or
+        over every path. One of fleet, calibrate, hosts, pairs, all-pairs. Default: fleet.
+    hosts: Their names, as in gpu[01-08],spare1; by default all of --topology.
     nodes: How many, for Slurm to choose.
-    gpus_per_node: GPUs in a host. Default: 8.
+    topology: Slurm's topology.conf, ibnetdiscover's output, a fabric file, or one server's topology.
+    gpus_per_node: GPUs in a host; by default as --topology or --system has, or else 8.
+    system: A preset such as hgx-h100, or a system file.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     launcher: A script for sbatch, or one that calls Open MPI's mpirun. One of slurm, mpirun. Default: slurm.
     tests: The folder that holds all_reduce_perf on the hosts; by default PATH is searched.
+    time_limit: After which a run on one or two hosts counts as hung; by default 100s, and 10min to calibrate.
     save: Write the script to this file.
     html: A file to write a self-contained report to.
     """
@@ -324,9 +866,13 @@ def nccl_job(
         "purpose": purpose,
         "hosts": hosts,
         "nodes": nodes,
+        "topology": topology,
         "gpus-per-node": gpus_per_node,
+        "system": system,
+        "set": set,
         "launcher": launcher,
         "tests": tests,
+        "time-limit": time_limit,
         "save": save,
     }
     return ask("nccl-job", arguments, html)
@@ -338,16 +884,134 @@ def calibrate(
     system: Path | None = None,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
     gpus_per_node: int | None = None,
+    keep_faulty: bool = False,
     save: Path | None = None,
+    model: Path | None = None,
+    gpus: int | None = None,
+    mode: str | None = None,
+    tp: int | None = None,
+    pp: int | None = None,
+    ep: int | None = None,
+    attention_dp: int | None = None,
+    cp: int | None = None,
+    replicas: int | None = None,
+    prefill_tp: int | None = None,
+    prefill_pp: int | None = None,
+    prefill_ep: int | None = None,
+    prefill_attention_dp: int | None = None,
+    prefill_replicas: int | None = None,
+    input: int | None = None,
+    output: int | None = None,
+    input_p95: int | None = None,
+    output_p95: int | None = None,
+    prefix_hit: float | str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    rate: float | str | None = None,
+    arrivals: str | None = None,
+    concurrency: int | None = None,
+    requests: int | None = None,
+    seq: int | None = None,
+    global_batch: int | None = None,
+    framework: str | None = None,
+    precision: str | None = None,
+    gradients: str | None = None,
+    overlap: str | None = None,
+    expert_imbalance: float | str | None = None,
+    lora: int | None = None,
+    dp: int | None = None,
+    expert_tp: int | None = None,
+    micro_batch: int | None = None,
+    schedule: str | None = None,
+    virtual_stages: int | None = None,
+    zero: int | None = None,
+    shard_copies: int | None = None,
+    recompute: str | None = None,
+    sequence_parallel: str | None = None,
+    cp_method: str | None = None,
+    dispatch: str | None = None,
+    moments: str | None = None,
     html: Path | None = None,
 ) -> Result:
-    """Fit a system file to your own nccl-tests logs.
+    """Fit a system file to your own nccl-tests logs, benchmarks and training runs.
 
-    logs: nccl-tests logs or folders of them; - for standard input.
-    system: A preset or system file to start from; by default a guess from the logs.
+    logs: nccl-tests logs, benchmark results, training logs, CSVs of runs, or folders of them; - for standard input.
+    system: A preset or system file to start from; by default the file written, or else a guess from the logs.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
-    gpus_per_node: For logs that do not list their hosts; in place of a system.
-    save: The system file to write.
+    gpus_per_node: For nccl-tests logs that do not list their hosts; in place of a system.
+    keep_faulty: Also learn from the runs that are found faulty.
+    save: The system file to write, or to add to.
+    model: A preset such as Qwen/Qwen3-32B, a config.json, its folder, or an id in the Hugging Face cache.
+    gpus: GPUs that the run had.
+    mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
+    tp: Pin the attention TP.
+    pp: Pin the pipeline stages.
+    ep: Pin the expert parallelism.
+    attention_dp: Pin the attention DP.
+    cp: Pin the decode CP.
+    replicas: Pin the number of replicas.
+    prefill_tp: Pin the attention TP of the prefill pool.
+    prefill_pp: Pin the pipeline stages of the prefill pool.
+    prefill_ep: Pin the expert parallelism of the prefill pool.
+    prefill_attention_dp: Pin the attention DP of the prefill pool.
+    prefill_replicas: Pin the number of replicas of the prefill pool.
+    input: Mean tokens in a prompt; 2000 unless the files say.
+    output: Mean tokens in a reply; 500 unless the files say.
+    input_p95: 95th percentile of the prompts; by default all are equal.
+    output_p95: 95th percentile of the replies; by default all are equal.
+    prefix_hit: Share of the prompt tokens that the prefix cache already holds, as in 80%.
+    engine: Serving engine; vllm unless the files say. One of vllm, sglang, trtllm.
+    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
+    kv: Format of the KV cache; auto follows the checkpoint; auto unless the files say. One of auto, bf16, fp16,
+        fp8.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph; on unless the files say. One of on, off.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing; 0 unless the
+        files say.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt; none unless the
+        files say. One of none, mtp, eagle, ngram.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    rate: Requests a second to carry; by default as many as the targets allow.
+    arrivals: Whether a rate's requests come at random or evenly spaced; poisson unless the files say. One of
+        poisson, constant.
+    concurrency: In place of a rate, users who start at once and each keep one request open, as in a benchmark.
+    requests: Requests in the whole run; ten for each user by default. On its own, one wave of so many.
+    seq: Tokens in a training sequence; 4096 unless the files say.
+    global_batch: Sequences in a training step.
+    framework: By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers. One
+        of megatron, megatron-2022, fsdp, llm-foundry, axolotl.
+    precision: Precision of the layers' matrix products in training; bf16 unless the files say. One of fp16, bf16,
+        fp8, fp4.
+    gradients: Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts. One of fp32,
+        bf16.
+    overlap: Whether traffic runs beside compute where the framework can; by default on. One of on, off.
+    expert_imbalance: Tokens routed to the busiest expert rank in training, over the mean; 1 unless the files say.
+    lora: Freeze the weights, and train adapters of this rank.
+    dp: Data-parallel size; with TP, CP and PP pinned, by default all the remaining GPUs.
+    expert_tp: Tensor-parallel size of experts.
+    micro_batch: Sequences in a micro-batch.
+    schedule: Pipeline schedule. One of 1f1b, interleaved, zero-bubble, zbv, dualpipe, dualpipev.
+    virtual_stages: Chunks of layers on each stage; above 1 interleaves.
+    zero: What DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
+    shard_copies: Hybrid sharding: how many groups each hold a whole set of shards.
+    recompute: Recomputation of activations. One of none, selective, full.
+    sequence_parallel: Sequence parallelism. One of on, off.
+    cp_method: How context-parallel ranks exchange. One of ring, all_to_all.
+    dispatch: How tokens reach their experts. One of all_to_all, deepep, deepep-fp8.
+    moments: Precision of Adam's moments. One of fp32, bf16.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
@@ -355,7 +1019,62 @@ def calibrate(
         "system": system,
         "set": set,
         "gpus-per-node": gpus_per_node,
+        "keep-faulty": keep_faulty,
         "save": save,
+        "model": model,
+        "gpus": gpus,
+        "mode": mode,
+        "tp": tp,
+        "pp": pp,
+        "ep": ep,
+        "attention-dp": attention_dp,
+        "cp": cp,
+        "replicas": replicas,
+        "prefill-tp": prefill_tp,
+        "prefill-pp": prefill_pp,
+        "prefill-ep": prefill_ep,
+        "prefill-attention-dp": prefill_attention_dp,
+        "prefill-replicas": prefill_replicas,
+        "input": input,
+        "output": output,
+        "input-p95": input_p95,
+        "output-p95": output_p95,
+        "prefix-hit": prefix_hit,
+        "engine": engine,
+        "weights": weights,
+        "kv": kv,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "rate": rate,
+        "arrivals": arrivals,
+        "concurrency": concurrency,
+        "requests": requests,
+        "seq": seq,
+        "global-batch": global_batch,
+        "framework": framework,
+        "precision": precision,
+        "gradients": gradients,
+        "overlap": overlap,
+        "expert-imbalance": expert_imbalance,
+        "lora": lora,
+        "dp": dp,
+        "expert-tp": expert_tp,
+        "micro-batch": micro_batch,
+        "schedule": schedule,
+        "virtual-stages": virtual_stages,
+        "zero": zero,
+        "shard-copies": shard_copies,
+        "recompute": recompute,
+        "sequence-parallel": sequence_parallel,
+        "cp-method": cp_method,
+        "dispatch": dispatch,
+        "moments": moments,
     }
     return ask("calibrate", arguments, html)
 
@@ -367,6 +1086,7 @@ def collective(
     size: str | Sequence[str] | None = None,
     system: Path | None = None,
     set: str | Sequence[str] | Mapping[str, object] | None = None,
+    fabric: Path | None = None,
     per_node: int | None = None,
     library: str | None = None,
     latency: str | None = None,
@@ -383,6 +1103,7 @@ def collective(
     size: Sizes, as in the size column of nccl-tests. Default: 1KiB,32KiB,1MiB,32MiB,1GiB.
     system: A preset such as hgx-h100, or a system file.
     set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    fabric: A file from `fabric design` or `fabric import`, whose rates replace the system's.
     per_node: GPUs used on each node; by default all.
     library: NCCL, or a serving engine with its own all-reduce. One of nccl, vllm, sglang, trtllm. Default: nccl.
     latency: Of one round; in place of a system, and ideal.
@@ -399,6 +1120,7 @@ def collective(
         "size": size,
         "system": system,
         "set": set,
+        "fabric": fabric,
         "per-node": per_node,
         "library": library,
         "latency": latency,
@@ -434,9 +1156,12 @@ def fabric_switch(
 
 def fabric_design(
     *,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
     topology: str | None = None,
     gpus: int | None = None,
     gpus_per_node: int | None = None,
+    nics_per_node: int | None = None,
     radix: int | None = None,
     port: str | None = None,
     switch: str | None = None,
@@ -447,8 +1172,6 @@ def fabric_design(
     planes: int | None = None,
     dims: str | None = None,
     catalogue: Path | None = None,
-    system: Path | None = None,
-    set: str | Sequence[str] | Mapping[str, object] | None = None,
     save: Path | None = None,
     cables: Path | None = None,
     dot: Path | None = None,
@@ -457,33 +1180,38 @@ def fabric_design(
 ) -> Result:
     """Wire a network or a supernode, and list its parts.
 
+    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
+        hgx-h100.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     topology: How to wire the GPUs. One of fat-tree, rail, rail-only, multi-plane, supernode, torus, dragonfly.
         Default: fat-tree.
     gpus: GPUs to join.
     gpus_per_node: GPUs in a node; by default the system's, or 1 in a torus.
+    nics_per_node: NICs that a network cables in each node; by default the system's.
     radix: Ports on a switch. Default: 64.
-    port: Rate of a port, such as 400Gb/s; for a network, by default the system's NIC's.
+    port: Rate of a port, such as 400Gb/s; by default that of the system's NIC or scale-up link.
     switch: A switch in the catalogue, such as quantum-2, in place of --radix and --port.
     oversubscription: Taper at the leaves, such as 2 or 2:1. Default: 1.
     spine_oversubscription: Taper at the spines of three tiers. Default: 1.
     tiers: Tiers of switches; by default the fewest that fit.
-    links_per_gpu: Links from each GPU of a supernode or a multi-plane network.
+    links_per_gpu: Links from each GPU of a supernode or a multi-plane network; by default a supernode's make up the
+        system's bandwidth.
     planes: Planes of a multi-plane network, or switches that a supernode's GPU is linked to.
     dims: Dimensions of a torus, such as 4x4x8.
-    catalogue: A file of your switches and cables, with their prices and power.
-    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
-        hgx-h100.
-    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
-    save: Write a fabric file, to simulate or to name in a system file.
+    catalogue: A file of your switches, cables and optics, with their prices and power.
+    save: Write a fabric file, to simulate or to plan on with --fabric.
     cables: Write the cable list, as CSV.
     dot: Write the graph for Graphviz.
     slurm: Write Slurm's topology.conf.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
+        "system": system,
+        "set": set,
         "topology": topology,
         "gpus": gpus,
         "gpus-per-node": gpus_per_node,
+        "nics-per-node": nics_per_node,
         "radix": radix,
         "port": port,
         "switch": switch,
@@ -494,8 +1222,6 @@ def fabric_design(
         "planes": planes,
         "dims": dims,
         "catalogue": catalogue,
-        "system": system,
-        "set": set,
         "save": save,
         "cables": cables,
         "dot": dot,
@@ -507,6 +1233,8 @@ def fabric_design(
 def fabric_simulate(
     *,
     fabric: Path | None = None,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
     collective: str | Sequence[str] | None = None,
     size: str | Sequence[str] | None = None,
     algorithm: str | Sequence[str] | None = None,
@@ -518,17 +1246,18 @@ def fabric_simulate(
     fail_cables: int | None = None,
     seed: int | None = None,
     ideal: bool = False,
-    system: Path | None = None,
-    set: str | Sequence[str] | Mapping[str, object] | None = None,
     html: Path | None = None,
 ) -> Result:
     """Run collectives on a fabric, and find the hottest links.
 
     fabric: A file from `fabric design` or `fabric import`; by default the system's.
+    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
+        hgx-h100.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     collective: Collectives to run. One of all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce,
-        send_recv.
+        send_recv. Default: all_reduce.
     size: Size of each, as nccl-tests counts it. Default: 1GiB.
-    algorithm: Algorithm of each; by default the one whose traffic is most like NCCL's. One of ring, tree,
+    algorithm: Algorithm of each; by default the one whose traffic is most like a library's. One of ring, tree,
         halving_doubling, direct, hierarchical.
     ranks: Ranks of each; by default the jobs share all the GPUs.
     jobs: Copies of each collective that run at once, on separate GPUs. Default: 1.
@@ -538,13 +1267,12 @@ def fabric_simulate(
     fail_cables: Take out this many cables between switches, at random.
     seed: Seed for ecmp, scattered and --fail-cables. Default: 1.
     ideal: Use peak rates and no overheads, to check by hand.
-    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
-        hgx-h100.
-    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
         "fabric": fabric,
+        "system": system,
+        "set": set,
         "collective": collective,
         "size": size,
         "algorithm": algorithm,
@@ -556,17 +1284,21 @@ def fabric_simulate(
         "fail-cables": fail_cables,
         "seed": seed,
         "ideal": ideal,
-        "system": system,
-        "set": set,
     }
     return ask("fabric simulate", arguments, html)
 
 
 def fabric_compare(
     *,
+    fabric: Path | Sequence[Path] | None = None,
+    max_slowdown: float | str | None = None,
+    model: Path | None = None,
+    system: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
     topology: str | Sequence[str] | None = None,
     gpus: int | None = None,
     gpus_per_node: int | None = None,
+    nics_per_node: int | None = None,
     radix: int | None = None,
     port: str | None = None,
     switch: str | None = None,
@@ -577,10 +1309,6 @@ def fabric_compare(
     planes: int | None = None,
     dims: str | None = None,
     catalogue: Path | None = None,
-    fabric: Path | Sequence[Path] | None = None,
-    max_slowdown: float | str | None = None,
-    system: Path | None = None,
-    set: str | Sequence[str] | Mapping[str, object] | None = None,
     collective: str | Sequence[str] | None = None,
     size: str | Sequence[str] | None = None,
     algorithm: str | Sequence[str] | None = None,
@@ -592,78 +1320,168 @@ def fabric_compare(
     fail_cables: int | None = None,
     seed: int | None = None,
     ideal: bool = False,
-    model: Path | None = None,
-    engine: str | None = None,
-    weights: str | None = None,
-    kv: str | None = None,
     input: int | None = None,
     output: int | None = None,
     input_p95: int | None = None,
     output_p95: int | None = None,
+    prefix_hit: float | str | None = None,
     ttft: str | None = None,
     tpot: str | None = None,
+    ttft_p99: str | None = None,
+    tpot_p99: str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    mode: str | None = None,
+    phase: str | None = None,
+    tp: int | None = None,
+    pp: int | None = None,
+    ep: int | None = None,
+    attention_dp: int | None = None,
+    cp: int | None = None,
+    replicas: int | None = None,
+    prefill_tp: int | None = None,
+    prefill_pp: int | None = None,
+    prefill_ep: int | None = None,
+    prefill_attention_dp: int | None = None,
+    prefill_replicas: int | None = None,
     seq: int | None = None,
     global_batch: int | None = None,
     framework: str | None = None,
     precision: str | None = None,
+    gradients: str | None = None,
+    overlap: str | None = None,
     expert_imbalance: float | str | None = None,
+    lora: int | None = None,
+    dp: int | None = None,
+    expert_tp: int | None = None,
+    micro_batch: int | None = None,
+    schedule: str | None = None,
+    virtual_stages: int | None = None,
+    zero: int | None = None,
+    shard_copies: int | None = None,
+    recompute: str | None = None,
+    sequence_parallel: str | None = None,
+    cp_method: str | None = None,
+    dispatch: str | None = None,
+    moments: str | None = None,
     html: Path | None = None,
 ) -> Result:
     """Set fabrics side by side for one workload, and mark the cheapest that is fast enough.
 
+    fabric: A fabric file to compare; repeat it for more.
+    max_slowdown: How much slower than the fastest the cheapest may be, such as 10%. Default: 10%.
+    model: Compare by serving this model or, with --global-batch, by training it.
+    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
+        hgx-h100.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
     topology: Topologies to compare. One of fat-tree, rail, rail-only, multi-plane, supernode, torus, dragonfly.
         Default: fat-tree.
     gpus: GPUs to join.
     gpus_per_node: GPUs in a node; by default the system's, or 1 in a torus.
+    nics_per_node: NICs that a network cables in each node; by default the system's.
     radix: Ports on a switch. Default: 64.
-    port: Rate of a port, such as 400Gb/s; for a network, by default the system's NIC's.
+    port: Rate of a port, such as 400Gb/s; by default that of the system's NIC or scale-up link.
     switch: A switch in the catalogue, such as quantum-2, in place of --radix and --port.
     oversubscription: Tapers at the leaves to compare, such as 1,2,3. Default: 1.
     spine_oversubscription: Taper at the spines of three tiers. Default: 1.
     tiers: Tiers of switches; by default the fewest that fit.
-    links_per_gpu: Links from each GPU of a supernode or a multi-plane network.
+    links_per_gpu: Links from each GPU of a supernode or a multi-plane network; by default a supernode's make up the
+        system's bandwidth.
     planes: Planes of a multi-plane network, or switches that a supernode's GPU is linked to.
     dims: Dimensions of a torus, such as 4x4x8.
-    catalogue: A file of your switches and cables, with their prices and power.
-    fabric: A fabric file to compare; repeat it for more.
-    max_slowdown: How much slower than the fastest the cheapest may be, such as 10%. Default: 10%.
-    system: A preset or system file, for what a fabric leaves out: the node, its links and their latencies. Default:
-        hgx-h100.
-    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    catalogue: A file of your switches, cables and optics, with their prices and power.
     collective: Collectives to run. One of all_reduce, all_gather, reduce_scatter, all_to_all, broadcast, reduce,
         send_recv. Default: all_reduce,all_to_all.
     size: Size of each, as nccl-tests counts it. Default: 1GiB.
-    algorithm: Algorithm of each; by default the one whose traffic is most like NCCL's. One of ring, tree,
+    algorithm: Algorithm of each; by default the one whose traffic is most like a library's. One of ring, tree,
         halving_doubling, direct, hierarchical.
     ranks: Ranks of each; by default the jobs share all the GPUs.
     jobs: Copies of each collective that run at once, on separate GPUs. Default: 1.
     routing: Spray over every shortest path, or hash each flow onto one. One of spray, ecmp. Default: spray.
-    placement: Give jobs neighbouring nodes, or shuffled ones. One of packed, scattered. Default: packed.
+    placement: Give jobs neighbouring nodes, or shuffled ones; by default packed, and for a model also scattered and
+        with the worst switch failed. One of packed, scattered.
     fail: Take out switches (spine[0-1]), a GPU's cables (node3/2) or one cable (leaf0:spine1).
     fail_cables: Take out this many cables between switches, at random.
     seed: Seed for ecmp, scattered and --fail-cables. Default: 1.
     ideal: Use peak rates and no overheads, to check by hand.
-    model: Compare by serving this model or, with --global-batch, by training it.
-    engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
-    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
-    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp8. Default: auto.
     input: Mean tokens in a prompt. Default: 2000.
     output: Mean tokens in a reply. Default: 500.
-    input_p95: 95th percentile of the prompts, which sizes the KV cache.
-    output_p95: 95th percentile of the replies, which sizes the KV cache.
-    ttft: Target for the mean time to first token, as in 2s.
-    tpot: Target for the mean time per output token, as in 30ms.
+    input_p95: 95th percentile of the prompts; by default all are equal.
+    output_p95: 95th percentile of the replies; by default all are equal.
+    prefix_hit: Share of the prompt tokens that the prefix cache already holds, as in 80%.
+    ttft: Mean time to first token, as in 2s.
+    tpot: Mean time per output token; with no load or --goal, 50ms by default.
+    ttft_p99: Time to first token that 99% of requests keep within.
+    tpot_p99: Time per output token that 99% of requests keep within.
+    engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
+    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph. One of on, off.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing. Default: 0.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt. One of none, mtp,
+        eagle, ngram. Default: none.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
+    phase: Size one of the separate pools on its own. One of decode, prefill.
+    tp: Pin the attention TP.
+    pp: Pin the pipeline stages.
+    ep: Pin the expert parallelism.
+    attention_dp: Pin the attention DP.
+    cp: Pin the decode CP.
+    replicas: Pin the number of replicas.
+    prefill_tp: Pin the attention TP of the prefill pool.
+    prefill_pp: Pin the pipeline stages of the prefill pool.
+    prefill_ep: Pin the expert parallelism of the prefill pool.
+    prefill_attention_dp: Pin the attention DP of the prefill pool.
+    prefill_replicas: Pin the number of replicas of the prefill pool.
     seq: Tokens in a training sequence. Default: 4096.
     global_batch: Sequences in a training step.
-    framework: Training framework; fsdp is torchtitan. One of megatron, megatron-2022, fsdp. Default: megatron.
+    framework: By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers. One
+        of megatron, megatron-2022, fsdp, llm-foundry, axolotl.
     precision: Precision of the layers' matrix products in training. One of fp16, bf16, fp8, fp4. Default: bf16.
+    gradients: Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts. One of fp32,
+        bf16.
+    overlap: Whether traffic runs beside compute where the framework can; by default on. One of on, off.
     expert_imbalance: Tokens routed to the busiest expert rank in training, over the mean. Default: 1.
+    lora: Freeze the weights, and train adapters of this rank.
+    dp: Data-parallel size; with TP, CP and PP pinned, by default all the remaining GPUs.
+    expert_tp: Tensor-parallel size of experts.
+    micro_batch: Sequences in a micro-batch.
+    schedule: Pipeline schedule. One of 1f1b, interleaved, zero-bubble, zbv, dualpipe, dualpipev.
+    virtual_stages: Chunks of layers on each stage; above 1 interleaves.
+    zero: What DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
+    shard_copies: Hybrid sharding: how many groups each hold a whole set of shards.
+    recompute: Recomputation of activations. One of none, selective, full.
+    sequence_parallel: Sequence parallelism. One of on, off.
+    cp_method: How context-parallel ranks exchange. One of ring, all_to_all.
+    dispatch: How tokens reach their experts. One of all_to_all, deepep, deepep-fp8.
+    moments: Precision of Adam's moments. One of fp32, bf16.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
+        "fabric": fabric,
+        "max-slowdown": max_slowdown,
+        "model": model,
+        "system": system,
+        "set": set,
         "topology": topology,
         "gpus": gpus,
         "gpus-per-node": gpus_per_node,
+        "nics-per-node": nics_per_node,
         "radix": radix,
         "port": port,
         "switch": switch,
@@ -674,10 +1492,6 @@ def fabric_compare(
         "planes": planes,
         "dims": dims,
         "catalogue": catalogue,
-        "fabric": fabric,
-        "max-slowdown": max_slowdown,
-        "system": system,
-        "set": set,
         "collective": collective,
         "size": size,
         "algorithm": algorithm,
@@ -689,21 +1503,59 @@ def fabric_compare(
         "fail-cables": fail_cables,
         "seed": seed,
         "ideal": ideal,
-        "model": model,
-        "engine": engine,
-        "weights": weights,
-        "kv": kv,
         "input": input,
         "output": output,
         "input-p95": input_p95,
         "output-p95": output_p95,
+        "prefix-hit": prefix_hit,
         "ttft": ttft,
         "tpot": tpot,
+        "ttft-p99": ttft_p99,
+        "tpot-p99": tpot_p99,
+        "engine": engine,
+        "weights": weights,
+        "kv": kv,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "mode": mode,
+        "phase": phase,
+        "tp": tp,
+        "pp": pp,
+        "ep": ep,
+        "attention-dp": attention_dp,
+        "cp": cp,
+        "replicas": replicas,
+        "prefill-tp": prefill_tp,
+        "prefill-pp": prefill_pp,
+        "prefill-ep": prefill_ep,
+        "prefill-attention-dp": prefill_attention_dp,
+        "prefill-replicas": prefill_replicas,
         "seq": seq,
         "global-batch": global_batch,
         "framework": framework,
         "precision": precision,
+        "gradients": gradients,
+        "overlap": overlap,
         "expert-imbalance": expert_imbalance,
+        "lora": lora,
+        "dp": dp,
+        "expert-tp": expert_tp,
+        "micro-batch": micro_batch,
+        "schedule": schedule,
+        "virtual-stages": virtual_stages,
+        "zero": zero,
+        "shard-copies": shard_copies,
+        "recompute": recompute,
+        "sequence-parallel": sequence_parallel,
+        "cp-method": cp_method,
+        "dispatch": dispatch,
+        "moments": moments,
     }
     return ask("fabric compare", arguments, html)
 
@@ -733,7 +1585,7 @@ def fabric_import(
     gpus_per_node: GPUs in each node of a cluster; by default the system's.
     nics_per_node: NICs that carry the GPUs' traffic; by default those nearest the GPUs, or for Slurm the system's.
     oversubscription: For a Slurm tree: of each tier that has uplinks, leaves first.
-    nodes: The nodes of a cluster that have GPUs, such as gpu[01-32]; by default all.
+    nodes: The nodes of a cluster that have GPUs, such as gpu[01-32]; by default all but those with few ports.
     html: A file to write a self-contained report to.
     """
     arguments: dict[str, object] = {
@@ -749,6 +1601,291 @@ def fabric_import(
         "nodes": nodes,
     }
     return ask("fabric import", arguments, html)
+
+
+def cluster(
+    *,
+    budget: float | str | None = None,
+    power: str | None = None,
+    gpus: int | None = None,
+    system: Path | Sequence[Path],
+    gpu_price: float | str | Sequence[float | str] | None = None,
+    catalogue: Path | None = None,
+    set: str | Sequence[str] | Mapping[str, object] | None = None,
+    jobs: Path | None = None,
+    save: Path | None = None,
+    model: Path | None = None,
+    input: int | None = None,
+    output: int | None = None,
+    input_p95: int | None = None,
+    output_p95: int | None = None,
+    prefix_hit: float | str | None = None,
+    ttft: str | None = None,
+    tpot: str | None = None,
+    ttft_p99: str | None = None,
+    tpot_p99: str | None = None,
+    engine: str | None = None,
+    weights: str | None = None,
+    kv: str | None = None,
+    memory_share: float | str | None = None,
+    chunk_tokens: int | None = None,
+    max_seqs: int | None = None,
+    cuda_graphs: str | None = None,
+    redundant_experts: int | None = None,
+    speculate: str | None = None,
+    draft_tokens: int | None = None,
+    acceptance: float | str | None = None,
+    rate: float | str | None = None,
+    arrivals: str | None = None,
+    spare: int | None = None,
+    mode: str | None = None,
+    phase: str | None = None,
+    tp: int | None = None,
+    pp: int | None = None,
+    ep: int | None = None,
+    attention_dp: int | None = None,
+    cp: int | None = None,
+    replicas: int | None = None,
+    prefill_tp: int | None = None,
+    prefill_pp: int | None = None,
+    prefill_ep: int | None = None,
+    prefill_attention_dp: int | None = None,
+    prefill_replicas: int | None = None,
+    seq: int | None = None,
+    global_batch: int | None = None,
+    framework: str | None = None,
+    precision: str | None = None,
+    gradients: str | None = None,
+    overlap: str | None = None,
+    expert_imbalance: float | str | None = None,
+    lora: int | None = None,
+    tokens: float | str | None = None,
+    failures: str | None = None,
+    mtbf: str | None = None,
+    checkpoint_time: str | None = None,
+    storage: str | None = None,
+    restart_time: str | None = None,
+    repair_time: str | None = None,
+    spare_nodes: int | None = None,
+    deadline: str | None = None,
+    dp: int | None = None,
+    expert_tp: int | None = None,
+    micro_batch: int | None = None,
+    schedule: str | None = None,
+    virtual_stages: int | None = None,
+    zero: int | None = None,
+    shard_copies: int | None = None,
+    recompute: str | None = None,
+    sequence_parallel: str | None = None,
+    cp_method: str | None = None,
+    dispatch: str | None = None,
+    moments: str | None = None,
+    domain: int | Sequence[int] | None = None,
+    topology: str | Sequence[str] | None = None,
+    switch: str | Sequence[str] | None = None,
+    radix: int | Sequence[int] | None = None,
+    oversubscription: float | str | Sequence[float | str] | None = None,
+    placement: str | None = None,
+    routing: str | None = None,
+    max_slowdown: float | str | None = None,
+    ideal: bool = False,
+    pue: float | str | None = None,
+    rack_power: str | None = None,
+    years: float | str | None = None,
+    utilisation: float | str | None = None,
+    power_price: float | str | None = None,
+    html: Path | None = None,
+) -> Result:
+    """What to buy for a budget and a power cap, or for a deadline or a load.
+
+    budget: Most to spend on the parts that have a price, such as 60M.
+    power: Most power that the facility may draw, such as 3MW.
+    gpus: Most GPUs to buy.
+    system: A preset such as hgx-h100, or a system file; several are compared.
+    gpu_price: Price of a server over its GPUs, one for each system.
+    catalogue: A file of your switches, cables and optics, with their prices and power.
+    set: Override a field of the system, as in leaf.bandwidth=800Gb/s.
+    jobs: A YAML file with a weighted mix of jobs, in place of --model.
+    save: Write the choice as a system file, with its fabric file beside it.
+    model: The one job: serve this model or, with --global-batch, train it.
+    input: Mean tokens in a prompt. Default: 2000.
+    output: Mean tokens in a reply. Default: 500.
+    input_p95: 95th percentile of the prompts; by default all are equal.
+    output_p95: 95th percentile of the replies; by default all are equal.
+    prefix_hit: Share of the prompt tokens that the prefix cache already holds, as in 80%.
+    ttft: Mean time to first token, as in 2s.
+    tpot: Mean time per output token; with no load or --goal, 50ms by default.
+    ttft_p99: Time to first token that 99% of requests keep within.
+    tpot_p99: Time per output token that 99% of requests keep within.
+    engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
+    weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
+    memory_share: The engine's own setting: --gpu-memory-utilization, --mem-fraction-static or
+        free_gpu_memory_fraction.
+    chunk_tokens: The most tokens in a pass of one attention-DP group; by default the engine's.
+    max_seqs: The most requests that one attention-DP group runs at once; by default what the plan needs.
+    cuda_graphs: Whether decode passes replay a graph. One of on, off.
+    redundant_experts: Further copies of each layer's busiest experts, which turn on load balancing. Default: 0.
+    speculate: Draft tokens with the model's MTP layers, an EAGLE-3 head or n-grams of the prompt. One of none, mtp,
+        eagle, ngram. Default: none.
+    draft_tokens: Tokens drafted for each pass; by default the best of 1 to 5.
+    acceptance: Mean tokens that a verifying pass yields on your text; by default a published figure.
+    rate: Requests a second to carry; by default as many as the targets allow.
+    arrivals: Whether a rate's requests come at random or evenly spaced. One of poisson, constant. Default: poisson.
+    spare: Replicas of each pool that may be down while the rest carry the load. Default: 0.
+    mode: Pin prefill and decode to the same GPUs, or to separate pools. One of aggregated, disaggregated.
+    phase: Size one of the separate pools on its own. One of decode, prefill.
+    tp: Pin the attention TP.
+    pp: Pin the pipeline stages.
+    ep: Pin the expert parallelism.
+    attention_dp: Pin the attention DP.
+    cp: Pin the decode CP.
+    replicas: Pin the number of replicas.
+    prefill_tp: Pin the attention TP of the prefill pool.
+    prefill_pp: Pin the pipeline stages of the prefill pool.
+    prefill_ep: Pin the expert parallelism of the prefill pool.
+    prefill_attention_dp: Pin the attention DP of the prefill pool.
+    prefill_replicas: Pin the number of replicas of the prefill pool.
+    seq: Tokens in a training sequence. Default: 4096.
+    global_batch: Sequences in a training step.
+    framework: By default megatron, or axolotl with --lora; fsdp is torchtitan, or LLM Foundry for GPT's layers. One
+        of megatron, megatron-2022, fsdp, llm-foundry, axolotl.
+    precision: Precision of the layers' matrix products in training. One of fp16, bf16, fp8, fp4. Default: bf16.
+    gradients: Precision of gradient sums; by default bf16 for Megatron in FP8, FP4 or with experts. One of fp32,
+        bf16.
+    overlap: Whether traffic runs beside compute where the framework can; by default on. One of on, off.
+    expert_imbalance: Tokens routed to the busiest expert rank in training, over the mean. Default: 1.
+    lora: Freeze the weights, and train adapters of this rank.
+    tokens: Tokens in the whole run, such as 15T.
+    failures: Whether the run has checkpoints and failures; by default on, but off with --ideal. One of on, off.
+    mtbf: Mean time between failures of one GPU; by default Llama 3's 50,700 h.
+    checkpoint_time: Pause for one checkpoint; by default its size over --storage.
+    storage: Rate at which the job writes checkpoints; by default 125 MB/s a GPU.
+    restart_time: From a failure until training resumes; by default 10 min.
+    repair_time: Until a failed node is back; by default 5.5 days.
+    spare_nodes: Nodes that stand by; by default as many as make the run cheapest.
+    deadline: Time in which to finish --tokens, such as 60d.
+    dp: Data-parallel size; with TP, CP and PP pinned, by default all the remaining GPUs.
+    expert_tp: Tensor-parallel size of experts.
+    micro_batch: Sequences in a micro-batch.
+    schedule: Pipeline schedule. One of 1f1b, interleaved, zero-bubble, zbv, dualpipe, dualpipev.
+    virtual_stages: Chunks of layers on each stage; above 1 interleaves.
+    zero: What DP shards: 0 nothing, 1 the optimiser, 2 also gradients, 3 also weights.
+    shard_copies: Hybrid sharding: how many groups each hold a whole set of shards.
+    recompute: Recomputation of activations. One of none, selective, full.
+    sequence_parallel: Sequence parallelism. One of on, off.
+    cp_method: How context-parallel ranks exchange. One of ring, all_to_all.
+    dispatch: How tokens reach their experts. One of all_to_all, deepep, deepep-fp8.
+    moments: Precision of Adam's moments. One of fp32, bf16.
+    domain: Scale-up domains to try; by default each system's own, and larger ones whose parts have prices.
+    topology: Topologies to try. One of fat-tree, rail, rail-only, multi-plane. Default: rail,fat-tree,rail-only.
+    switch: Switches of the catalogue to try; by default those that have a price.
+    radix: Port counts to try; 64 where no switch has a price.
+    oversubscription: Tapers at the leaves to try. Default: 1,2,3,7.
+    placement: Judge by this case alone; by default the worst of packed, scattered and one failed switch. One of
+        packed, scattered.
+    routing: Spray over every shortest path, or hash each flow onto one. One of spray, ecmp. Default: spray.
+    max_slowdown: How much slower than the fastest a cheaper cluster may be. Default: 1%.
+    ideal: Use peak rates and no overheads, to check by hand.
+    pue: The facility's power over that of its IT equipment. Default: 1.3.
+    rack_power: Most power in a rack; by default 40kW, or what a maker's own rack draws.
+    years: Years that the cluster is kept. Default: 4.
+    utilisation: Share of those years in which the jobs run. Default: 100%.
+    power_price: Price of a kWh; without it, electricity is left out.
+    html: A file to write a self-contained report to.
+    """
+    arguments: dict[str, object] = {
+        "budget": budget,
+        "power": power,
+        "gpus": gpus,
+        "system": system,
+        "gpu-price": gpu_price,
+        "catalogue": catalogue,
+        "set": set,
+        "jobs": jobs,
+        "save": save,
+        "model": model,
+        "input": input,
+        "output": output,
+        "input-p95": input_p95,
+        "output-p95": output_p95,
+        "prefix-hit": prefix_hit,
+        "ttft": ttft,
+        "tpot": tpot,
+        "ttft-p99": ttft_p99,
+        "tpot-p99": tpot_p99,
+        "engine": engine,
+        "weights": weights,
+        "kv": kv,
+        "memory-share": memory_share,
+        "chunk-tokens": chunk_tokens,
+        "max-seqs": max_seqs,
+        "cuda-graphs": cuda_graphs,
+        "redundant-experts": redundant_experts,
+        "speculate": speculate,
+        "draft-tokens": draft_tokens,
+        "acceptance": acceptance,
+        "rate": rate,
+        "arrivals": arrivals,
+        "spare": spare,
+        "mode": mode,
+        "phase": phase,
+        "tp": tp,
+        "pp": pp,
+        "ep": ep,
+        "attention-dp": attention_dp,
+        "cp": cp,
+        "replicas": replicas,
+        "prefill-tp": prefill_tp,
+        "prefill-pp": prefill_pp,
+        "prefill-ep": prefill_ep,
+        "prefill-attention-dp": prefill_attention_dp,
+        "prefill-replicas": prefill_replicas,
+        "seq": seq,
+        "global-batch": global_batch,
+        "framework": framework,
+        "precision": precision,
+        "gradients": gradients,
+        "overlap": overlap,
+        "expert-imbalance": expert_imbalance,
+        "lora": lora,
+        "tokens": tokens,
+        "failures": failures,
+        "mtbf": mtbf,
+        "checkpoint-time": checkpoint_time,
+        "storage": storage,
+        "restart-time": restart_time,
+        "repair-time": repair_time,
+        "spare-nodes": spare_nodes,
+        "deadline": deadline,
+        "dp": dp,
+        "expert-tp": expert_tp,
+        "micro-batch": micro_batch,
+        "schedule": schedule,
+        "virtual-stages": virtual_stages,
+        "zero": zero,
+        "shard-copies": shard_copies,
+        "recompute": recompute,
+        "sequence-parallel": sequence_parallel,
+        "cp-method": cp_method,
+        "dispatch": dispatch,
+        "moments": moments,
+        "domain": domain,
+        "topology": topology,
+        "switch": switch,
+        "radix": radix,
+        "oversubscription": oversubscription,
+        "placement": placement,
+        "routing": routing,
+        "max-slowdown": max_slowdown,
+        "ideal": ideal,
+        "pue": pue,
+        "rack-power": rack_power,
+        "years": years,
+        "utilisation": utilisation,
+        "power-price": power_price,
+    }
+    return ask("cluster", arguments, html)
 
 
 def pool(
@@ -777,7 +1914,7 @@ def pool(
     ideal: bool = False,
     html: Path | None = None,
 ) -> Result:
-    """Can a job that overflows its GPU borrow memory, and how fast is it then?.
+    """Can a job that overflows its GPU borrow memory, and how fast is it then?
 
     file: A pool file, in place of --demand.
     capacity: Memory of every GPU, or of each; by default the system's.
@@ -798,7 +1935,7 @@ def pool(
     batch: Live conversations in a decode step. Default: 1.
     tp: GPUs in the replica; by default the fewest that fit.
     weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
-    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp8. Default: auto.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
     engine: Serving engine. One of vllm, sglang, trtllm. Default: vllm.
     ideal: Use peak rates and no overheads, to check by hand.
     html: A file to write a self-contained report to.
@@ -885,7 +2022,7 @@ def model(
     cp: Context parallel size. Default: 1.
     tokens: Tokens in a pass, and in the KV cache. Default: 1.
     weights: Format of the weights; by default the checkpoint's. One of bf16, fp16, fp8, nvfp4, mxfp4, int8, int4.
-    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp8. Default: auto.
+    kv: Format of the KV cache; auto follows the checkpoint. One of auto, bf16, fp16, fp8. Default: auto.
     save: Write the model as a YAML file to edit.
     html: A file to write a self-contained report to.
     """
