@@ -244,6 +244,11 @@ Document ClusterView(const ClusterQuestion& question, const ClusterAnswer& answe
   AddClusterCharts(document, question, answer);
   if (answer.domains.size() > 1) document.Add(DomainTable(question, answer));
   Bullets lines;
+  if (std::ranges::any_of(answer.domains, [](const plan::DomainStep& step) { return step.gain.value_or(0) < 0; })) {
+    lines.items.emplace_back(
+        "A larger domain loses where the best split's groups of GPUs do not divide it, or where it needs another tier "
+        "of switches. Each gain is over the best smaller domain.");
+  }
   for (const plan::ClusterFlip& flip : answer.flips) {
     const std::string flags = flip.flags.empty() ? "" : fmt::format(" ({})", flip.flags);
     lines.items.push_back(fmt::format("With {}, buy {}{}.", flip.change, Bought(flip.purchase), flags));

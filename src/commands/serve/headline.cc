@@ -78,9 +78,11 @@ std::string Tie(const ServeResult& result) {
   }
   const std::vector<plan::ListedPlan>& plans = result.answer.plans;
   if (!ranks.tie.empty() || plans.size() < 2 || !plans[1].tie) return "";
-  return fmt::format(
-      " It is a tie with {}{}.", Label(plans[1]),
-      plans[1].score > plans[0].score * 1.001 ? ", which is ahead but harder to run or less proven" : "");
+  const double lead = plans[1].score / plans[0].score - 1;
+  if (lead < 0.001) return fmt::format(" It is a tie with {}.", Label(plans[1]));
+  return fmt::format(" It is a tie with {}, which is predicted {} ahead but is {}.", Label(plans[1]),
+                     FormatPercent(lead),
+                     plans[1].confidence.basis > plans[0].confidence.basis ? "less proven" : "harder to run");
 }
 
 std::string Caution(const plan::RatedPlan& plan) {

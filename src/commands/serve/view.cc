@@ -125,7 +125,7 @@ void AddComparison(Document& document, const ServeResult& result) {
     std::vector<Entry> row =
         WithFigures({{"System", "system", system.name}, {"Domain", "domain_gpus", system.ScaleUpGpus()}},
                     plan ? &*plan : nullptr, result.question());
-    row.push_back({"Tie", "tie", ranks.tie[index] && index != result.chosen});
+    row.push_back({"Tie", "tie", index == result.chosen ? Cell() : Cell(ranks.tie[index])});
     row.push_back({"Basis", "basis", plan ? Cell(evidence::kBases[plan->confidence.basis]) : Cell()});
     table.AddRow(row);
 
@@ -150,7 +150,7 @@ void AddPlans(Document& document, const ServeResult& result) {
   for (const ListedPlan& plan : result.answer.plans) {
     std::vector<Entry> row = WithFigures({}, &plan, result.question());
     row.push_back({"Basis", "basis", evidence::kBases[plan.confidence.basis]});
-    row.push_back({"Tie", "tie", plan.tie});
+    row.push_back({"Tie", "tie", table.rows() == 0 ? Cell() : Cell(plan.tie)});
     table.AddRow(row);
   }
   std::vector<report::Block>& blocks = main ? document.blocks : document.details;
