@@ -41,7 +41,8 @@ struct Party {
       const std::int64_t part = std::min(bytes, Count(member.bytes));
       shares.push_back({member.node, Size(part)});
       bytes -= part;
-      if ((member.bytes -= Size(part)) == Bytes()) ++served;
+      member.bytes -= Size(part);
+      if (member.bytes == Bytes()) ++served;
     }
   }
 };

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "base/text.h"
@@ -50,9 +51,9 @@ TEST(ServeLaunch, NamesACheckpointOnlyWhereThereIsOne) {
 
 TEST(ServeLaunch, SaysWhatItWasWrittenForAndListensWhereClientsCanReach) {
   for (const std::string engine : {"vllm", "sglang", "trtllm"}) {
-    ExpectInLaunch(LaunchFor(kLaunchQwen + "--gpus 2 --tp 2 --engine " + engine),
+    ExpectInLaunch(LaunchFor(fmt::format("{}--gpus 2 --tp 2 --engine {}", kLaunchQwen, engine)),
                    {"# Written for", "has not been run on a cluster", "--host 0.0.0.0 --port 8000"});
-    ExpectInLaunch(LaunchFor(kLaunchQwen + "--tp 2 --pp 1 --replicas 4 --engine " + engine),
+    ExpectInLaunch(LaunchFor(fmt::format("{}--tp 2 --pp 1 --replicas 4 --engine {}", kLaunchQwen, engine)),
                    {"start 4", R"(--host "$HOST" --port "$PORT")", "--worker-urls"});
   }
 }

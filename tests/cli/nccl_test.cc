@@ -118,6 +118,7 @@ std::vector<std::string> LogsOfJob(const std::string& options, const std::string
              "timeout() { shift 3; echo \"$@\"; return 3; }\nscontrol() { printf '%s\\n' $3; }\n"
              "SLURM_JOB_NODELIST='" +
                  slurm_hosts + "'\n" + Podplan().Run("nccl-job " + options).out);
+  // NOLINTNEXTLINE(bugprone-command-processor): running the script is the test.
   EXPECT_EQ(std::system(("cd '" + folder + "' && bash .job >/dev/null").c_str()), 0);
   std::vector<std::string> logs;
   for (const std::string& path : disk.List(folder)) logs.push_back(disk.Read(path, MiB(1)));

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "io/model_configs.h"
@@ -61,8 +62,8 @@ TEST(ModelConfig, FollowsEachWayOfSharingAnIndexer) {
   for (const char* way : {R"("indexer_types": ["full", "shared", "full", "shared"])", R"("index_topk_pattern": "FSFS")",
                           R"("index_topk_freq": 2, "index_skip_topk_offset": 1)"}) {
     const model::Model model =
-        Small("glm_moe_dsa", kLatentKeys + "," + kExpertKeys + "," + way +
-                                 R"(, "index_topk": 8, "index_n_heads": 2, "index_head_dim": 16)");
+        Small("glm_moe_dsa", fmt::format(R"({},{},{}, "index_topk": 8, "index_n_heads": 2, "index_head_dim": 16)",
+                                         kLatentKeys, kExpertKeys, way));
     EXPECT_EQ(ByLayer(model, "index_heads"), std::vector({2, 0, 2, 0})) << way;
     EXPECT_EQ(KvBytesPerToken(model), Bytes(4 * 20 * 2 + 2 * (16 + 4))) << way;
   }

@@ -64,8 +64,9 @@ Mean ITL (ms):                           20.10
 )";
 
 TEST(BenchServe, ReadsSeveralReportsBehindAnyPrefix) {
+  const std::string reports = kVllmReport + "Concurrency: 64\n" + kVllmReport;
   for (const std::string prefix : {"", "  3: ", "\x1b[36m(bench pid=7)\x1b[0m 2026-01-02T03:04:05Z "}) {
-    const RecordedRun run = ExpectUsualFigures(WithPrefix(kVllmReport + "Concurrency: 64\n" + kVllmReport, prefix), 2);
+    const RecordedRun run = ExpectUsualFigures(WithPrefix(reports, prefix), 2);
     EXPECT_EQ(run.job.model, "/models/Qwen3-32B");
     EXPECT_EQ(run.job.stated, (Flags{{"concurrency", "32"}, {"input", "2000"}, {"output", "500"}, {"requests", "96"}}));
     EXPECT_EQ(Served(run).failed, 4);

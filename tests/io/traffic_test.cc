@@ -31,10 +31,7 @@ TEST(Traffic, EveryFormatGivesTheSameTwoRequestsInOrder) {
            "\xEF\xBB\xBFOur trace\n\narrival;Prompt tokens;Completion tokens\n2,5;80;3\n0,5;700;9\n",
            "Arrival time (ms)\tisl\tosl\n100\t700\t9\n2100\t80\t3\n",
            R"([{"arrival_s": 0, "input": 700, "output": 9}, {"arrival_s": 2, "input": 80, "output": 3}])",
-           "# Ours\n"
-           R"({"ts": 0.5, "input": 700, "output": 9})"
-           "\n"
-           R"({"ts": 2.5, "input": 80, "output": 3})",
+           "# Ours\n{\"ts\": 0.5, \"input\": 700, \"output\": 9}\n{\"ts\": 2.5, \"input\": 80, \"output\": 3}",
            "created_at,input_tokens,output_tokens\n1700000000000,700,9\n1700000002000,80,3\n",
            R"({"timestamp": 0, "input_length": 700, "output_length": 9, "hash_ids": [0, 1]})"
            "\n\n"

@@ -38,7 +38,7 @@ inline std::string ServedTable(const std::vector<ServedLoad>& loads, const std::
   Podplan podplan;
   std::string table = "concurrency,input,output,tpot_s,ttft_s,tokens_per_s\n";
   for (const ServedLoad load : loads) {
-    ServedFigures figures = PredictServed(podplan, load, kServedJob + " " + planted);
+    ServedFigures figures = PredictServed(podplan, load, fmt::format("{} {}", kServedJob, planted));
     if (distort) distort(figures);
     table += fmt::format("{},{},{},{},{},{}\n", load.users, load.input, load.output, figures.tpot, figures.ttft,
                          figures.tokens_per_s);

@@ -63,11 +63,11 @@ std::optional<fs::path> FindInHubCache(std::string id, const Files& files) {
   if (const auto slash = id.find('/'); slash != std::string::npos) id.replace(slash, 1, "--");
   const fs::path repository = fs::path(*cache) / ("models--" + id);
   if (const fs::path head = repository / "refs/main"; files.IsFile(head.string())) {
-    const fs::path config = repository / "snapshots" / Trim(files.Read(head.string(), KiB(1))) / "config.json";
+    fs::path config = repository / "snapshots" / Trim(files.Read(head.string(), KiB(1))) / "config.json";
     if (files.IsFile(config.string())) return config;
   }
   if (const fs::path snapshots = repository / "snapshots"; files.IsFolder(snapshots.string())) {
-    for (const fs::path path : files.List(snapshots.string())) {
+    for (fs::path path : files.List(snapshots.string())) {
       if (path.filename() == "config.json" && path.parent_path().parent_path() == snapshots) return path;
     }
   }

@@ -29,7 +29,7 @@ constexpr int kMostCp = 512;
 
 template <typename T>
 std::vector<T> Choices(const std::optional<T>& pin, std::vector<T> free) {
-  return pin ? std::vector<T>{*pin} : free;
+  return pin ? std::vector<T>{*pin} : std::move(free);
 }
 
 std::vector<int> DivisorsUpTo(int count, int most) {
