@@ -8,6 +8,8 @@
 namespace podplan::commands {
 namespace {
 
+constexpr std::ptrdiff_t kUnmeasuredShown = 3;
+
 std::string PartTitle(std::string_view name) {
   std::string title(name);
   std::ranges::replace(title, '_', ' ');
@@ -97,6 +99,19 @@ void AddFlips(Document& document, const std::vector<plan::Flip>& flips) {
   if (flips.empty()) lines.items.emplace_back("None of the changes tried: doubled memory, faster links and others.");
   document.AddDetail(Heading{"What would change the choice"});
   document.AddDetail(lines);
+}
+
+std::string UnmeasuredWarning(const std::vector<std::string>& unmeasured) {
+  const std::ptrdiff_t more = std::max<std::ptrdiff_t>(0, std::ssize(unmeasured) - kUnmeasuredShown);
+  const std::vector<std::string> shown(unmeasured.begin(), unmeasured.end() - more);
+  return fmt::format("No measurement backs {}{}. Benchmark the plan before buying for it.", Join(shown, ", or "),
+                     more > 0 ? fmt::format("; the details list {} more", more) : "");
+}
+
+void AddUnmeasured(Document& document, const std::vector<std::string>& unmeasured) {
+  if (std::ssize(unmeasured) <= kUnmeasuredShown) return;
+  document.AddDetail(Heading{"What no measurement backs"});
+  document.AddDetail(Bullets{unmeasured});
 }
 
 void AddRivals(Document& document, const std::string& heading, const std::vector<plan::Rival>& rivals,

@@ -22,6 +22,9 @@ std::string AgainstTarget(Seconds time, evidence::Spread spread, std::optional<S
 // "calibrated", or "calibrated, and rests on 3 runs of your own".
 std::string ShowBasis(const evidence::Confidence& confidence);
 
+// "No measurement backs a, or b." for the first few things that make a plan extrapolated. AddUnmeasured has the rest.
+std::string UnmeasuredWarning(const std::vector<std::string>& unmeasured);
+
 // The `most` largest parts with their shares: "experts 41%, attention 22%, synchronisation 9%".
 std::string LargestParts(std::vector<plan::Part<Seconds>> time, std::size_t most);
 
@@ -30,6 +33,7 @@ void AddBreakdown(Document& document, const std::string& time_heading, const std
                   const std::vector<plan::Part<Bytes>>& memory);
 void AddGates(Document& document, const std::vector<plan::Gate>& gates);
 void AddFlips(Document& document, const std::vector<plan::Flip>& flips);
+void AddUnmeasured(Document& document, const std::vector<std::string>& unmeasured);
 
 // The first `shown` go to the report, and the rest to the details.
 void AddRivals(Document& document, const std::string& heading, const std::vector<plan::Rival>& rivals,

@@ -1,4 +1,4 @@
-// ServeUsers and OpeningBurst of serving/deployment.h.
+// The functions of serving/deployment.h that price a benchmark's users.
 #include <algorithm>
 #include <cmath>
 
@@ -110,7 +110,7 @@ Service WithPrefillPool(const Deployment& deployment, const PrefillStage& stage,
   service.prefill_wait += wait.mean;
 
   const Wait burst = OpeningBurst(deployment, stage, users);
-  service.burst = std::max(Seconds(), burst.mean - (wait.mean + backlog) / waves);
+  service.burst = LeastBurst(deployment, stage, users, wait.mean + backlog);
   service.ttft = stage.idle() + service.prefill_wait + service.queue + service.burst;
   service.ttft_p99 = stage.replica.latency_p99 + stage.transfer + std::max(burst.p99, wait.p99 + backlog);
   service.has_headroom = service.prefill_utilisation <= kMostUtilisation &&
@@ -127,6 +127,20 @@ Wait OpeningBurst(const Deployment& deployment, const PrefillStage& stage, doubl
           .p99 = gap * AheadOfP99(users, users * waves)};
 }
 
+// The first wave waits for the burst in place of the steady wait.
+Seconds LeastBurst(const Deployment& deployment, const PrefillStage& stage, double users, Seconds most_wait) {
+  users = std::min(users, deployment.workload.requests.value_or(users));
+  const Seconds replaced = most_wait / Waves(deployment.workload, users);
+  return std::max(Seconds(), OpeningBurst(deployment, stage, users).mean - replaced);
+}
+
+double RateOfRun(const Deployment& deployment, double users, Seconds latency) {
+  users = std::min(users, deployment.workload.requests.value_or(users));
+  const double waves = Waves(deployment.workload, users);
+  const double draining = deployment.constants.drain * (1 - 1 / users) * (1 - 1 / waves) / waves;
+  return users / latency.value() / (1 + draining);
+}
+
 Service ServeUsers(const Deployment& deployment, double users) {
   users = std::min(users, deployment.workload.requests.value_or(users));
   const double waves = Waves(deployment.workload, users);
@@ -137,9 +151,7 @@ Service ServeUsers(const Deployment& deployment, double users) {
   service.peak = service.running;
   service.ttft_p99 = std::max(service.ttft_p99, service.ttft);
   service.latency = service.ttft + GenerationTime(deployment.workload, service.tpot);
-  // A benchmark's rate counts its start and its end, when fewer users are left.
-  const double draining = deployment.constants.drain * (1 - 1 / users) * (1 - 1 / waves) / waves;
-  service.requests_per_s = std::min(service.requests_per_s, users / service.latency.value() / (1 + draining));
+  service.requests_per_s = std::min(service.requests_per_s, RateOfRun(deployment, users, service.latency));
   return service;
 }
 

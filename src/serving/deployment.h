@@ -73,6 +73,12 @@ Wait PrefillWait(const Deployment& deployment, const PrefillStage& stage, double
 // What `users` who start at once wait in a prefill pool, at the least, over the whole run.
 Wait OpeningBurst(const Deployment& deployment, const PrefillStage& stage, double users);
 
+// The least that the opening burst adds to a request whose steady wait in the prefill pool is at most `most_wait`.
+Seconds LeastBurst(const Deployment& deployment, const PrefillStage& stage, double users, Seconds most_wait);
+
+// The requests a second over a whole benchmark, which counts its start and its end, when fewer users are left.
+double RateOfRun(const Deployment& deployment, double users, Seconds latency);
+
 // From a request's first token to its last.
 Seconds GenerationTime(const Workload& workload, Seconds tpot);
 

@@ -19,9 +19,6 @@ constexpr double kMostSequences = 1e9;
 // Buffers for decode passes are sized in powers of two from this many tokens a GPU.
 constexpr int kLeastDecodeTokens = 128;
 
-// Two micro-batches read the weights twice, so they cannot pay unless the exchange takes this share of a pass.
-constexpr double kLeastOverlapped = 0.1;
-
 bool CanOverlap(const ServingSetup& setup, const ServingSplit& split, const Kernels& kernels) {
   // Inside a domain the exchange is made by the GPU's own cores, which cannot compute meanwhile.
   return !setup.constants.ideal && kernels.dispatches() && split.stage_gpus() > setup.system.ScaleUpGpus() &&
@@ -78,7 +75,8 @@ struct Replica::State {
 
   // Empty where that is no quicker than `plain`.
   std::optional<StepTime> Overlapped(Batch batch, const StepTime& plain) const {
-    if (!can_overlap || plain[StepPart::kExpertExchange] < plain.total() * kLeastOverlapped) return std::nullopt;
+    // Two micro-batches start every kernel twice, so they cannot pay for hiding a shorter exchange.
+    if (!can_overlap || plain[StepPart::kExpertExchange] < plain[StepPart::kKernelStart]) return std::nullopt;
     batch.decodes /= 2;
     batch.prompt_tokens /= 2;
     if (batch.decodes + batch.prompt_tokens < 1) return std::nullopt;

@@ -76,6 +76,16 @@ TEST(Replay, APromptSharesAPassWithDecodesOrStopsThem) {
   EXPECT_NEAR(Ms(Replay(trace, toy).outcomes[0].delays.generation()), 100 + 40, 1e-6);
 }
 
+TEST(Replay, AnEngineThatAlignsItsGroupsHoldsBackEveryChunk) {
+  DeploymentSpec toy = Toy();
+  toy.pool.replica.groups = 2;
+  toy.pool.replica.chunk_tokens = 1001;
+  toy.pool.replica.alignment_passes = 5;
+  // Both groups decode from 11 ms. The third request is seen at 21 ms, and each of its two chunks waits five passes.
+  const Trace trace = Requests({{Seconds(), 100, 100}, {Seconds(), 100, 100}, {Milliseconds(15), 2000, 1}});
+  EXPECT_NEAR(Ms(Replay(trace, toy).outcomes[2].delays.ttft()), 6 + 2 * (50 + 20), 1e-6);
+}
+
 // Pollaczek and Khinchine: with a fixed service time S, the mean wait is ρS / 2(1 − ρ).
 TEST(Replay, OneSequenceAtATimeIsAnMD1Queue) {
   DeploymentSpec toy = Toy();

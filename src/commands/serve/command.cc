@@ -9,6 +9,7 @@
 #include "commands/families.h"
 #include "commands/inputs.h"
 #include "commands/plan_json.h"
+#include "commands/plan_view.h"
 #include "commands/serve/job.h"
 #include "commands/serve/launch.h"
 #include "commands/serve/result.h"
@@ -54,10 +55,7 @@ void WarnOf(const plan::ServingAnswer& answer, std::vector<std::string>& warning
   if (plan.score > 0 && !aim.tpot && !aim.tpot_p99 && aim.saves_gpus() && plan.tpot > plan::kUsualTpot) {
     warnings.emplace_back("With no --tpot, replicas are filled however slow that makes them.");
   }
-  if (!plan.confidence.unmeasured.empty()) {
-    warnings.push_back(fmt::format("No measurement backs {}. Benchmark the plan before buying for it.",
-                                   Join(plan.confidence.unmeasured, " or ")));
-  }
+  if (!plan.confidence.unmeasured.empty()) warnings.push_back(UnmeasuredWarning(plan.confidence.unmeasured));
 }
 
 Answer Serve(const Args& args, const Context& context) {

@@ -261,6 +261,7 @@ Document ServeView(const ServeResult& result) {
     AddBreakdown(document, plan.decodes() ? "Where a token's time goes" : "Where a full pass's time goes", plan.time,
                  plan::MemoryParts(plan.memory));
     AddGates(document, plan.gates);
+    AddUnmeasured(document, plan.confidence.unmeasured);
     AddRivals(document, "Why the rivals lost", answer.rivals, 0);
   }
   AddFront(document, result);

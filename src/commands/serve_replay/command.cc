@@ -1,4 +1,5 @@
 #include "commands/serve_replay/command.h"
+#include "commands/plan_view.h"
 
 #include <fmt/core.h>
 
@@ -108,8 +109,7 @@ std::vector<plan::ReplayQuestion> ReadReplayQuestions(const Args& args, const Co
 
 void WarnOfReplay(const TraceResult& result, std::vector<std::string>& warnings) {
   if (const std::vector<std::string>& unmeasured = result.best()->confidence.unmeasured; !unmeasured.empty()) {
-    warnings.push_back(
-        fmt::format("No measurement backs {}. Benchmark the plan before buying for it.", Join(unmeasured, " or ")));
+    warnings.push_back(UnmeasuredWarning(unmeasured));
   }
   const plan::ReplayQuestion& question = result.question();
   if (!question.offload) return;

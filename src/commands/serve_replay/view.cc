@@ -245,6 +245,7 @@ Document TraceView(const TraceResult& result) {
   for (Chart& chart : TraceCharts(result.best()->score, result.question().targets)) document.Add(std::move(chart));
   AddFinalists(document, result);
   if (result.answer().works()) AddLaunch(document, result.launch, kTraceLaunchLines);
+  AddUnmeasured(document, result.best()->confidence.unmeasured);
   AddTraceAssumptions(document, result);
   return document;
 }

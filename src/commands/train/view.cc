@@ -202,7 +202,9 @@ Bytes SpareMemory(const TrainingRow& row, const TrainingPlan& plan) {
 
 void WarnOfTightFit(const TrainingRow& row, std::vector<std::string>& warnings) {
   const TrainingPlan& best = row.plan();
-  if (const std::optional<TrainingPlan>& tight = row.outcome.quickest; tight && !tight->roomy && best.roomy) {
+  constexpr double kWorthTheRisk = 0.99;
+  const std::optional<TrainingPlan>& tight = row.outcome.quickest;
+  if (tight && !tight->roomy && best.roomy && tight->pace < best.pace * kWorthTheRisk) {
     warnings.push_back(fmt::format("One plan is {} quicker, but has only {} to spare and might not start: {}.",
                                    FormatPercent(1 - tight->pace / best.pace), Format(SpareMemory(row, *tight)),
                                    plan::SplitName(tight->split)));
@@ -242,6 +244,7 @@ Document TrainReport(const TrainingAnswer& answer) {
   AddBreakdown(document, "Where a step's time goes (traffic as far as it is not hidden)",
                plan::PartsOf(plan.estimate.time), plan::PartsOf(plan.estimate.memory));
   AddGates(document, answer.gates.front());
+  AddUnmeasured(document, plan.evidence.unmeasured);
   document.AddDetail(Heading{"The best plan of each shape"});
   document.AddDetail(PlansTable(answer));
   AddRivals(document, "Why the nearest rivals lost", answer.rivals, sweeps ? 0 : kTrainRivalsShown);
@@ -255,8 +258,7 @@ void WarnOfTraining(const TrainingAnswer& answer, std::vector<std::string>& warn
   const TrainingPlan& plan = row.plan();
   WarnOfTightFit(row, warnings);
   if (plan.estimate.fits && !plan.evidence.unmeasured.empty()) {
-    warnings.push_back(fmt::format("Extrapolated, so the range is wider. No measured run has {}.",
-                                   Join(plan.evidence.unmeasured, ", or ")));
+    warnings.push_back(UnmeasuredWarning(plan.evidence.unmeasured));
   }
   if (plan.placement.fewest_gpus > row.gpus) {
     warnings.push_back(

@@ -19,6 +19,9 @@ using model::NumberFormat;
 constexpr int kFrontSteps = 9;
 constexpr double kLongerBy = 4;
 
+// Attention-DP groups pass in step, so all wait for the one with a prompt. A chunk this small keeps that wait short.
+constexpr int kShortChunk = 512;
+
 // A smaller gain is not worth a point on the front, or a change of plan.
 constexpr double kWorthwhile = 1.05;
 
@@ -220,6 +223,12 @@ std::vector<Flip> Flips(ServingSearch& search, const Aim& aim, const ServingPlan
   const ServingJob& job = search.job();
   std::vector<ChangedJob> changes = FormatChanges(job);
   changes.push_back(WithLongerPrompts(job));
+  if (job.model.has_experts() && !job.settings.chunk_tokens &&
+      job.mode.value_or(Mode::kAggregated) == Mode::kAggregated) {
+    changes.push_back(
+        Changed({fmt::format("chunks of {} tokens", kShortChunk), fmt::format("--chunk-tokens {}", kShortChunk)}, job,
+                [](ServingJob& other) { other.settings.chunk_tokens = kShortChunk; }));
+  }
   for (const ChangedSystem& changed : HardwareChanges(job.system, best.gpus())) {
     changes.push_back(
         Changed({changed.change, changed.flags}, job, [&](ServingJob& other) { other.system = changed.system; }));

@@ -45,6 +45,7 @@ struct Pair {
   const Prefiller& prefiller;
   double prefill_rate = 0;  // This and the next are its Feeder's.
   int least_prefillers = 1;
+  Seconds longest_in_prefill;  // Of a benchmark's user; 0 under any other load.
 
   Layout With(int replicas, int prefill_replicas) const { return {&decoder, replicas, &prefiller, prefill_replicas}; }
 };
@@ -102,6 +103,21 @@ Seconds LeastWait(const Contest& contest, const Pair& pair, int count) {
       .mean;
 }
 
+// Lowers the ceiling of `replicas` decoders to that beside at most `count` prefillers.
+Ceiling Beside(const Contest& contest, const Pair& pair, int replicas, int count, Ceiling ceiling) {
+  ceiling.requests_per_s = std::min(ceiling.requests_per_s, count * pair.prefill_rate);
+  ceiling.latency += LeastWait(contest, pair, count);
+  const std::optional<int> users = contest.aim().concurrency;
+  if (!users) return ceiling;
+  // A steady wait would shorten the burst, but any that is longer than this also lengthens the request.
+  const serving::Deployment deployment = contest.pricer().Deploy(pair.With(replicas, count));
+  const Seconds lone = GenerationTime(deployment.workload, pair.decoder.At(1, serving::Loop::kClosed).tpot);
+  const Seconds free_wait = ceiling.latency - pair.prefiller.latency - lone;
+  ceiling.latency += LeastBurst(deployment, deployment.prefill.value_or(serving::PrefillStage()), *users, free_wait);
+  ceiling.requests_per_s = std::min(ceiling.requests_per_s, RateOfRun(deployment, *users, ceiling.latency));
+  return ceiling;
+}
+
 // A prefill pool that costs nothing takes the GPUs that are left, or those left in the scale-up domain, where the KV
 // travels faster. Users who get through it sooner fill the decoders, so a smaller one may keep a target that it misses.
 void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts counts, const Ceiling& ceiling) {
@@ -109,13 +125,12 @@ void EnterAmplePrefill(Contest& contest, const Pair& pair, int replicas, Counts 
   const int in_domain =
       (job.system.ScaleUpGpus() - contest.pricer().Gpus(pair.With(replicas, 0))) / pair.prefiller.split.gpus();
   const auto enter = [&](int count) {
-    const double rate = std::min(ceiling.requests_per_s, count * pair.prefill_rate);
-    if (count < counts.least || !contest.CouldWin(rate, job.gpus, ceiling.latency + LeastWait(contest, pair, count))) {
-      return Miss::kPrompts;
-    }
-    return contest.Enter(pair.With(replicas, count)).miss;
+    if (count < counts.least) return Miss::kPrompts;
+    const auto [rate, latency] = Beside(contest, pair, replicas, count, ceiling);
+    return contest.CouldWin(rate, job.gpus, latency) ? contest.Enter(pair.With(replicas, count)).miss : Miss::kPrompts;
   };
-  for (int count = counts.most; enter(count) == Miss::kDecoding && contest.aim().concurrency;) count -= StepFrom(count);
+  LeastCount({0, contest.aim().concurrency ? counts.most - counts.least : 0},
+             [&](int fewer) { return enter(counts.most - fewer) != Miss::kDecoding; });
   if (in_domain < counts.most) enter(in_domain);
 }
 
@@ -156,9 +171,21 @@ LeanOutcome EnterLeanPrefill(Contest& contest, const Pair& pair, int replicas, C
 
 // The longest that a prompt can spend in a pool with headroom.
 Seconds LongestInPrefill(const Contest& contest, const Pair& pair) {
+  const ServingJob& job = contest.job();
   const serving::Deployment deployment = contest.pricer().Deploy(pair.With(1, 1));
   const serving::PrefillStage stage = deployment.prefill.value_or(serving::PrefillStage());
-  return stage.idle() + serving::PrefillWait(deployment, stage, serving::kMostUtilisation, 1).mean;
+  const int decoders = std::max(1, (job.gpus - contest.pricer().Gpus(pair.With(0, 1))) / pair.decoder.split.gpus());
+  const serving::Deployment widest = contest.pricer().Deploy(pair.With(decoders, 1));  // Its KV travels furthest.
+  return std::max(stage.idle(), widest.prefill.value_or(stage).idle()) +
+         serving::PrefillWait(deployment, stage, serving::kMostUtilisation, 1).mean;
+}
+
+// The requests a second that a plan must carry. Users send at least so many, by Little's law.
+double LeastRate(const Contest& contest, const Pair& pair) {
+  const Aim& aim = contest.aim();
+  if (!aim.concurrency) return aim.requests_per_s.value_or(0);
+  const double users = std::min<double>(*aim.concurrency, contest.job().workload.requests.value_or(*aim.concurrency));
+  return users / (pair.longest_in_prefill.value() + pair.capacity.running / pair.capacity.requests_per_s);
 }
 
 // Of the prefill pool beside so many decoders.
@@ -166,12 +193,11 @@ Counts PrefillCounts(const Contest& contest, const Pair& pair, int replicas) {
   const ServingJob& job = contest.job();
   const int left = job.gpus - (replicas + job.spare) * pair.decoder.split.gpus();
   return ReplicaCounts(job, contest.aim(), pair.prefiller.split, job.prefill_pins.replicas, left)
-      .From(std::max<double>(pair.least_prefillers, contest.aim().requests_per_s.value_or(0) / pair.prefill_rate));
+      .From(std::max<double>(pair.least_prefillers, LeastRate(contest, pair) / pair.prefill_rate));
 }
 
 Counts CountsOf(const Contest& contest, const Pair& pair) {
-  const Seconds elsewhere = contest.aim().concurrency ? LongestInPrefill(contest, pair) : Seconds();
-  Counts counts = DecodeCounts(contest, pair.decoder, pair.capacity, elsewhere);
+  Counts counts = DecodeCounts(contest, pair.decoder, pair.capacity, pair.longest_in_prefill);
   const ServingJob& job = contest.job();
   const int left = job.gpus - (PrefillCounts(contest, pair, 0).least + job.spare) * pair.prefiller.split.gpus();
   counts.most = std::min(counts.most, left / pair.decoder.split.gpus() - job.spare);
@@ -187,12 +213,13 @@ void SizeToFill(Contest& contest, const Pair& pair) {
   if (least > most) return;
   // No prompt waits less than in the largest prefill pool.
   const Counts ample = PrefillCounts(contest, pair, least);
-  const Seconds least_wait = LeastWait(contest, pair, std::max(1, ample.most));
+  const bool waits = LeastWait(contest, pair, std::max(1, ample.most)) > Seconds();
   for (int replicas = most; replicas >= least; replicas -= StepFrom(replicas)) {
     const Ceiling ceiling = ceiling_of(replicas);
-    if (!contest.CouldWin(ceiling.requests_per_s, 1, ceiling.latency + least_wait)) break;
+    const Ceiling at_best = Beside(contest, pair, replicas, std::max(1, ample.most), ceiling);
+    if (!contest.CouldWin(at_best.requests_per_s, 1, at_best.latency)) break;
     // Where that wait counts, the other end may set a high bar.
-    if (replicas == most && least_wait > Seconds()) EnterAmplePrefill(contest, pair, least, ample, ceiling);
+    if (replicas == most && waits) EnterAmplePrefill(contest, pair, least, ample, ceiling);
     EnterAmplePrefill(contest, pair, replicas, PrefillCounts(contest, pair, replicas), ceiling);
   }
 }
@@ -289,6 +316,7 @@ void SizeTwoPools(Contest& contest, const Decoder& decoder, std::span<const Feed
         !serving::BrokenPairRule(contest.pricer().setup(), pair.prefiller.split, decoder.split).empty()) {
       continue;
     }
+    if (aim.concurrency) pair.longest_in_prefill = LongestInPrefill(contest, pair);
     if (!aim.saves_gpus()) {
       SizeToFill(contest, pair);
     } else if (!patience.LastsAfter(SizeToSave(contest, pair)) && CostsUsers(aim)) {

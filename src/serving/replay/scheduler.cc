@@ -361,6 +361,7 @@ void Scheduler::Start(Seconds now) {
   }
   if (!HoldsPromptsBack() && prompts) {
     passes_ = PromptPass(now);
+    holding_since_.reset();  // What arrives during this pass, or is left over from it, is held afresh.
   } else if (decodes) {
     passes_ = DecodePasses(now);
   }
