@@ -39,6 +39,29 @@ Batch WithPrompts(Batch batch, const Workload& workload, double length, double t
 // The mean length of the prompt that a token belongs to, which is what attention's cost follows.
 double WeightedInput(const Workload& workload) { return workload.input * (1 + workload.input_variability()); }
 
+// Groups pass in step, so all wait for the chunk that lies deepest in its prompt. The deepest of g even draws lies
+// (g − 1) / (g + 1) of the way from the middle to the last chunk.
+double DeepestChunk(const Batch& batch, double groups) {
+  const double last_chunk = std::max(0.0, 1 - batch.prompt_tokens / (batch.prompt_length - batch.prompt_cached));
+  return last_chunk * (groups - 1) / (groups + 1);
+}
+
+// An engine that puts prompts first runs passes of them for as long as each sees another arrive. At λ arrivals a
+// second, a decode pass of d is followed by (1 − exp(−λd)) × exp(λp) passes of p, and that cycle brings `prompts`.
+Seconds BackToBack(double prompts, Seconds decode_pass, Seconds prompt_pass) {
+  constexpr int kHalvings = 40;
+  const auto prefilling = [&](double rate) {
+    return prompt_pass * -std::expm1(-rate * decode_pass.value()) * std::exp(rate * prompt_pass.value());
+  };
+  double slow = 0;
+  double fast = prompts / decode_pass.value();
+  for (int step = 0; step < kHalvings; ++step) {
+    const double rate = (slow + fast) / 2;
+    (rate * (decode_pass + prefilling(rate)).value() < prompts ? slow : fast) = rate;
+  }
+  return prefilling(slow);
+}
+
 // What other requests' prompts add to a cycle.
 struct Interruption {
   Seconds delay;  // To each request.
@@ -75,6 +98,7 @@ Interruption OtherPrompts(const Replica& replica, const Workload& workload, doub
   const double free_stages = stages / std::clamp(input / chunk, 1.0, stages);
   const double in_this_stage = in_any_of(free_groups);
   mixed.prompt_groups = std::max(in_this_lane / in_this_stage, 1 / groups);
+  mixed.prompt_depth = DeepestChunk(mixed, mixed.prompt_groups * groups);
   if (!constants.mixes_prefill) mixed.decodes = 0;
   const Seconds pass = replica.Step(mixed).total();
   const Seconds added = constants.mixes_prefill ? std::max(Seconds(), pass - decode_pass) : pass;
@@ -114,6 +138,10 @@ ServingRates SteadyState(const Replica& replica, const Workload& workload, doubl
   if (replica.role() != Role::kDecode) {
     prompts = OtherPrompts(replica, workload, running, pass.total(), loop);
     const PromptTime own = OnePrompt(replica, workload, workload.input, constants.mixes_prefill ? batch : Batch());
+    if (loop == Loop::kOpen && !constants.mixes_prefill && split.pp == 1 && running > 1) {
+      const double others = (running - 1) / Cycles(replica, workload);
+      prompts.delay = prompts.work = std::max(prompts.delay, BackToBack(others, pass.total(), own.pass));
+    }
     rates.prefill = own.latency;
     rates.prompt_pass = std::max(own.pass, prompts.pass);
     rates.stay = FrontEnd(constants, workload.input) + own.latency - rates.decode.total();  // It yields a token.
@@ -161,8 +189,10 @@ double TokensReserved(const Workload& workload, double in_group) {
 
 Batch FullPrefillBatch(const Replica& replica, const Workload& workload) {
   const double chunk = replica.chunk_tokens();
-  return WithPrompts({}, workload, WeightedInput(workload),
-                     std::isfinite(chunk) ? chunk : workload.Uncached(workload.input));
+  Batch batch = WithPrompts({}, workload, WeightedInput(workload),
+                            std::isfinite(chunk) ? chunk : workload.Uncached(workload.input));
+  batch.prompt_depth = DeepestChunk(batch, replica.split().attention_dp);
+  return batch;
 }
 
 PrefillRates ServePrefillOnly(const Replica& replica, const Workload& workload) {

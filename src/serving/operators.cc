@@ -165,7 +165,8 @@ class Pass {
   }
   double PromptPairs(const Scan& scan) const {
     const auto pairs = [&](double length) { return length > 0 ? length * scan.MeanAttended(length) : 0; };
-    return Prompts() * (pairs(batch_.prompt_length) - pairs(batch_.prompt_cached));
+    const double anywhere = Prompts() * (pairs(batch_.prompt_length) - pairs(batch_.prompt_cached));
+    return std::lerp(anywhere, batch_.prompt_tokens * scan.Attended(batch_.prompt_length), batch_.prompt_depth);
   }
 
   // For `queries` tokens against one cached entry, over this rank's heads. Tensor cores work on a tile of the queries

@@ -17,6 +17,7 @@ struct Batch {
   double prompt_length = 0;  // and the length of the prompts that they are cut from.
   double prompt_groups = 1;  // The share of the attention-DP groups that have such prompts; the rest only decode.
   double prompt_cached = 0;  // The leading tokens of each prompt that are in the cache already.
+  double prompt_depth = 0;   // Where the chunk lies: 0 for anywhere in its prompts, and 1 for their very end.
   double queries = 1;        // Tokens of each decoding sequence. A Replica sets it, to verify its drafts.
 
   double decode_tokens() const { return decodes * queries; }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "base/random.h"
 #include "support/podplan.h"
 
@@ -42,6 +44,27 @@ TEST(ServeReplay, AgreesWithTheFormulasOnPoissonArrivals) {
         Podplan().Json("serve --model Qwen/Qwen3-32B --system hgx-h100 --rate 2 --output 200 " + pins)["plans"][0];
     EXPECT_NEAR(replayed["tpot_s"].number() / priced["tpot_s"].number(), 1, 0.1) << pins;
     EXPECT_NEAR(replayed["ttft_s"].number() / priced["ttft_s"].number(), 1, 0.2) << pins;
+  }
+}
+
+TEST(ServeReplay, AgreesWithTheFormulasWhereTheEnginesPolicyDecides) {
+  struct Case {
+    std::string deployment;
+    int input;
+    double rate;
+  };
+  for (const auto& [deployment, input, rate] : std::vector<Case>{
+           {"--model deepseek-ai/DeepSeek-V3 --system hgx-b200 --engine trtllm --tp 1 --attention-dp 8 --ep 8", 8000,
+            4},
+           {"--model Qwen/Qwen3-30B-A3B --system hgx-h200 --engine sglang --tp 1 --attention-dp 1 --ep 1", 300, 15},
+           {"--model Qwen/Qwen3-32B --system hgx-h200 --tp 4 --prefill-tp 1 --prefill-pp 1 --prefill-replicas 44", 8000,
+            36}}) {
+    const std::string flags = deployment + " --pp 1 --replicas 1 --tpot 1s";
+    const Value replayed = WithPoissonTrace(1200, rate, input, 100).Json("serve replay trace " + flags);
+    const Value priced =
+        Podplan().Json(fmt::format("serve {} --rate {} --input {} --output 100", flags, rate, input))["plans"][0];
+    EXPECT_NEAR(replayed["tpot_s"].number() / priced["tpot_s"].number(), 1, 0.25) << deployment;
+    EXPECT_NEAR(std::log2(replayed["ttft_s"].number() / priced["ttft_s"].number()), 0, 1) << deployment;
   }
 }
 

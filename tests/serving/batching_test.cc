@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "serving/setups.h"
 
 namespace podplan::serving {
@@ -34,6 +36,31 @@ TEST(Batching, ShortPromptsArriveTogetherAndShareAPass) {
   const Replica replica(setup, {.tp = 4});
   const Seconds full_pass = replica.Step({.prompt_tokens = 8000, .prompt_length = 200}).total();
   EXPECT_NEAR(SteadyState(replica, {200, 100}, 101).interruption / full_pass, 1.0 / 40, 1e-9);
+}
+
+TEST(Batching, RandomArrivalsKeepAnEngineThatPutsPromptsFirstPrefilling) {
+  ServingSetup setup = Ideal("Qwen/Qwen3-32B");
+  setup.constants.mixes_prefill = false;
+  const Replica replica(setup, {.tp = 4});
+  const ServingRates rates = SteadyState(replica, {10, 100}, 501, Loop::kOpen);
+  // Five prompts a cycle. Each pass of them is followed by another unless none arrives during it.
+  const double rate = 5 / rates.tpot.value();
+  const Seconds pass = replica.Step({.prompt_tokens = 10, .prompt_length = 10}).total();
+  const double passes = (1 - std::exp(-rate * rates.decode.total().value())) / std::exp(-rate * pass.value());
+  EXPECT_GT(passes, 2);
+  EXPECT_NEAR(rates.interruption / pass, passes, 1e-6);
+}
+
+TEST(Batching, GroupsInStepWaitForTheDeepestChunk) {
+  ServingSetup setup = Ideal("Qwen/Qwen3-30B-A3B");
+  setup.settings.chunk_tokens = 1000;
+  const auto attention = [&](int groups, double input) {
+    const Replica replica(setup, {.attention_dp = groups, .ep = groups}, Role::kPrefill);
+    return replica.Step(FullPrefillBatch(replica, {input, 1}))[StepPart::kAttention];
+  };
+  // The deepest of four lies 3/5 of the way from the middle, at 50,000 tokens, to the last chunk, at 99,500.
+  EXPECT_NEAR(attention(4, 100'000) / attention(1, 100'000), (50'000 + 0.6 * 49'500) / 50'000, 1e-3);
+  EXPECT_DOUBLE_EQ(attention(4, 1000) / attention(1, 1000), 1);
 }
 
 TEST(Batching, APipelineFillsWithUsers) {

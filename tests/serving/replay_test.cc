@@ -181,6 +181,16 @@ TEST(Replay, SeparatePoolsPayTheTransferAndSpareTheDecodes) {
   EXPECT_NEAR(Ms(first.delays.generation()), 1000, 1e-6);
 }
 
+TEST(Replay, AWideDecoderReceivesFromSeveralNarrowPrefillersAtOnce) {
+  DeploymentSpec pools = InPools(Toy(2));
+  pools.pool.replicas = 1;
+  pools.routing = Routing::kRoundRobin;
+  const Trace trace = Requests({{Seconds(), 1000, 1}, {Seconds(), 1000, 1}});
+  EXPECT_NEAR(Ms(Play(trace, pools).ttft.mean), 20 + (7 + 14) / 2.0, 1e-6);
+  pools.pool.replica.handovers_at_once = 7;
+  EXPECT_NEAR(Ms(Play(trace, pools).ttft.mean), 20 + (7 + 8) / 2.0, 1e-6);
+}
+
 TEST(Replay, ARequestThatNoReplicaHoldsIsRefusedAndMissesItsTarget) {
   DeploymentSpec toy = Toy();
   toy.longest = 1000;

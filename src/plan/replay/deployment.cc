@@ -69,16 +69,22 @@ serving::ReplicaSpec SpecOf(const ReplayQuestion& question, const Replica& repli
   return spec;
 }
 
-// One prompt's KV travels between as many GPUs as the narrower replica holds it on.
-serving::KvTransfer Handover(const ReplayQuestion& question, const ServingPlan& plan, const Replica& decoder) {
+// One prompt's KV travels between as many GPUs as the narrower replica holds it on. The wider one has links to spare
+// for other prompts.
+void SetHandover(const ReplayQuestion& question, const ServingPlan& plan, const Replica& decoder,
+                 serving::ReplicaSpec& sender, serving::ReplicaSpec& receiver) {
   const hardware::System& system = question.job.system;
   hardware::Level level = system.levels[system.LevelSpanning(plan.gpus())];
   level.bandwidth = level.tapered();
-  const serving::ServingSplit& sender = plan.prefill->pool.split;
-  const int lanes = std::min(sender.tp * sender.pp, plan.pool.split.tp * plan.pool.split.pp);
-  return [decoder, lanes, path = pool::PeerPath(level, question.job.pool_constants)](double tokens) {
+  const pool::Path path = pool::PeerPath(level, question.job.pool_constants);
+  const double sending = plan.prefill->pool.split.tp * plan.prefill->pool.split.pp;
+  const double receiving = plan.pool.split.tp * plan.pool.split.pp;
+  const double lanes = std::min(sending, receiving);
+  sender.handover = receiver.handover = [decoder, lanes, path](double tokens) {
     return pool::ReadTime(decoder.KvOfSequence(tokens) / lanes, path);
   };
+  sender.handovers_at_once = sending / lanes;
+  receiver.handovers_at_once = receiving / lanes;
 }
 
 // The tier holds a prompt's KV once, and a group's GPUs each read a part of it and pass on any copies.
@@ -148,7 +154,7 @@ serving::DeploymentSpec DeploymentOf(const ReplayQuestion& question, const servi
   const Replica entry = plan.prefill ? Replica(setup, plan.prefill->pool.split, Role::kPrefill) : decoder;
   if (plan.prefill) {
     spec.prefill = {SpecOf(question, entry), plan.prefill->pool.replicas - spare};
-    spec.pool.replica.handover = spec.prefill->replica.handover = Handover(question, plan, decoder);
+    SetHandover(question, plan, decoder, spec.prefill->replica, spec.pool.replica);
     spec.longest = LongestHeld(entry, spec.longest);
   }
   if (question.offload) spec.offload = OffloadOf(question, entry);

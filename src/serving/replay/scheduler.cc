@@ -160,10 +160,11 @@ void Scheduler::Admit(Group& group, Sequence sequence, Seconds now) {
     return;
   }
   const Seconds transfer = fetched > 0 ? group.tier->spec.read(fetched) : spec_.handover(input + sequence.generated);
-  group.link_free = std::max(group.link_free, now) + transfer;
-  sequence.since = group.link_free;
-  Spend(sequence, Delay::kTransfer, group.link_free - now);
-  group.loading.push_back(sequence);
+  const Seconds start = std::max(group.link_free, now);
+  group.link_free = start + transfer / (fetched > 0 ? 1 : spec_.handovers_at_once);
+  sequence.since = start + transfer;
+  Spend(sequence, Delay::kTransfer, sequence.since - now);
+  group.loading.insert(std::ranges::upper_bound(group.loading, sequence.since, {}, &Sequence::since), sequence);
 }
 
 void Scheduler::TakeLoaded(Group& group, Seconds now) {
@@ -357,7 +358,8 @@ void Scheduler::Start(Seconds now) {
     AdmitWaiting(group, now);
     prompts = prompts || (!group.prefilling.empty() && PromptBudget(group) > 0);
     decodes = decodes || !group.decoding.empty();
-    if (!group.loading.empty()) loaded = std::min(loaded.value_or(group.link_free), group.loading.front().since);
+    if (!group.loading.empty() && (!loaded || group.loading.front().since < *loaded))
+      loaded = group.loading.front().since;
   }
   if (!HoldsPromptsBack() && prompts) {
     passes_ = PromptPass(now);
@@ -399,7 +401,7 @@ void Scheduler::End(Group& group, Seconds now, std::vector<Handover>& handovers)
     }
     // The decode pool charges the transfer itself; here it only waits for those ahead of it to be sent.
     const Seconds sent = std::max(group.link_free, done);
-    group.link_free = sent + spec_.handover(RequestOf(sequence).input);
+    group.link_free = sent + spec_.handover(RequestOf(sequence).input) / spec_.handovers_at_once;
     Spend(sequence, Delay::kTransfer, sent - done);
     handovers.push_back({sent, sequence.request});
     Release(group, sequence);

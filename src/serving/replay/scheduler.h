@@ -17,7 +17,7 @@
 
 namespace podplan::serving {
 
-// How long the KV of so many tokens takes to arrive. Each attention-DP group moves one request's at a time.
+// How long the KV of so many tokens takes to arrive, once it has its links.
 using KvTransfer = std::function<Seconds(double tokens)>;
 
 // All that a replay needs to know of a replica. Limits are those of one attention-DP group.
@@ -43,10 +43,11 @@ struct ReplicaSpec {
   bool caches_prefixes = true;
   double assumed_hit = 0;  // The share of each prompt that is cached, where the trace does not say.
 
-  Seconds front_end;        // For each request,
-  Seconds tokenise;         // and each token of its prompt.
-  double passes_ahead = 0;  // That a busy engine has scheduled before it sees a request.
-  KvTransfer handover;      // From a prefill pool to a decode pool.
+  Seconds front_end;             // For each request,
+  Seconds tokenise;              // and each token of its prompt.
+  double passes_ahead = 0;       // That a busy engine has scheduled before it sees a request.
+  KvTransfer handover;           // From a prefill pool to a decode pool,
+  double handovers_at_once = 1;  // and how many of them a group's links carry side by side.
 };
 
 // Slower memory behind the caches of the pool that prefills, which keeps a copy of each prompt's KV.
