@@ -103,7 +103,7 @@ struct Dimension<Bandwidth> {
 
 template <>
 struct Dimension<Seconds> {
-  static constexpr std::string_view kExample = "Write a time such as 0.8us, 30ms, 2s, 5min or 1h";
+  static constexpr std::string_view kExample = "Write a time such as 0.8us, 30ms, 2s, 5min, 1h or 30d";
   static constexpr double kLeast = 1e-12, kMost = 1e10;
 
   static std::optional<double> Scale(std::string_view unit) {

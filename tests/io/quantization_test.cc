@@ -87,6 +87,11 @@ TEST(Quantization, FollowsGptqsRulesForSomeModules) {
 }
 
 TEST(Quantization, RefusesAnUnknownMethodOrPatternByName) {
+  EXPECT_EQ(test::ErrorOf([] {
+              Quantised(R"("config_groups": {"g": {"targets": ["Dense"], "weights": {"num_bits": 8, "type": "int"}}})");
+            }),
+            "config.json: quantization_config.config_groups.g.targets[0]: podplan does not know which weights 'Dense' "
+            "holds. It knows Linear, classes of experts, and modules' names and patterns.");
   EXPECT_EQ(test::ErrorOf([] { Quantised(R"("quant_method": "aqlm")"); }),
             "config.json: quantization_config.quant_method: podplan cannot price the quantisation 'aqlm'. Use the "
             "unquantised model's config and choose the nearest format with --weights.");

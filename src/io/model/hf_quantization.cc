@@ -80,8 +80,11 @@ void Quantization::ReadGroups(const Field& groups) {
       } else if (target == "Linear") {
         dense_ = format;
         experts_ = experts_.value_or(format);
-      } else if (target.find("Expert") != std::string::npos || target.find("MoE") != std::string::npos) {
+      } else if (target.find("Expert") != std::string::npos || Lower(target).find("moe") != std::string::npos) {
         experts_ = format;
+      } else if (!target.starts_with("Conv")) {
+        item.Fail(fmt::format("podplan does not know which weights {} holds", Quoted(target)),
+                  "It knows Linear, classes of experts, and modules' names and patterns");
       }
     }
   }
