@@ -189,5 +189,10 @@ TEST(ModelConfig, NamesTheKeyAtFault) {
             "config.json: is nested deeper than the limit of 64 levels.");
 }
 
+TEST(ModelConfig, AResavedWrapperLendsItsTypeToTheLanguageModel) {
+  const model::Model wrapped = ReadConfigText(R"({"model_type": "llama", "text_config": )" + ConfigText("") + "}");
+  EXPECT_EQ(TotalParams(wrapped), TotalParams(Small("llama")));
+}
+
 }  // namespace
 }  // namespace podplan::io

@@ -37,6 +37,12 @@ TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
       {R"("quant_method": "mxfp4")", 4.25},
       {R"("quant_algo": "NVFP4", "group_size": 16)", 4.5},
       {R"("quant_algo": "MXFP8")", 8.25},
+      {R"("quant_method": "mxfp8", "weight_block_size": [1, 32])", 8.25},
+      {R"("quant_method": "fp8", "weight_block_size": [128, 128], "store_dtype": "mxfp4")", 4.25},
+      {R"("quant_method": "fp8", "store_dtype": "fp8")", 8},
+      {R"("quant_method": "auto-round", "bits": 4, "group_size": 32, "data_type": "mx_fp")", 4.25},
+      {R"("quant_method": "auto-round", "bits": 4, "group_size": 16, "data_type": "nv_fp")", 4.5},
+      {R"("quant_method": "auto-round", "bits": 4, "group_size": 32, "data_type": "int")", 4 + 20.0 / 32},
       {R"("global_quant_config": {"weight": {"dtype": "fp4"}})", 4.25},
       {R"("load_in_4bit": true)", 4.5},
       {group + R"("num_bits": 4, "type": "int", "group_size": 32, "symmetric": true}}})", 4.5},
@@ -57,6 +63,29 @@ TEST(Quantization, FollowsNamesGlobsAndPatternsUnderAnyPrefix) {
     EXPECT_EQ(TextAt(model, 1, "o_proj"), "bf16") << entry;
     EXPECT_EQ(TextAt(model, 2, "o_proj"), "fp8") << entry;
   }
+}
+
+TEST(Quantization, CompressedTensorsIgnoresAModuleAndNotItsChildren) {
+  const model::Model model = Quantised(R"("quant_method": "compressed-tensors",
+      "config_groups": {"g": {"targets": ["Linear"], "weights": {"num_bits": 8, "type": "float"}, "input_activations": {}}},
+      "ignore": ["model.layers.1.self_attn", "model.layers.1.self_attn.o_proj"])");
+  EXPECT_EQ(TextAt(model, 1, "o_proj"), "bf16");
+  EXPECT_EQ(FormatAt(model, 1, "q_proj").number, model::NumberFormat::kFp8);
+}
+
+TEST(Quantization, SomeMethodsNarrowOnlyTheRoutedExperts) {
+  for (const char* section : {R"("quant_method": "w4afp8")",
+                              R"("quant_method": "fp8", "weight_block_size": [128, 128], "store_dtype": "mxfp4")"}) {
+    const model::Model model = Quantised(section);
+    EXPECT_EQ(FormatAt(model, 1, "q_proj"), model::kBlockFp8) << section;
+    EXPECT_EQ(model::BitsOf(FormatAt(model, 1, "experts.up_proj").number), 4) << section;
+  }
+}
+
+TEST(Quantization, GptqQuantisesTheHeadOnlyWithItsOwnKey) {
+  const std::string gptq = R"("quant_method": "gptq", "bits": 4, "group_size": 32, "dynamic": {"lm_head": {}})";
+  EXPECT_EQ(Quantised(gptq).head_format, model::Format());
+  EXPECT_EQ(Quantised(gptq + R"(, "lm_head": true)").head_format.number, model::NumberFormat::kInt4);
 }
 
 TEST(Quantization, IsNotMisledByRoutersTowersOrDrafts) {
@@ -87,6 +116,9 @@ TEST(Quantization, FollowsGptqsRulesForSomeModules) {
 }
 
 TEST(Quantization, RefusesAnUnknownMethodOrPatternByName) {
+  EXPECT_EQ(test::ErrorOf([] { Quantised(R"("quant_method": "fp8", "moe_format": "int4")"); }),
+            "config.json: quantization_config.moe_format: podplan does not know which weights are 'int4'. Remove the "
+            "key and choose the nearest format with --weights.");
   EXPECT_EQ(test::ErrorOf([] {
               Quantised(R"("config_groups": {"g": {"targets": ["Dense"], "weights": {"num_bits": 8, "type": "int"}}})");
             }),

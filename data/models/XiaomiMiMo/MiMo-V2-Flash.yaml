@@ -45,3 +45,18 @@ kinds:
       experts: 256
       experts_per_token: 8
       weights: fp8 group=128 rows=128 scale_bits=32
+draft:
+  layers: 3
+  blocks:
+    - kind: projection
+      inputs: 2
+    - kind: gqa
+      heads: 64
+      kv_heads: 8
+      head_dim: 192
+      value_dim: 128
+      window: 128
+      weights: fp8 group=128 rows=128 scale_bits=32
+    - kind: mlp
+      width: 16384
+      weights: fp8 group=128 rows=128 scale_bits=32

@@ -58,7 +58,7 @@ bool SwitchedOn(const Value& value) {
 }  // namespace
 
 Config::Config(const Field& root) : text_(LanguageSection(root)), defaults_(root) {
-  const Field type = text_["model_type"] ? text_["model_type"] : root["model_type"];
+  const Field type = SwitchedOn(text_["model_type"].value()) ? text_["model_type"] : root["model_type"];
   if (!type) {
     text_.Fail("has no model_type, so it is not a model's config.json",
                root["quantization"] ? "Name the config.json beside it; this file is then read too" : "");

@@ -18,7 +18,8 @@ using model::NumberFormat;
 
 // YaRN stretches the original length by its factor, whether or not max_position_embeddings was raised to match.
 std::optional<int> MaxContext(const Config& config) {
-  const Field positions = config[{"max_position_embeddings", "n_positions", "n_ctx", "max_seq_len", "seq_length"}];
+  const Field positions =
+      config[{"max_position_embeddings", "n_positions", "n_ctx", "max_seq_len", "seq_length", "model_max_length"}];
   if (!positions) return std::nullopt;
   double longest = positions.Int(1, kLongestContext);
   const Field rope = config[{"rope_scaling", "rope_parameters"}];
@@ -113,8 +114,14 @@ model::Model ModelFromConfig(const Field& root, const std::optional<Field>& side
   if (dtype == "float32")
     model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
 
-  const LayerReader reader(config, QuantizationSection(root, config, side_quantization),
-                           dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);
+  const std::optional<Field> quantization = QuantizationSection(root, config, side_quantization);
+  if (side_quantization && (*side_quantization)["quant_algo"] && quantization && !(*quantization)["quant_algo"] &&
+      !(*quantization)["config_groups"]) {
+    model.notes.emplace_back(
+        "The config and hf_quant_config.json each give formats. These are the config's, as in vLLM; TensorRT-LLM takes "
+        "the other's. Remove quantization_config to price those.");
+  }
+  const LayerReader reader(config, quantization, dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);
   for (int layer = 0; layer < config.layers(); ++layer) {
     model.AddLayer(reader.Layer(layer));
     if (std::ssize(model.kinds) > model::kMostKinds) {

@@ -74,6 +74,19 @@ Format BitsAndBytesFormat(const Field& section) {
   return {.number = NumberFormat::kInt4, .group = 64, .scale_bits = nested ? 8 : 32};
 }
 
+// AutoRound names a floating-point family, and gives its width in `bits`.
+Format AutoRoundFloatFormat(const Field& type, const Field& bits, bool weights_only) {
+  const bool four = IntegerOf(bits) == NumberFormat::kInt4;
+  Format format = UsualFormat(four ? NumberFormat::kNvfp4 : NumberFormat::kFp8);
+  if (type.Text().starts_with("mx_fp")) {
+    format = four ? UsualFormat(NumberFormat::kMxfp4) : kMxfp8;
+  } else if (!type.Text().starts_with(four ? "nv_fp" : "fp")) {
+    RefuseFormat(type);
+  }
+  format.weights_only = weights_only;
+  return format;
+}
+
 }  // namespace
 
 Format ModelOptFormat(const Field& section) {
@@ -116,6 +129,9 @@ Format QuarkFormat(const Field& section) {
 Format GroupedIntegerFormat(const Field& section, const Field& changes) {
   const auto either = [&](std::string_view key) { return changes[key] ? changes[key] : section[key]; };
   if (either("bits").Int(1, 64) >= 16) return {};
+  if (const Field type = either("data_type"); type && !type.Text().starts_with("int")) {
+    return AutoRoundFloatFormat(type, either("bits"), !either("act_bits") || either("act_bits").Int(1, 64) >= 16);
+  }
   if (!either("group_size")) either("group_size").Fail("is missing, and the model's size depends on it");
   return IntegerFormat(IntegerOf(either("bits")), GroupSize(either("group_size")), /*zero_points=*/true,
                        /*weights_only=*/true);
@@ -128,7 +144,7 @@ Format DefaultFormat(const Field& section) {
     return BitsAndBytesFormat(section);
   if (section["quant_algo"] && !(section["quant_algo"].value() == "MIXED_PRECISION")) return ModelOptFormat(section);
   const Format format = NamedFormat(section["quant_method"]);
-  if (format.number != NumberFormat::kFp8 || !section["weight_block_size"]) return format;
+  if (format.number != NumberFormat::kFp8 || format == kMxfp8 || !section["weight_block_size"]) return format;
   return Fp8Blocks(section["weight_block_size"],
                    section["scale_fmt"].value() == "ue8m0" ? 8 : model::kBlockFp8.scale_bits);
 }

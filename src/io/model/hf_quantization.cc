@@ -1,7 +1,9 @@
 #include "io/model/hf_quantization.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "base/text.h"
@@ -16,10 +18,17 @@ void AddPattern(const std::string& pattern, std::size_t tag, const Field& where,
   if (!patterns.Add(pattern, tag)) where.Fail(fmt::format("podplan cannot read the pattern {}", Quoted(pattern)));
 }
 
+// llm-compressor also lists the parents of ignored modules, though their other children are quantised.
+ModulePatterns::Reach ReachOfExclusions(const Field& section) {
+  return section["quant_method"].value() == "compressed-tensors" ? ModulePatterns::Reach::kModuleAlone
+                                                                 : ModulePatterns::Reach::kModuleAndThoseInside;
+}
+
 }  // namespace
 
 Quantization::Quantization(const Field& section, const Config& config)
-    : quantises_cache_(section["kv_cache_quant_algo"] || section["kv_cache_scheme"]) {
+    : excluded_(ReachOfExclusions(section)),
+      quantises_cache_(section["kv_cache_quant_algo"] || section["kv_cache_scheme"]) {
   const Value& method = section["quant_method"].value();
   if (section["quant_algo"].value() == "MIXED_PRECISION") {
     // What is not listed stays as it was before Model Optimizer ran, so its exclusions add nothing.
@@ -31,18 +40,40 @@ Quantization::Quantization(const Field& section, const Config& config)
       ReadGroups(section["config_groups"]);
     } else {
       experts_ = DefaultFormat(section);
-      if (!(method == "mxfp4")) dense_ = experts_;  // That method has kernels for experts alone.
+      // These two methods have kernels for experts alone.
+      if (!(method == "mxfp4")) dense_ = method == "w4afp8" ? model::kBlockFp8 : experts_;
       ReadOverrides(section);
     }
   }
-  if (const Field dtype = config[{"expert_dtype"}]; dtype && method == "fp8") {
-    constexpr EnumNames<bool, 2> kIsFp4{"expert format", {"fp8", "fp4"}};
-    if (dtype.Choice(kIsFp4)) experts_ = UsualFormat(model::NumberFormat::kMxfp4);
-  }
+  if (method == "fp8") ReadExpertFormat(section, config);
+  RefuseUnreadFormats(section);
   if (const Field never = config[{"unquantised_modules"}]) {
     for (const Field& item : never.Items()) AddPattern(item.Text(), 0, item, excluded_);
   }
   if (!excluded_.Compile() || !named_.Compile()) section.Fail("has too many patterns, or too large ones");
+}
+
+// An FP8 checkpoint may store its routed experts in MXFP4.
+void Quantization::ReadExpertFormat(const Field& section, const Config& config) {
+  constexpr EnumNames<int, 3> kStored{"expert format", {"fp8", "fp4", "mxfp4"}};
+  for (const Field& dtype : {config[{"expert_dtype"}], section["store_dtype"]}) {
+    if (dtype && dtype.Choice(kStored) > 0) experts_ = UsualFormat(model::NumberFormat::kMxfp4);
+  }
+}
+
+// Where no matrix has 4 bits, a key that names such a format has not been understood.
+void Quantization::RefuseUnreadFormats(const Field& section) const {
+  static const RE2 four_bits("(?i)fp4|int4|nf4|w4a");
+  static const RE2 not_of_weights("^bnb_|kv|act|^_|version");
+  const auto narrow = [](const std::optional<Format>& format) { return format && model::BitsOf(format->number) == 4; };
+  if (narrow(dense_) || narrow(experts_) || std::ranges::any_of(formats_, narrow)) return;
+  for (const auto& [key, entry] : section.Members()) {
+    if (entry.value().kind() != Value::Kind::kText || RE2::PartialMatch(key, not_of_weights)) continue;
+    if (RE2::PartialMatch(entry.Text(), four_bits)) {
+      entry.Fail(fmt::format("podplan does not know which weights are {}", Quoted(entry.Text())),
+                 "Remove the key and choose the nearest format with --weights");
+    }
+  }
 }
 
 void Quantization::Name(const std::string& pattern, const Format& format, const Field& where) {
@@ -98,6 +129,7 @@ void Quantization::ReadOverrides(const Field& section) {
   if (!section["bits"]) return;
   if (section["lm_head"].value() == true) Name("lm_head", DefaultFormat(section), section);
   if (const Field dynamic = section["dynamic"]) {
+    spares_head_ = !(section["lm_head"].value() == true);
     for (const auto& [rule, entry] : dynamic.Members()) {
       const std::string pattern = "re:" + (rule.starts_with("-:") || rule.starts_with("+:") ? rule.substr(2) : rule);
       Name(pattern, rule.starts_with("-:") ? Format() : GroupedIntegerFormat(section, entry), entry);
@@ -118,7 +150,7 @@ std::optional<Format> Quantization::FormatOf(const std::vector<std::string>& nam
 
 Format Quantization::HeadFormat() const {
   const auto tag = named_.Find({"lm_head"});
-  return tag && !excluded_.Find({"lm_head"}) ? formats_[*tag] : Format();
+  return tag && !spares_head_ && !excluded_.Find({"lm_head"}) ? formats_[*tag] : Format();
 }
 
 }  // namespace podplan::io

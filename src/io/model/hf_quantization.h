@@ -29,6 +29,8 @@ class Quantization {
   void ReadListedModules(const Field& listed);
   void ReadGroups(const Field& groups);
   void ReadOverrides(const Field& section);
+  void ReadExpertFormat(const Field& section, const Config& config);
+  void RefuseUnreadFormats(const Field& section) const;
   void Name(const std::string& pattern, const model::Format& format, const Field& where);
 
   ModulePatterns excluded_;
@@ -37,6 +39,7 @@ class Quantization {
   std::optional<model::Format> dense_;  // For matrices that are neither excluded nor named.
   std::optional<model::Format> experts_;
   bool quantises_cache_ = false;
+  bool spares_head_ = false;  // Whatever a pattern says.
 };
 
 }  // namespace podplan::io

@@ -104,6 +104,7 @@ std::vector<std::string> ModuleNames::Of(int layer, const model::Block& block, c
 }
 
 struct ModulePatterns::State {
+  Reach reach = Reach::kModuleAndThoseInside;
   std::map<std::string, std::size_t, std::less<>> exact;
   RE2::Set patterns{QuietOptions(), RE2::UNANCHORED};
   std::vector<std::size_t> pattern_tags;
@@ -116,13 +117,13 @@ struct ModulePatterns::State {
         const std::string_view run = name.substr(start, end - start);
         const auto next = exact.lower_bound(run);
         if (next == exact.end() || !next->first.starts_with(run)) break;
-        if (next->first == run) tags.push_back(next->second);
+        if (next->first == run && (end == name.size() || reach != Reach::kModuleAlone)) tags.push_back(next->second);
       }
     }
   }
 };
 
-ModulePatterns::ModulePatterns() : state_(std::make_unique<State>()) {}
+ModulePatterns::ModulePatterns(Reach reach) : state_(std::make_unique<State>()) { state_->reach = reach; }
 
 ModulePatterns::~ModulePatterns() = default;
 

@@ -25,10 +25,13 @@ class ModuleNames {
   std::vector<std::string> attention_, mlp_, experts_, shared_;  // The modules that hold such matrices.
 };
 
-// A list of exact names, globs and "re:" patterns, each with a tag. A name also stands for the modules inside it.
+// A list of exact names, globs and "re:" patterns, each with a tag.
 class ModulePatterns {
  public:
-  ModulePatterns();
+  // What an exact name stands for.
+  enum class Reach { kModuleAndThoseInside, kModuleAlone };
+
+  explicit ModulePatterns(Reach reach = Reach::kModuleAndThoseInside);
   ModulePatterns(const ModulePatterns&) = delete;
   ModulePatterns& operator=(const ModulePatterns&) = delete;
   ~ModulePatterns();
