@@ -144,6 +144,25 @@ TEST(Explain, TakesTheJobFromAStartUpLogBesideTheResult) {
   EXPECT_EQ(answer["warnings"][0], "--tp 8 is not used for run.json, which records 2.");
 }
 
+// 64 users' worth of requests, at 2,560 tokens a second.
+const std::string kTrtllmReport =
+    "Number of requests: 640\nNumber of concurrent requests: 63.9\nAverage Input Length (tokens): 200\n"
+    "Average Output Length (tokens): 500\nTotal Output Throughput (tokens/sec): 2560\n";
+const std::string kTrtllmJob = "--model meta-llama/Llama-3.1-8B --system hgx-h100 --tp 1";
+
+TEST(Explain, SaysHowItInferredTheLoadOnlyIfItDid) {
+  EXPECT_EQ(Explained(kTrtllmReport, kTrtllmJob)["runs"][0]["notes"].items().size(), 1);
+  for (const char* load : {" --concurrency 64", " --rate 5"}) {
+    EXPECT_TRUE(Explained(kTrtllmReport, kTrtllmJob + load)["runs"][0]["notes"].items().empty()) << load;
+  }
+}
+
+TEST(Explain, BlamesNoClientForABenchmarkThatHasNone) {
+  const Value sweep = Explained(kTrtllmReport, kTrtllmJob)["sweeps"][0];
+  EXPECT_EQ(sweep["verdict"], "slower");
+  for (const Value& cause : sweep["causes"].items()) EXPECT_NE(cause["code"].text(), "saturated_client");
+}
+
 TEST(Explain, ReadsATableAsASpreadsheetSavesIt) {
   const std::string table = "Input;Output;Concurrency;TPOT (ms)\r\n2000,0;500;8;10,5\r\nTotal;500;8;10,5\r\n";
   const Value runs = Explained(table, kServedJob)["runs"];
@@ -158,7 +177,7 @@ TEST(Explain, RefusesWhatItCannotRead) {
   podplan.files.Write("run.json", kReport);
   podplan.files.Write("server.log", "INFO non-default args: {}\n");
   podplan.files.Write("runs.csv", "concurency,tpot_ms\n8,11\n");
-  EXPECT_TRUE(Contains(podplan.Refusal("explain notes.txt"), "sglang.bench_serving, trtllm-bench, aiperf or guidellm"));
+  EXPECT_TRUE(Contains(podplan.Refusal("explain notes.txt"), "trtllm-bench, aiperf, genai-perf or guidellm"));
   EXPECT_TRUE(Contains(podplan.Refusal("explain server.log"), "Give a benchmark's result beside it"));
   EXPECT_TRUE(Contains(podplan.Refusal("explain runs.csv"), "Did you mean 'concurrency'?"));
   EXPECT_TRUE(Contains(podplan.Refusal("explain run.json --seq 4096"), "--seq: does not apply to a serving benchmark"));

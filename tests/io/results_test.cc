@@ -121,6 +121,14 @@ TEST(BenchServe, WarnsOfARunInWhichEveryRequestFailed) {
   EXPECT_EQ(results.warnings, std::vector<std::string>{"In the run at run.log:1, no request succeeded."});
 }
 
+TEST(BenchServe, ReadsAUnitAfterItsValueButNoScriptsSummary) {
+  const std::string report =
+      "Successful requests: 96\nBenchmark duration: 32.0 s\nInput token throughput: 6000.00 tokens/s\n"
+      "Output token throughput: 1500.00 tokens/s\nMean TTFT: 250.00 ms\nMean TPOT: 20.00 ms\nP99 TPOT: 0.5 s\n";
+  EXPECT_EQ(Served(ExpectUsualFigures(report + report, 2)).tpot.p99, std::nullopt);
+  ExpectUsualFigures("Mean TTFT: 9 ms\n" + kVllmReport + "Mean TTFT: 9 ms\n");
+}
+
 TEST(TrtllmBench, CountsOnlyOutputTokens) {
   const RecordedRun run = ExpectUsualFigures(R"(= PYTORCH BACKEND
 Model:			nvidia/Llama-3.3-70B-Instruct-FP8
@@ -153,6 +161,69 @@ Average time-per-output-token [TPOT] (ms):        20.0000
       "streaming_metrics": {"avg_ttft_ms": 250, "avg_tpot_ms": 20}})")
                 .job.stated.at("tp"),
             "2");
+}
+
+TEST(TrtllmBench, TakesItsKvPercentageInEitherScale) {
+  for (const std::string share : {"0.85", "85.0"}) {
+    const Results results = ResultsIn(R"({"performance": {"system_output_throughput_tok_s": 1500},
+        "world_info": {"kv_cache_percentage": )" +
+                                      share + "}}");
+    EXPECT_EQ(results.runs.at(0).job.stated.at("memory-share"), "0.85");
+  }
+}
+
+TEST(TrtllmBench, ReadsLatencyReportsThatGiveNoOutputThroughput) {
+  const auto report = [](int tp) {
+    return fmt::format(
+        "Model: m{0}\nTP Size: {0}\nNumber of requests: 10\nAverage Output Length (tokens): 200.0\n"
+        "Average request latency (ms): 4000\nRequest Throughput (req/sec): 0.25\n"
+        "Total Token Throughput (tokens/sec): 99\nTotal Latency (ms): 40000\nAverage inter-token latency (ms): 20\n",
+        tp);
+  };
+  const Results results = ResultsIn(report(2) + report(4));
+  ASSERT_EQ(results.runs.size(), 2);
+  const RecordedRun& second = results.runs[1];
+  EXPECT_DOUBLE_EQ(Served(second).tokens_per_s.value_or(0), 10 * 200 / 40.0);
+  EXPECT_EQ(second.job.model, "m4");
+  EXPECT_EQ(second.job.stated.at("tp"), "4");
+  EXPECT_EQ(second.job.stated.at("requests"), "10");
+  EXPECT_EQ(second.job.inferred.at("concurrency"), "1");
+}
+
+TEST(TrtllmBench, TellsTwoRequestsAUserFromOneBurst) {
+  const auto users = [](double open, double output, double ttft_ms = 100) {
+    const std::string report = fmt::format(
+        "Number of requests: 40\nNumber of concurrent requests: {}\nAverage Output Length (tokens): {}\n"
+        "Average request latency (ms): 5000\nAverage time-to-first-token [TTFT] (ms): {}\n",
+        open, output, ttft_ms);
+    return ResultsIn(report).runs.at(0).job.inferred.at("concurrency");
+  };
+  EXPECT_EQ(users(19.98, 100), "20");
+  EXPECT_EQ(users(30, 100), "40");           // Served in two waves.
+  EXPECT_EQ(users(19.98, 100.5), "40");      // Short replies leave early.
+  EXPECT_EQ(users(19.98, 100, 4700), "40");  // Served one by one.
+}
+
+TEST(Aiperf, ReadsGenaiPerfsThroughputUnderItsBox) {
+  const std::string console = R"(┃                Statistic ┃         avg ┃
+┡━━━━━━━━━━━━━━━━━━━━━━━━━━╇━━━━━━━━━━━━━┩
+│ Time to first token (ns) │ 250,000,000 │
+│ Inter token latency (ns) │  20,000,000 │
+│         Num output token │         500 │
+│          Num input token │       2,000 │
+└──────────────────────────┴─────────────┘
+Output token throughput (per sec): 1500.00
+Request throughput (per sec): 3.00
+)";
+  EXPECT_EQ(ExpectUsualFigures(console + WithPrefix(console, "0: "), 2).job.stated,
+            (Flags{{"input", "2000"}, {"output", "500"}}));
+}
+
+TEST(Aiperf, SkipsGenaiPerfsTelemetry) {
+  const std::string csv =
+      "Metric,avg\nTime To First Token (ms),250\nInter Token Latency (ms),20\n\n"
+      "Metric,Value\nOutput Token Throughput (per sec),1500\n\nMetric,GPU,avg\nGPU Power Usage (W),gpu0,400\n\n";
+  ExpectUsualFigures(csv + csv, 2);
 }
 
 TEST(Aiperf, TakesItsInterTokenLatencyForTpotInEveryForm) {
@@ -225,6 +296,32 @@ concurrent@32|      1500.0| 250.0|  240.0| 20.0|    19.9|      20.5
 | concurrent | 6000.0       | 1500.0        |
 |============|==============|===============|
 )");
+}
+
+TEST(Guidellm, TakesAConstantRateFromItsThroughputTable) {
+  const Results results = ResultsIn(R"(| Benchmark | Requests             || Output Tokens |
+| Strategy  | Per Sec | Concurrency | Per Sec       |
+|           | Mean    | Mean        | Mean          |
+|-----------|---------|-------------|---------------|
+| constant  | 3.0     | 0.7         | 1500.0        |
+)");
+  EXPECT_EQ(results.runs.at(0).job.stated, (Flags{{"rate", "3"}, {"arrivals", "constant"}}));
+}
+
+TEST(Guidellm, RefusesRowsThatDoNotLineUpWithTheHeader) {
+  const std::string csv =
+      "Run Info,Time to First Token,Inter Token Latency,Token Throughput,Token Throughput\n"
+      "Profile,Successful ms,Successful ms,Successful Output Tokens/Sec,Errored Output Tokens/Sec\n"
+      ",Mean,Mean,Mean,Mean\n\"a,\nb\",250,20,1500,7\n";
+  ExpectUsualFigures(csv + "c,250,20,1500,\n", 2);
+  for (const auto& [row, cells] : {std::pair("c,250,20,1500", 4), {"c,250,9,20,1500,7\n", 6}}) {
+    const std::string text = csv + row;
+    EXPECT_EQ(test::ErrorOf([&] { ResultsIn(text); }),
+              fmt::format("run.log:6: has {} cells, and the header 5: before April 2026, guidellm left out the columns "
+                          "of a status that none of a run's requests had, so its rows do not line up. Give its "
+                          "benchmarks.json.",
+                          cells));
+  }
 }
 
 TEST(EngineLog, GivesItsSettingsToTheRunsThatFollowIt) {
@@ -355,6 +452,62 @@ TEST(TrainingLog, ReadsNemoAndMlperfButNoValidationStep) {
            R"( 0: :::MLLOG {{"key": "tracked_stats", "value": {{"validation_step_time": 0.1}}}})"
            "\n"),
       Seconds(1.5));
+}
+
+TEST(TrainingLog, ReadsOtherReleasesSpellings) {
+  const auto measured = [](const std::string& line) { return Trained(ResultsIn(line).runs.at(0)); };
+  EXPECT_EQ(measured("iteration 7/ 9 | elapsed time per iteration (s): 1.50 |\n").step, Seconds(1.5));
+  EXPECT_EQ(measured("Step Time : 1.50s GPU utilization: 400.0MODEL_TFLOP/s/GPU\n").step, Seconds(1.5));
+  EXPECT_EQ(measured(R"(:::MLLOG {"key": "tracked_stats", "value": {"train_step_timing": 1.5}})").step, Seconds(1.5));
+  EXPECT_DOUBLE_EQ(*measured("step: 10  loss: 3.4  wps: 4,000  mfu: 20%\n").gpu_tokens_per_s, 4000);
+  EXPECT_EQ(measured("Step Time : 2.00s GPU utilization: 1\n" + MegatronStep(1, 2.004)).step, Seconds(2.004));
+  EXPECT_TRUE(ResultsIn("Step Time : 15 ms\n").runs.empty());
+}
+
+const std::string kMlperfBatch = ":::MLLOG {\"key\": \"global_batch_size\", \"value\": 64}\n";
+const std::string kMlperfSeq = ":::MLLOG {\"key\": \"max_sequence_length\", \"value\": 2048}\n";
+
+// An event every 250 s: 100 steps of 2 s, and then evaluation.
+std::string MlperfThroughputs(double throughput, int counted_in_a_step, int events = 3) {
+  std::string log;
+  for (int event = 1; event <= events; ++event) {
+    log += fmt::format(
+        R"(:::MLLOG {{"time_ms": {}, "key": "tracked_stats", "value": {{"throughput": {}}}, "metadata": {{"step": {}}}}})"
+        "\n",
+        250'000 * event, throughput, 100 * counted_in_a_step * event);
+  }
+  return log;
+}
+
+TEST(TrainingLog, FindsTheUnitOfMlperfsThroughputByItsClock) {
+  for (const double throughput : {32, 32 * 2048}) {
+    for (const int counted : {1, 64, 64 * 2048}) {
+      const Results results = ResultsIn(kMlperfBatch + kMlperfSeq + MlperfThroughputs(throughput, counted));
+      EXPECT_EQ(Trained(results.runs.at(0)).step, Seconds(2)) << throughput << " " << counted;
+    }
+  }
+  EXPECT_EQ(Trained(ResultsIn(kMlperfBatch + MlperfThroughputs(32, 64, 1)).runs.at(0)).step, Seconds(2));
+}
+
+TEST(TrainingLog, SaysWhatALogWithoutStepTimesLacks) {
+  const auto lack = [](const std::string& log) {
+    const Results results = ResultsIn(log);
+    EXPECT_TRUE(results.runs.empty()) << log;
+    return results.warnings.at(0);
+  };
+  EXPECT_EQ(lack("Training epoch 0 | global_step: 1 | reduced_train_loss: 2.5\n"),
+            "NeMo's steps have no train_step_timing, so the step time is missing. Add TimingCallback to "
+            "the trainer's callbacks.");
+  EXPECT_EQ(lack(MlperfThroughputs(32, 64)),
+            "MLPerf's throughput gives no step time, because global_batch_size is missing. Give the log "
+            "from its start.");
+  // Tokens with no sequence length, the same in a lone event, and the samples of one GPU in eight.
+  for (const std::string& events :
+       {MlperfThroughputs(32 * 2048, 64 * 2048), MlperfThroughputs(32 * 2048, 64, 1), MlperfThroughputs(4, 64)}) {
+    EXPECT_EQ(lack(kMlperfBatch + events),
+              "MLPerf's throughput may count samples or tokens, and the step time is missing. Give the "
+              "whole log, or a CSV with step_s.");
+  }
 }
 
 TEST(Results, AreEmptyForAFileOfAnotherKind) {

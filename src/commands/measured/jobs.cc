@@ -179,6 +179,9 @@ std::vector<RunWithJob> WithJobs(std::vector<io::RecordedRun> recorded, const io
     std::set<std::string> known;
     for (const auto& [flag, value] : run.flags) known.insert(flag);
     AddFlags(job.inferred, run);
+    for (const auto& [flag, note] : run.recorded.inferences) {
+      if (run.flags.contains(flag) && !known.contains(flag)) run.recorded.notes.push_back(note);
+    }
     for (const char* guessed : {"engine", "speculate", "prefix-hit", "overlap"}) {
       if (run.flags.contains(guessed) && !known.contains(guessed))
         run.assumed.push_back(Spelt({{guessed, run.flags[guessed]}}));

@@ -26,6 +26,7 @@ struct ServingMeasurement {
   std::optional<double> requests;
   std::optional<double> failed;
   std::optional<double> open;  // The mean number of requests that had been sent and not finished.
+  bool in_process = false;     // Whether the benchmark called the engine itself, with no client.
 };
 
 struct TrainingMeasurement {

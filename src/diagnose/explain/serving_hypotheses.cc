@@ -156,7 +156,8 @@ std::vector<Hypothesis<ServingCase>> ServingHypotheses(std::span<const ServingCa
   if (open("prefix-hit")) hypotheses.push_back(CacheHits(runs));
   const plan::PoolPins& pins = runs.front().question.job.pins;
   if (pins.tp > 1 || pins.attention_dp > 1) hypotheses.push_back(SlowReduction());
-  hypotheses.push_back(SaturatedClient(runs));
+  const auto has_client = [](const ServingCase& run) { return !run.measured.in_process; };
+  if (std::ranges::any_of(runs, has_client)) hypotheses.push_back(SaturatedClient(runs));
   return hypotheses;
 }
 

@@ -25,7 +25,7 @@ class AiperfTable : public LogReader {
  public:
   AiperfTable(std::string file, Results& results) : file_(std::move(file)), results_(results) {}
 
-  std::string Cue() const override { return R"((Metric|Statistic) +[^ ]{1,3} +avg )"; }
+  std::string Cue() const override { return R"((Metric|Statistic) +[^ ]{1,3} +avg |throughput \(per sec\):)"; }
   bool in_table() const override { return !header_.empty(); }
 
   bool Read(std::string_view line, std::int64_t number) override {
@@ -36,10 +36,10 @@ class AiperfTable : public LogReader {
       run_.emplace(file_, number);
       return true;
     }
-    if (!in_table()) return false;
+    if (!in_table()) return ReadTotal(line);
     if (cells.size() < header_.size()) {
       const bool under_header = row_.empty() && ++rules_ == 1;
-      if (!under_header) Finish();
+      if (!under_header) EndTable();
       return under_header;
     }
     cells.erase(cells.begin(), cells.end() - static_cast<std::ptrdiff_t>(header_.size()));
@@ -53,14 +53,29 @@ class AiperfTable : public LogReader {
   }
 
   void Finish() override {
-    NoteRow();
+    EndTable();
     if (run_) run_->AddTo(results_);
     run_.reset();
+  }
+
+ private:
+  void EndTable() {
+    NoteRow();
     header_.clear();
     rules_ = 0;
   }
 
- private:
+  // genai-perf's first releases print their throughputs under the box.
+  bool ReadTotal(std::string_view line) {
+    for (const std::string_view metric : {"Output token throughput (per sec):", "Request throughput (per sec):"}) {
+      const std::optional<std::string_view> value = TextAfter(line, metric);
+      if (!value || !run_ || !PrintedNumber(*value)) continue;
+      run_->NoteMetric(metric, "avg", *value);
+      return true;
+    }
+    return false;
+  }
+
   void NoteRow() {
     for (std::size_t column = 1; column < row_.size(); ++column) {
       // It also cuts figures short. One that has lost only decimals still serves.

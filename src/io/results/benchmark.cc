@@ -18,6 +18,8 @@ namespace {
 constexpr double kCapRules = 0.7;
 // When all requests are sent at once and served in turn, half of them are open on average. Fewer were not one burst.
 constexpr double kOpenInABurst = 0.45;
+// With equal replies it is always over half, whereas users who send two requests each keep just under half open.
+constexpr double kOpenInAnEvenBurst = 0.505;
 // Chunks this much further apart than tokens each hold several.
 constexpr double kSpeculativeGap = 1.4;
 // Replies whose mean length is this near a whole number are equal. Others have a 95th percentile of at least that much.
@@ -35,6 +37,8 @@ bool MeansNoValue(std::string_view text) {
                                                        "null", "inf", "infinity", "nan", "not"};  // "not set".
   return std::ranges::find(kWords, Lower(text)) != kWords.end();
 }
+
+bool AreEqual(double mean_length) { return std::abs(mean_length - std::round(mean_length)) <= kEqualWithin; }
 
 std::string Whole(double number) { return fmt::format("{:.0f}", std::max(1.0, std::round(number))); }
 
@@ -92,7 +96,8 @@ explain::ServingMeasurement Benchmark::Measured() const {
                                        .latency = Time(kLatency),
                                        .tokens_per_s = Positive(kTokensPerS),
                                        .requests = Positive(kRequests),
-                                       .open = Positive(kOpen)};
+                                       .open = Positive(kOpen),
+                                       .in_process = tool_ == TrtllmReport().tool()};
   if (numbers_.contains(kFailed)) {
     measured.failed = Positive(kFailed).value_or(0);
   } else if (Positive(kSent) >= measured.requests && measured.requests) {
@@ -100,6 +105,9 @@ explain::ServingMeasurement Benchmark::Measured() const {
   }
   const std::optional<double> output = MeanOf(kTotalOutput, kOutput);
   if (!output) return measured;
+  if (const auto duration = Positive(kDuration); duration && measured.requests && !measured.tokens_per_s) {
+    measured.tokens_per_s = *measured.requests * *output / *duration;
+  }
   // Some releases of SGLang's tool report no TPOT, which is then what the first token leaves of the latency.
   if (!measured.tpot.mean && measured.ttft.mean && measured.latency > measured.ttft.mean && output > 1) {
     measured.tpot.mean = (*measured.latency - *measured.ttft.mean) / (*output - 1);
@@ -118,7 +126,7 @@ void Benchmark::AddLengths(RecordedRun& run) const {
   if (input) run.job.stated["input"] = Whole(*input);
   const std::optional<double> output = MeanOf(Item::kTotalOutput, Item::kOutput);
   if (output) run.job.stated["output"] = Whole(*output);
-  if (output && std::abs(*output - std::round(*output)) > kEqualWithin) {
+  if (output && !AreEqual(*output)) {
     // SGLang's tool draws lengths evenly up to the one asked for.
     const double longest = Positive(Item::kLongestOutput).value_or(0) / *output;
     const bool drawn = Text(Item::kBackend).starts_with("sglang") && longest > kLeastP95 && longest < kLongestDrawn;
@@ -132,8 +140,17 @@ void Benchmark::AddLengths(RecordedRun& run) const {
   const std::optional<double> tpot = Positive(Item::kTpot);
   if (acceptance > 1 || (tpot && Positive(Item::kGap) > kSpeculativeGap * *tpot)) {
     run.job.inferred["speculate"] = "eagle";
-    run.notes.emplace_back("Replies came several tokens at a time, so speculative decoding is taken to be on.");
+    run.inferences["speculate"] = "Replies came several tokens at a time, so speculative decoding is taken to be on.";
   }
+}
+
+bool Benchmark::FitsABurst(const explain::ServingMeasurement& measured) const {
+  if (!measured.requests) return false;
+  if (!measured.open) return tool_ == TrtllmReport().tool();  // Which sends one unless told otherwise.
+  const std::optional<double> output = MeanOf(Item::kTotalOutput, Item::kOutput);
+  const bool mostly_queued = measured.latency && measured.ttft.mean > *measured.latency / 2;
+  const bool even = output && AreEqual(*output) && !mostly_queued;
+  return *measured.open >= (even ? kOpenInAnEvenBurst : kOpenInABurst) * *measured.requests;
 }
 
 void Benchmark::AddLoad(const explain::ServingMeasurement& measured, RecordedRun& run) const {
@@ -156,13 +173,13 @@ void Benchmark::AddLoad(const explain::ServingMeasurement& measured, RecordedRun
     run.job.stated["arrivals"] = even ? "constant" : "poisson";
   } else if (cap || (requests && Has(Item::kRate))) {
     run.job.stated["concurrency"] = Whole(std::min(cap.value_or(kLargestFigure), requests.value_or(kLargestFigure)));
-  } else if (requests &&
-             (measured.open ? *measured.open >= kOpenInABurst * *requests : tool_ == TrtllmReport().tool())) {
+  } else if (FitsABurst(measured)) {
     run.job.inferred["concurrency"] = Whole(*requests);
-    run.notes.emplace_back("The file does not give the load; its figures fit one burst of all the requests.");
+    run.inferences["concurrency"] = "The file does not give the load; its figures fit one burst of all the requests.";
   } else if (measured.open) {
     run.job.inferred["concurrency"] = Whole(*measured.open);
-    run.notes.emplace_back("The file does not give the load, so it is taken as the mean number of open requests.");
+    run.inferences["concurrency"] =
+        "The file does not give the load, so it is taken as the mean number of open requests.";
   }
 }
 

@@ -38,6 +38,7 @@ class Benchmark {
   std::optional<double> MeanOf(Item total, Item mean) const;
   explain::ServingMeasurement Measured() const;
   void AddLengths(RecordedRun& run) const;
+  bool FitsABurst(const explain::ServingMeasurement& measured) const;
   void AddLoad(const explain::ServingMeasurement& measured, RecordedRun& run) const;
 
   std::string file_;

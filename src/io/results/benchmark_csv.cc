@@ -1,8 +1,13 @@
 #include "io/results/benchmark_csv.h"
 
+#include <fmt/core.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <sstream>
 
+#include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "io/csv.h"
 #include "io/results/benchmark.h"
@@ -10,6 +15,8 @@
 
 namespace podplan::io {
 namespace {
+
+constexpr Bytes kLargestGuidellmCsv = MiB(32);
 
 bool Titled(const CsvReader& csv, std::string_view title) {
   return std::ranges::count(csv.header(), Lower(title), Lower) > 0;
@@ -23,9 +30,23 @@ bool IsGuidellm(const CsvReader& csv) {
   return Titled(csv, "Run Info") || Titled(csv, "Successful Request latency mean");
 }
 
+// Empties the lines of the GPUs' telemetry, which has columns of its own.
+std::string WithoutTelemetry(std::string_view text) {
+  static const RE2 kHeader(R"re(^"?(Endpoint|Metric)"?[,;\t]"?(GPU)?)re", RE2::Latin1);
+  std::string kept;
+  bool telemetry = false;
+  for (const std::string_view line : Split(text, '\n')) {
+    if (std::string first, gpu; RE2::PartialMatch(line, kHeader, &first, &gpu)) {
+      telemetry = first == "Endpoint" || !gpu.empty();
+    }
+    kept.append(telemetry ? "" : line).append("\n");
+  }
+  return kept;
+}
+
 // A metric to a row. The totals follow under a header of their own, with their value where the means were.
 void ReadAiperf(std::string_view text, const std::string& file, Results& results) {
-  std::istringstream in(std::string(text.substr(0, text.find("\nEndpoint"))));  // Then comes the GPUs' telemetry.
+  std::istringstream in(WithoutTelemetry(text));
   LineReader lines(in, file);
   CsvReader csv(lines, file, IsAiperf);
   std::optional<Benchmark> run(std::in_place, file, lines.number());
@@ -61,6 +82,41 @@ void ReadRunToARow(LineReader& lines, const std::string& file, const CsvReader::
   }
 }
 
+// The whole text, if every row is as long as the header. CsvReader cannot tell a short row from one that ends in empty
+// cells, as those of later releases do.
+std::string AlignedGuidellmText(LineReader& lines, const std::string& file) {
+  std::string text;
+  std::size_t row_start = 0, commas = 0, header_commas = 0;
+  bool quoted = false;
+  const auto end_row = [&] {
+    if (header_commas == 0 && text.find("Run Info", row_start) != std::string::npos) header_commas = commas;
+    if (header_commas > 0 && commas > 0 && commas != header_commas) {
+      throw InputError(fmt::format("{}:{}", file, lines.number()),
+                       fmt::format("has {} cells, and the header {}: before April 2026, guidellm left out the columns "
+                                   "of a status that none of a run's requests had, so its rows do not line up",
+                                   commas + 1, header_commas + 1),
+                       "Give its benchmarks.json");
+    }
+    row_start = text.size();
+    commas = 0;
+  };
+  while (const auto line = lines.Next()) {
+    text += *line;
+    if (static_cast<double>(text.size()) > kLargestGuidellmCsv.value()) {
+      throw InputError(file, "is past the limit of " + Format(kLargestGuidellmCsv));
+    }
+    for (const char letter : *line) {
+      if (letter == '"') quoted = !quoted;
+      if (letter == ',' && !quoted) ++commas;
+    }
+    if (lines.mid_line()) continue;
+    text += '\n';
+    if (!quoted) end_row();
+  }
+  if (!quoted) end_row();  // The last line may have no end.
+  return text;
+}
+
 }  // namespace
 
 bool ReadBenchmarkCsv(LineReader& lines, const std::string& file, Results& results) {
@@ -69,7 +125,9 @@ bool ReadBenchmarkCsv(LineReader& lines, const std::string& file, Results& resul
   } else if (StartsAsTable(lines.ahead(), IsSweep)) {
     ReadRunToARow(lines, file, IsSweep, BenchServeJson(), results);
   } else if (StartsAsTable(lines.ahead(), IsGuidellm)) {
-    ReadRunToARow(lines, file, IsGuidellm, Guidellm(), results);
+    std::istringstream in(AlignedGuidellmText(lines, file));
+    LineReader aligned(in, file);
+    ReadRunToARow(aligned, file, IsGuidellm, Guidellm(), results);
   } else {
     return false;
   }

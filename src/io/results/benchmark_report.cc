@@ -16,8 +16,15 @@ constexpr std::array<std::string_view, 8> kEngineLabels = {
     "TP Size",        "PP Size",     "EP Size", "Max Runtime Batch Size", "Max Runtime Tokens", "KV Memory Percentage",
     "KV Cache Dtype", "Quantization"};
 
+// vLLM 0.3 prints these with the unit after the value: "Mean TTFT: 119.86 ms".
+constexpr std::array<std::string_view, 9> kUnitLastLabels = {
+    "Benchmark duration", "Request throughput", "Output token throughput",
+    "Mean TTFT",          "Median TTFT",        "P99 TTFT",
+    "Mean TPOT",          "Median TPOT",        "P99 TPOT"};
+
 std::string LabelPattern() {
   std::vector<std::string> labels(kEngineLabels.begin(), kEngineLabels.end());
+  labels.insert(labels.end(), kUnitLastLabels.begin(), kUnitLastLabels.end());
   for (const Vocabulary* words : {&BenchServeReport(), &TrtllmReport()}) {
     for (const Term& term : words->terms()) labels.emplace_back(term.name);
   }
@@ -41,11 +48,13 @@ class BenchmarkReport : public LogReader {
       run_->set_line(number);
       return true;
     }
-    static const RE2 kLabelled("((?i:" + LabelPattern() + R"()) *:[ \t]*(\S+))");
-    std::string label, value;
-    if (!RE2::PartialMatch(line, kLabelled, &label, &value)) return false;
+    static const RE2 kLabelled("((?i:" + LabelPattern() + R"()) *:[ \t]*(\S+) *(\S*))");
+    std::string label, value, unit;
+    if (!RE2::PartialMatch(line, kLabelled, &label, &value, &unit)) return false;
+    if (std::ranges::find(kUnitLastLabels, label) != kUnitLastLabels.end())
+      return ReadUnitLast(label + " " + unit, value);
     if (std::ranges::find(kEngineLabels, label) != kEngineLabels.end()) {
-      Begin(number, Item::kTokensPerS);
+      BeginAfterFigures(number);
       std::ranges::replace(label, ' ', '_');
       run_->engine().Add(Lower(label), value.ends_with('%') ? value.substr(0, value.size() - 1) : value);
       return true;
@@ -56,7 +65,7 @@ class BenchmarkReport : public LogReader {
     const bool common_word = label.find(' ') == std::string::npos;
     if (term == nullptr || term->item == Item::kIgnored || (common_word && !InItsPlace(*term, label, value)))
       return false;
-    Begin(number, Opens(term->item) ? Item::kTokensPerS : term->item);
+    Opens(term->item) ? BeginAfterFigures(number) : Begin(number, term->item);
     run_->Note(words, label, value);
     return true;
   }
@@ -71,6 +80,18 @@ class BenchmarkReport : public LogReader {
   void Begin(std::int64_t number, Item after) {
     if (run_ && run_->Has(after)) Finish();
     if (!run_) run_.emplace(file_, number);
+  }
+
+  // For what a report prints ahead of its figures. Not every report has every figure.
+  void BeginAfterFigures(std::int64_t number) {
+    for (const Item figure : {Item::kRequestsPerS, Item::kTokensPerS, Item::kTtft, Item::kTpot}) Begin(number, figure);
+  }
+
+  // Users' own scripts sum up a report in the same words, so these only add to a report that has begun.
+  bool ReadUnitLast(const std::string& label, const std::string& value) {
+    if (!run_ || !run_->Has(Item::kRequests) || !PrintedNumber(value)) return false;
+    run_->Note(BenchServeReport(), label, value);
+    return true;
   }
 
   // SGLang prints the mean concurrency between its throughputs and its latencies.

@@ -57,6 +57,13 @@ void AddSpeculation(const Settings& settings, RecordedJob& job) {
   job.stated["draft-tokens"] = std::to_string(*drafts);
 }
 
+std::optional<double> MemoryShare(const Settings& settings) {
+  if (const auto share = PrintedNumber(settings.Text({"gpu_memory_utilization", "mem_fraction_static"}))) return share;
+  // trtllm-bench's "percentage" is 90 in some releases and 0.9 in others.
+  const auto percentage = PrintedNumber(settings.Text({"kv_cache_percentage", "kv_memory_percentage"}));
+  return percentage > 1 ? *percentage / 100 : percentage;
+}
+
 }  // namespace
 
 RecordedJob JobOfEngine(const Settings& settings) {
@@ -73,9 +80,7 @@ RecordedJob JobOfEngine(const Settings& settings) {
           settings.Count({"max_num_batched_tokens", "chunked_prefill_size", "max_num_tokens", "max_runtime_tokens"})) {
     job.stated["chunk-tokens"] = std::to_string(*chunk);
   }
-  const auto share = PrintedNumber(settings.Text({"gpu_memory_utilization", "mem_fraction_static"}));
-  const auto percent = PrintedNumber(settings.Text({"kv_cache_percentage", "kv_memory_percentage"}));
-  if (share || percent) job.stated["memory-share"] = fmt::format("{:.4g}", share ? *share : *percent / 100);
+  if (const auto share = MemoryShare(settings)) job.stated["memory-share"] = fmt::format("{:.4g}", *share);
   if (const auto eager = settings.Switch({"enforce_eager", "disable_cuda_graph"})) {
     job.stated["cuda-graphs"] = *eager ? "off" : "on";
   }

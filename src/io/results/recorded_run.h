@@ -42,6 +42,8 @@ struct RecordedRun {
   std::variant<explain::ServingMeasurement, explain::TrainingMeasurement> measured;
   RecordedJob job;
   std::vector<std::string> notes;  // Sentences: what was worked out, and how.
+  // By flag, the note that is due if its inferred value is used.
+  std::map<std::string, std::string> inferences;
 
   std::string Where() const { return file + ":" + std::to_string(line); }
 };

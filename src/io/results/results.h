@@ -11,9 +11,9 @@
 namespace podplan::io {
 
 inline constexpr std::string_view kResultForms =
-    "the output of vllm bench serve, sglang.bench_serving, trtllm-bench, aiperf or guidellm, as text, JSON, JSONL or "
-    "CSV; "
-    "a Megatron-LM, NeMo, MLPerf or torchtitan log; or the start-up log of vLLM, SGLang or TensorRT-LLM";
+    "the output of vllm bench serve, sglang.bench_serving, trtllm-bench, aiperf, genai-perf or guidellm, as text, "
+    "JSON, JSONL or CSV; a Megatron-LM, NeMo, MLPerf or torchtitan log; or the start-up log of vLLM, SGLang or "
+    "TensorRT-LLM";
 
 // Streams `lines` in bounded memory. The result is empty for a file of no known form. A run that follows an engine's
 // start in the same file has its settings. Throws InputError for a file that is not text, or is a damaged result.

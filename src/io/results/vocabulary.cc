@@ -27,6 +27,8 @@ constexpr Term kBenchServeReport[] = {
     {kTotalOutput, "Total generated tokens"},
     {kRequestsPerS, "Request throughput (req/s)"},
     {kTokensPerS, "Output token throughput (tok/s)"},
+    {kRequestsPerS, "Request throughput (requests/s)"},  // These two in vLLM 0.3.
+    {kTokensPerS, "Output token throughput (tokens/s)"},
     {kIgnored, "Peak output token throughput (tok/s)"},
     {kOpen, "Concurrency"},
     {kAcceptance, "Accept length"},
@@ -76,7 +78,8 @@ constexpr Term kBenchServeJson[] = {
     {kGapMedian, "median_itl_ms", kMs},
 };
 
-// Until 0.17 "Token Throughput" counted output tokens. Since then, "Total Token Throughput" counts prompts too.
+// Until 0.17 "Token Throughput" counted output tokens. Since then, "Total Token Throughput" counts prompts too,
+// though in earlier reports of `trtllm-bench latency` it does not.
 constexpr Term kTrtllmReport[] = {
     {kModel, "Model"},
     {kRequests, "Number of requests"},
@@ -90,6 +93,7 @@ constexpr Term kTrtllmReport[] = {
     {kIgnored, "Total Token Throughput (tokens/sec)"},
     {kIgnored, "Generation Token Throughput (tokens/sec)"},
     {kDuration, "Total Latency (ms)", kMs},
+    {kDuration, "Total Latency (seconds)"},
     {kLatency, "Average request latency (ms)", kMs},
     {kTtft, "Average time-to-first-token [TTFT] (ms)", kMs},
     {kTtft, "Average time-to-first-token (ms)", kMs},
@@ -134,6 +138,8 @@ constexpr Term kAiperf[] = {
     {kDuration, "Benchmark Duration avg"},
     {kInput, "Input Sequence Length avg"},
     {kOutput, "Output Sequence Length avg"},
+    {kInput, "Num Input Token avg"},  // These two in genai-perf's first releases.
+    {kOutput, "Num Output Token avg"},
     {kRequestsPerS, "Request Throughput avg"},
     {kTokensPerS, "Output Token Throughput avg"},
     {kLatency, "Request Latency avg"},
@@ -219,6 +225,7 @@ constexpr Term kGuidellm[] = {
     {kDuration, "Timings Dur Sec"},
     {kInput, "Input Tok Per Req Mdn"},
     {kOutput, "Output Tok Per Req Mdn"},
+    {kRequestsPerS, "Requests Per Sec Mean"},
     {kOpen, "Requests Concurrency Mean"},
     {kTokensPerS, "Output Tokens Per Sec Mean"},
     {kTtftMedian, "TTFT ms Mdn", kMs},
