@@ -179,6 +179,24 @@ TEST_F(Import, OnlyADumpShowsThatThereAreNoLinks) {
   EXPECT_EQ(Read(Replaced(xml, R"( device="0x26b9")", ""))["wiring"], Value("unknown"));
 }
 
+TEST_F(Import, AMatrixOfPciePathsAloneDoesNotDropTheNvlinksInSilence) {
+  const std::string matrix = "GPU0 X PIX\nGPU1 PIX X\n";
+  EXPECT_EQ(System("$ nvidia-smi topo -mp\n" + matrix, "--system hgx-h100").levels[0].bandwidth, GBps(450));
+  EXPECT_TRUE(Contains(Read(matrix, "--system hgx-h100 -o x")["warnings"][0].text(), "topo -mp"));
+}
+
+TEST_F(Import, ALoneGpuNeedsNoLevelInsideItsNode) {
+  const hardware::System spark = System("GPU0 X PIX\nNIC0 PIX X\n", "--system dgx-spark --port 200Gb/s");
+  EXPECT_EQ(spark.levels.front().link, hardware::Link::kRoce);
+}
+
+TEST_F(Import, CountsAPartitionedGpuOnceAndDoubtsAnImpossiblePort) {
+  const Value result = Read(R"(<system><cpu><pci><gpu dev="0" rank="0"/><gpu dev="0" rank="1"/></pci>
+      <nic><net name="cxi0" speed="200000000"/></nic></cpu></system>)");
+  EXPECT_EQ(result["gpus"], Value(1));
+  EXPECT_TRUE(Contains(result["warnings"][0].text(), "No port is as fast"));
+}
+
 TEST_F(Import, RefusesAMatrixThatIsCutOrOfAnotherKind) {
   EXPECT_TRUE(Contains(Refusal("GPU0 X) NV4 X\nother X"), "holds no matrix"));
   EXPECT_TRUE(Contains(Refusal("GPU0 X NV4 SYS\nGPU1 NV4 X SYS\n"), "in:2: the matrix has 3 columns"));
@@ -310,6 +328,7 @@ TEST_F(Import, RefusesBadSlurmFiles) {
 
 TEST_F(Import, ABlockBecomesADomainOnlyWhereOneCanHoldIt) {
   EXPECT_EQ(Findings(Read(Example("slurm-block.conf"))), Names{"small_block: rack3"});
+  EXPECT_EQ(Findings(Read("BlockName=a BlockIndex=0 Nodes=a[1-2] BlockSize=18\n")), Names{"small_block: a"});
   const std::string blocks = "BlockName=a Nodes=a[1-9]\nBlockName=b Nodes=b[1-9]\n";
   EXPECT_EQ(System(blocks, "--system gb200-nvl72").ScaleUpGpus(), 36);
   const hardware::System servers = System(blocks, "--system hgx-h100");

@@ -67,6 +67,18 @@ TEST(Traffic, WholeTimesWithNoUnitAreNotGuessed) {
                   .starts_with("--time-unit: does not apply"));
 }
 
+TEST(Traffic, FractionsUnderMooncakesNamesMayBeMilliseconds) {
+  const std::string rows = "timestamp,input_length,output_length\n0.5,5,5\n300.5,5,5\n";
+  EXPECT_TRUE(TrafficError(rows).starts_with("--time-unit: is needed")) << TrafficError(rows);
+  EXPECT_DOUBLE_EQ(Traffic(rows, {.time_unit = TimeUnit::kMilliseconds}).duration().value(), 0.3);
+  EXPECT_EQ(Traffic("chat_id,timestamp,input_length,output_length\n1,0.5,5,5\n2,300.5,5,5\n").duration(), Seconds(300));
+}
+
+TEST(Traffic, NamesWhatIsNoTraceOfArrivals) {
+  EXPECT_TRUE(TrafficError(R"({"delay": 5, "input_length": 5, "output_length": 5})").starts_with("trace:1: is a turn"));
+  EXPECT_TRUE(TrafficError("version https://git-lfs.github.com/spec/v1\n").starts_with("trace: is a Git LFS pointer"));
+}
+
 TEST(Traffic, ABadRowIsAnErrorWithItsLine) {
   const std::string csv = "arrival_s,input_tokens,output_tokens\n0,5,5\n";
   const std::string json = R"({"arrival_s": 0, "input_tokens": 5, "output_tokens": 5})"

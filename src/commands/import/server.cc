@@ -112,6 +112,12 @@ void WarnOfGaps(const ServerSurvey& survey, const hardware::System& base, bool n
     warnings.push_back(fmt::format("The file does not show how the GPUs are linked, so that is as in {}.", base.name));
   } else if (survey.wiring != Wiring::kPcie && !UsesGpuLinks(survey)) {
     warnings.emplace_back("The GPUs' links form uneven groups, so the saved system joins the GPUs by PCIe alone.");
+  } else if (survey.wiring == Wiring::kPcie && survey.groups.size() > 1 && base.levels.front().scale_up() &&
+             base.levels.front().link != hardware::Link::kPcie) {
+    warnings.push_back(
+        fmt::format("The file shows none of the links between the GPUs of {}, so the saved system has "
+                    "PCIe alone. `nvidia-smi topo -mp` hides them; -m does not.",
+                    base.name));
   } else if (survey.wiring == Wiring::kPartialMesh) {
     warnings.emplace_back(
         "Traffic between GPUs with no link of their own is priced at the links that leave each fully linked group. One "

@@ -120,6 +120,7 @@ std::vector<Level> PartialMeshLevels(Level whole, const Server& server, const Se
 std::vector<Level> InsideLevels(const hardware::System& base, const Server& server, const ServerSurvey& survey,
                                 const ServerFacts& facts) {
   const int gpus = static_cast<int>(server.gpus.size());
+  if (gpus == 1 && base.gpus_per_node == 1 && !base.levels.front().scale_up() && facts.nics_per_node > 0) return {};
   if (survey.wiring == Wiring::kUnknown && base.levels.front().scale_up()) {
     Level level = base.levels.front();
     if (level.gpus <= base.gpus_per_node || *level.gpus % gpus != 0) level.gpus = gpus;

@@ -19,6 +19,7 @@ using fabric::Server;
 
 constexpr std::size_t kDeepestBridges = 32;
 constexpr int kMostLinks = 1024;
+constexpr double kMostPortMegabits = 1e7;  // Some network plugins report their speed in another unit.
 constexpr std::string_view kNvSwitchClass = "0x068000";
 constexpr std::string_view kCpuLinkClass = "0x068001";
 
@@ -139,7 +140,11 @@ class NcclXmlReader {
       const pugi::xml_node element = found.node();
       const bool gpu = std::string_view(element.name()) == "gpu";
       const auto holds = [&](const PciDevice& device) {
-        return device.element == element || device.element.child(element.name()) == element;
+        const pugi::xml_node first = device.element.child(element.name());
+        // A GPU is listed again for each further rank or partition on it.
+        const bool again = gpu && element.parent() == device.element &&
+                           element.attribute("dev").as_int() == first.attribute("dev").as_int();
+        return device.element == element || first == element || again;
       };
       if (std::ranges::none_of(gpu ? gpus_ : nics_, holds)) {
         Fail(element, fmt::format("has a <{}> that is not the one device of a <pci> under a <cpu>", element.name()));
@@ -195,7 +200,11 @@ class NcclXmlReader {
       Server::Nic& nic = server_.nics[at->second];
       for (const auto& [name, megabits] : ports) {
         nic.name += nic.name.empty() ? Named(device.seat, name) : "+" + name;
-        if (megabits > 0) nic.rate = nic.rate.value_or(Bandwidth()) + GBps(megabits / 8000);
+        if (megabits > kMostPortMegabits) {
+          warnings_.push_back(fmt::format("No port is as fast as the file says of {}, so its rate is left out.", name));
+        } else if (megabits > 0) {
+          nic.rate = nic.rate.value_or(Bandwidth()) + GBps(megabits / 8000);
+        }
       }
       if (nic.name.empty()) nic.name = fmt::format("NIC{}", at->second);
     }

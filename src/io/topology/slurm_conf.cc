@@ -152,6 +152,9 @@ class SlurmReader {
       const std::string sizes = entry["blocksizes"];
       cluster_.base_block = ParseInteger(Split(sizes, ',').front(), entry.where + ": BlockSizes", 1, kMostClusterNames);
     }
+    if (block && entry.Has("blocksize")) {  // As scontrol prints it.
+      cluster_.base_block = ParseInteger(entry["blocksize"], entry.where + ": BlockSize", 1, kMostClusterNames);
+    }
     if (block) {
       Register(blocks_, entry["blockname"], entry);
       cluster_.blocks.push_back({entry["blockname"], Hosts(entry)});

@@ -93,7 +93,10 @@ class SmiReader {
     const std::size_t offset = label.data() - text_.data();
     rest_ = text_.substr(offset);
     ReadRows(SmiColumns(text_.substr(0, offset)));
-    TopologyFile file{TopologyFormat::kNvidiaSmi, MakeServer()};
+    Server server = MakeServer();
+    server.links_known =
+        text_.substr(0, offset).find("topo -mp") == std::string_view::npos;  // That form hides NVLinks.
+    TopologyFile file{TopologyFormat::kNvidiaSmi, std::move(server)};
     if (RE2::PartialMatch(rest_, start)) {
       file.warnings.emplace_back("The file holds several matrices; this is the first.");
       return file;

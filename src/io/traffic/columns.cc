@@ -14,8 +14,8 @@ namespace podplan::io {
 namespace {
 
 // Where a file has several, the first of these is taken.
-constexpr std::string_view kArrivalNames[] = {
-    "arrival", "arrivaltime", "arrivaltimestamp", "arrivedat", "timestamp", "starttime", "createdat", "time", "ts"};
+constexpr std::string_view kArrivalNames[] = {"arrival",   "arrivaltime", "arrivaltimestamp", "arrivedat", "timestamp",
+                                              "starttime", "createdat",   "createdtime",      "time",      "ts"};
 constexpr std::string_view kInputNames[] = {
     "inputtokens",   "inputlength",   "inputlen",   "inputtoks",        "prompttokens",    "promptlength", "promptlen",
     "contexttokens", "requesttokens", "promptsize", "numprefilltokens", "numprompttokens", "isl",          "input"};
@@ -64,13 +64,18 @@ TrafficColumns FindTrafficColumns(const std::vector<std::string>& names) {
 
   const auto has = [&](std::string_view name) { return std::ranges::find(squashed, name) != squashed.end(); };
   if (has("timestamp") && has("inputlength")) columns.usual_unit = TimeUnit::kMilliseconds;  // Mooncake.
-  if (has("requesttokens") || has("arrivedat")) columns.usual_unit = TimeUnit::kSeconds;     // BurstGPT, Vidur.
+  columns.may_be_fractional_ms = (has("timestamp") || has("createdtime")) && has("inputlength") && !has("chatid");
+  if (has("requesttokens") || has("arrivedat")) columns.usual_unit = TimeUnit::kSeconds;  // BurstGPT, Vidur.
   return columns;
 }
 
 TrafficColumns RequireTrafficColumns(const std::vector<std::string>& names, const std::string& where) {
   const TrafficColumns columns = FindTrafficColumns(names);
   if (columns.found() == 3) return columns;
+  if (!columns.arrival && std::ranges::count(names, "delay") > 0) {
+    throw InputError(where, "is a turn of a session, with a delay and only its new tokens, which podplan cannot play",
+                     "Give each turn its arrival time, and the length and ids of its whole prompt");
+  }
   const std::string_view missing = !columns.input ? "prompt length" : !columns.output ? "reply length" : "arrival time";
   throw InputError(where,
                    names.empty() ? "is not a trace of requests"

@@ -15,6 +15,8 @@ struct TrafficColumns {
   std::optional<TimeUnit> named_unit;  // As in "arrival_ms".
   std::optional<TimeUnit> usual_unit;  // Of whole numbers, in the public trace whose columns these are.
 
+  bool may_be_fractional_ms = false;  // Dynamo writes those under Mooncake's names, and guidellm writes seconds.
+
   int found() const { return (arrival ? 1 : 0) + (input ? 1 : 0) + (output ? 1 : 0); }
 };
 

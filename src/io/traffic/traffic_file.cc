@@ -31,6 +31,9 @@ constexpr std::size_t kLongestJsonLine = std::size_t{16} << 20;
 
 constexpr std::array<double, 4> kTicksPerSecond = {1, 1e3, 1e6, 1e9};
 
+// A trace whose requests would be further apart than this may well not be in seconds.
+constexpr Seconds kLongestUsualGap{10};
+
 // Unix times of the years 2001 to 2100, in seconds.
 constexpr double kFirstUnixTime = 1e9;
 constexpr double kLastUnixTime = 4.1e9;
@@ -84,7 +87,7 @@ class TraceBuilder {
 
   serving::Trace Finish(const TrafficColumns& columns, std::vector<std::string>& warnings) && {
     if (trace_.requests.empty()) throw InputError(name_, "has no requests");
-    const double ticks = kTicksPerSecond.at(static_cast<std::size_t>(Unit(columns)));
+    const double ticks = kTicksPerSecond.at(static_cast<std::size_t>(Unit(columns, warnings)));
     trace_.block_tokens = block_sizes_.front();
     serving::Trace trace = serving::Faster(serving::Normalised(std::move(trace_)), ticks);
     if (trace.duration() > kLongestTrace) {
@@ -122,7 +125,7 @@ class TraceBuilder {
     return Seconds(number);
   }
 
-  TimeUnit Unit(const TrafficColumns& columns) const {
+  TimeUnit Unit(const TrafficColumns& columns, std::vector<std::string>& warnings) const {
     const std::optional<TimeUnit> stated = dated_ ? TimeUnit::kSeconds : columns.named_unit;
     if (stated && hints_.time_unit.value_or(*stated) != *stated) {
       throw InputError("--time-unit", fmt::format("does not apply: {} says what its times are", name_));
@@ -134,13 +137,18 @@ class TraceBuilder {
       if (since_1970.value() >= kFirstUnixTime && since_1970.value() < kLastUnixTime)
         return static_cast<TimeUnit>(unit);
     }
-    if (fractional_ || first.arrival == last.arrival) return TimeUnit::kSeconds;
-    if (columns.usual_unit) return *columns.usual_unit;
+    const Seconds span = last.arrival - first.arrival;
+    if (span == Seconds() || (fractional_ && !columns.may_be_fractional_ms)) return TimeUnit::kSeconds;
+    if (!fractional_ && columns.usual_unit) return *columns.usual_unit;
+    if (fractional_ && span < kLongestUsualGap * static_cast<double>(trace_.requests.size() - 1)) {
+      warnings.push_back(
+          fmt::format("The times in {} are taken for seconds. If they are not, add --time-unit.", name_));
+      return TimeUnit::kSeconds;
+    }
     throw InputError(
         "--time-unit",
-        fmt::format("is needed: the times in {} are whole numbers, which span {} if they are seconds and {} "
-                    "if they are milliseconds",
-                    name_, Format(last.arrival - first.arrival), Format((last.arrival - first.arrival) / 1e3)),
+        fmt::format("is needed: the times in {} span {} if they are seconds and {} if they are milliseconds", name_,
+                    Format(span), Format(span / 1e3)),
         "Give s, ms, us or ns");
   }
 
@@ -280,6 +288,9 @@ serving::Trace ParseTraffic(std::istream& in, const std::string& name, const Tra
   in.seekg(0).clear();
   LineReader lines(in, name);
   const std::string_view start = AfterRemarks(lines.ahead());
+  if (start.starts_with("version https://git-lfs")) {
+    throw InputError(name, "is a Git LFS pointer, not the trace", "Fetch it with git lfs pull");
+  }
   const auto read = start.starts_with('{') ? ReadJsonLines : (start.starts_with('[') ? ReadJsonArray : ReadCsvRows);
   TraceBuilder trace(name, hints, [&] {
     if (progress && !in.eof()) progress(size > 0 ? static_cast<double>(in.tellg()) / size : 0);
