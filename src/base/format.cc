@@ -80,4 +80,9 @@ std::string Counted(double count, std::string_view noun, std::string_view plural
                         : fmt::format("{} {}", FormatNumber(count), plural);
 }
 
+double RoundUp(double value) {
+  const double unit = std::pow(10, std::floor(std::log10(value)) - 2);
+  return std::ceil(value / unit - 1e-9) * unit;
+}
+
 }  // namespace podplan

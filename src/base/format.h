@@ -20,6 +20,9 @@ std::string FormatNumber(double number);  // "0.571", "12.5", "131,072"
 std::string FormatCount(double count);    // "32.8 B" parameters, "15 T" tokens
 std::string FormatPercent(double share);  // "57.1%" for 0.571
 
+// Up to the three digits that are shown, for a limit that must still work when it is typed back.
+double RoundUp(double value);
+
 // "1 node", "2 nodes". The plural is the noun and an "s" unless given.
 std::string Counted(double count, std::string_view noun, std::string_view plural = {});
 

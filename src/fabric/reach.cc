@@ -58,17 +58,9 @@ class Climb {
   }
 
   // The GPUs of the piece that most GPUs are in. A host, or with `by_domain` a scale-up domain, counts whole towards
-  // the piece of its first NIC, so a rail's leaf stands for every rail of the same hosts.
+  // one piece, so a rail's leaf stands for every rail of the same hosts.
   int JoinedGpus(const Partition& partition, bool by_domain) const {
-    std::vector<int> sizes(partition.parts.size());
-    int unit = -1;
-    int host = -1;
-    int part = 0;
-    for (const Nic& nic : nics_) {
-      const int own_unit = by_domain ? nic.gpu / graph_.scale_up->gpus : nic.host;
-      if (std::exchange(unit, own_unit) != own_unit) part = partition.part_of[nic.gpu];
-      if (std::exchange(host, nic.host) != nic.host) sizes[part] += graph_.hosts[host].gpus;
-    }
+    const std::vector<int> sizes = by_domain ? PiecesByDomain(partition) : PiecesByHost(partition);
     std::map<int, int> gpus_in;
     for (const int size : sizes) gpus_in[size] += size;
     return std::ranges::max(sizes, {}, [&](int size) { return std::pair(gpus_in[size], size); });
@@ -88,6 +80,48 @@ class Climb {
     int gpu = 0;  // One that it serves.
     Bandwidth rate;
   };
+
+  // A host is in the piece of its first NIC.
+  std::vector<int> PiecesByHost(const Partition& partition) const {
+    std::vector<int> sizes(partition.parts.size());
+    int host = -1;
+    for (const Nic& nic : nics_) {
+      if (std::exchange(host, nic.host) != nic.host) sizes[partition.part_of[nic.gpu]] += graph_.hosts[host].gpus;
+    }
+    return sizes;
+  }
+
+  // A domain is in the piece that has most of its NICs. One that has far fewer there than another domain has only
+  // straddles two pieces, and is a piece of its own.
+  std::vector<int> PiecesByDomain(const Partition& partition) const {
+    constexpr double kFarFewer = 0.75;
+    struct Domain {
+      std::map<int, int> nics_in;  // By piece.
+      double nics = 0;
+      int gpus = 0;
+
+      int piece() const {
+        return std::ranges::max_element(nics_in, {}, [](const auto& in) { return in.second; })->first;
+      }
+      double share() const { return nics_in.at(piece()) / nics; }
+    };
+    std::map<int, Domain> domains;
+    int host = -1;
+    for (const Nic& nic : nics_) {
+      Domain& domain = domains[nic.gpu / graph_.scale_up->gpus];
+      domain.nics_in[partition.part_of[nic.gpu]] += 1;
+      domain.nics += 1;
+      if (std::exchange(host, nic.host) != nic.host) domain.gpus += graph_.hosts[host].gpus;
+    }
+    std::vector<double> usual(partition.parts.size());
+    for (const auto& [index, domain] : domains) usual[domain.piece()] = std::max(usual[domain.piece()], domain.share());
+    std::vector<int> sizes(partition.parts.size());
+    for (const auto& [index, domain] : domains) {
+      (domain.share() < kFarFewer * usual[domain.piece()] ? sizes.emplace_back() : sizes[domain.piece()]) +=
+          domain.gpus;
+    }
+    return sizes;
+  }
 
   std::vector<Bandwidth> NodeRates() const {
     std::vector<Bandwidth> rates(graph_.hosts.size());

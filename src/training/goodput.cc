@@ -79,6 +79,7 @@ Goodput AtMtbf(Seconds mtbf, const Reliability& reliability, const Allocation& a
   const double away = std::min(reliability.repair / goodput.job_mtbf, goodput.failures / 2);
   const Spares spares = SparesFor(away, allocation, reliability.spare_nodes);
   goodput.spare_nodes = spares.nodes;
+  goodput.whole = spares.enough;
   goodput.share = kept * spares.enough;
   return goodput;
 }

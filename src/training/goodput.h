@@ -36,6 +36,7 @@ struct Goodput {
   Seconds interval;  // Of training between two checkpoints.
   double failures = 0;
   int spare_nodes = 0;
+  double whole = 1;  // The share of the time in which those cover the nodes under repair. `share` includes it.
 };
 
 // For a run whose steps add up to `work`.

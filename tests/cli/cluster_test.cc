@@ -87,6 +87,11 @@ TEST_F(ClusterCommand, ABudgetThatBuysNothingGetsTheLeastThatWould) {
                        "its rack draws 120 kW"));
 }
 
+TEST_F(ClusterCommand, TheLeastThatWouldDoIsTheNearestToTheLimitThatBinds) {
+  const Value answer = podplan_.Json(two_ + "--gpu-price 1500,1000 --power 1kW" + serve_);
+  EXPECT_EQ(answer["shortfalls"][0]["name"].text(), "hgx-h200");
+}
+
 TEST_F(ClusterCommand, ListsPartsWithNoPrice) {
   const std::string line = "cluster --system mi300x --gpu-price 1000 --budget 32000" + serve_;
   const Value option = podplan_.Json(line)["options"][0];

@@ -73,7 +73,7 @@ TEST(ClusterSearch, EqualsBruteForce) {
   for (const ClusterJob& job : {TrainingJobOf(48), ServingJobOf()}) {
     const ClusterQuestion question = SmallQuestion({job});
     const std::vector<Tried> all = EveryCluster(question, 48);
-    ClusterSearch search(question, MachinesOf(question).front());
+    Market market(question, {});
     for (const Tried& limit : all) {
       double fastest = 0;
       double cheapest = limit.purchase.cost;
@@ -83,9 +83,9 @@ TEST(ClusterSearch, EqualsBruteForce) {
         if (one.tokens_per_s >= need) cheapest = std::min(cheapest, one.purchase.cost);
       }
       SCOPED_TRACE(job.name + " " + std::to_string(limit.purchase.gpus) + " " + limit.purchase.NetworkName());
-      EXPECT_NEAR(search.Best({.budget = limit.purchase.cost, .gpus = 48}, {Claim()}).value().yield.score / fastest, 1,
+      EXPECT_NEAR(market.Best({.budget = limit.purchase.cost, .gpus = 48}, {Claim()}).at(0).yield.score / fastest, 1,
                   2e-3);
-      EXPECT_EQ(search.Best({.gpus = 48}, {Claim{need}}).value().purchase.cost, cheapest);
+      EXPECT_EQ(market.Best({.gpus = 48}, {Claim{need}}).at(0).purchase.cost, cheapest);
     }
   }
 }
@@ -109,6 +109,34 @@ TEST(ClusterSearch, MoreMoneyOrPowerNeverGivesAWorseCluster) {
     before = score;
   }
   EXPECT_GT(before, 0);
+}
+
+TEST(ClusterSearch, EveryIdleNodeIsASpareSoMoreNodesNeverSlowARun) {
+  ModelJob job = TrainingJobOf(32).job;
+  std::get<TrainingQuestion>(job).run = {.tokens = 1e12, .reliability = training::Reliability{.mtbf = Hours(4000)}};
+  const hardware::System system = io::PresetSystem("hgx-h100");
+  double before = 0;
+  for (int gpus = 8; gpus <= 120; gpus += 8) {
+    const JobFigures figures = BestFigures(job, system, gpus);
+    EXPECT_GE(figures.score, before * 0.998) << gpus;
+    EXPECT_EQ(figures.goodput().value().spare_nodes, system.Nodes(gpus) - system.Nodes(figures.gpus)) << gpus;
+    before = figures.score;
+  }
+}
+
+TEST(ClusterSearch, TheSlowdownAllowsACheaperSystemAndElectricityCounts) {
+  ClusterQuestion question = SmallQuestion({TrainingJobOf(48)});
+  question.offers.push_back({io::PresetSystem("hgx-b200"), 1100});
+  const auto chosen = [&](const Limits& limits, const Claim& claim) {
+    return Market(question, {}).Best(limits, {claim}).at(0).purchase.machine.system.name;
+  };
+  EXPECT_EQ(chosen({.gpus = 8}, {}), "hgx-b200");
+  question.most_slowdown = 3;
+  EXPECT_EQ(chosen({.gpus = 8}, {}), "hgx-h100");
+  question.offers.back().gpu_price = 900;
+  EXPECT_EQ(chosen({}, {.need = 1}), "hgx-b200");
+  question.tenure.power_price = 1;  // A B200 server draws 4 kW more.
+  EXPECT_EQ(chosen({}, {.need = 1}), "hgx-h100");
 }
 
 TEST(ClusterSearch, ANeedIsMetFirstAndTheRestIsSharedByWeight) {

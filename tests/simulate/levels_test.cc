@@ -62,6 +62,19 @@ TEST(Levels, ARailsLeafStandsForAllTheRails) {
   EXPECT_EQ(With("gb200-nvl72", request).MostGpus(), 72 * 8);
 }
 
+TEST(Levels, ARackThatStraddlesTwoLeavesDoesNotStandInForTheSpine) {
+  // A rail's first leaf has 56 nodes: three racks, and two nodes of the fourth.
+  const fabric::Graph graph = test::Built({.topology = Topology::kRail,
+                                           .gpus = 288,
+                                           .gpus_per_node = 4,
+                                           .radix = 64,
+                                           .leaf_taper = 7,
+                                           .scale_up = {{72, GBps(900)}}})
+                                  .graph;
+  EXPECT_EQ(With("gb200-nvl72", graph).MostGpus(), 288);
+  EXPECT_EQ(With("gb200-nvl72", WithFailures(graph, {"spine0"}, "--fail")).MostGpus(), 216);
+}
+
 TEST(Levels, GpusThatShareANicEachGetAPartOfIt) {
   const fabric::Graph graph = io::ParseFabric(R"(
 format: 1

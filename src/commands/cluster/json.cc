@@ -49,11 +49,14 @@ Value OptionJson(const plan::ClusterQuestion& question, const plan::ClusterOptio
   Value jobs = Value::Array();
   for (std::size_t index = 0; index < question.jobs.size(); ++index) {
     const plan::JobYield& job = option.yield.jobs[index];
+    const std::optional<training::Goodput> goodput = job.worst().goodput();
     jobs.Append(Value::Object({{"name", question.jobs[index].name},
                                {"kind", IsServing(question.jobs[index].job) ? "serve" : "train"},
                                {"gpus", job.gpus},
                                {"needed_tokens_per_s", question.jobs[index].claim.need},
                                {"tokens_per_s", job.worst().score},
+                               {"spare_nodes", goodput ? Value(goodput->spare_nodes) : Value()},
+                               {"goodput", goodput ? Value(goodput->share) : Value()},
                                {"run_s", ownership.jobs[index].run_time},
                                {"cost_per_million_tokens", money(ownership.jobs[index].per_million_tokens)},
                                {"cost_per_run", money(ownership.jobs[index].per_run)},

@@ -33,6 +33,13 @@ std::string BoughtFor(const ClusterQuestion& question, const Purchase& purchase)
   return fmt::format("{}, for {}{}", Bought(purchase), cost, Format(purchase.watts));
 }
 
+// Rounded up, so that limits of the figures shown would allow it.
+std::string LeastNeeded(const ClusterQuestion& question, Purchase purchase) {
+  if (purchase.cost >= 1e6) purchase.cost = RoundUp(purchase.cost);
+  purchase.watts = Watts(RoundUp(purchase.watts.value()));
+  return BoughtFor(question, purchase);
+}
+
 std::string WhatBinds(const ClusterQuestion& question, const ClusterAnswer& answer) {
   if (question.HasOnlyNeeds()) {
     return fmt::format("That is the {} that is predicted to {}.", HasPrices(question) ? "cheapest" : "least power",
@@ -60,8 +67,9 @@ std::string WhatItDoes(const ClusterQuestion& question, const ClusterOption& cho
   if (const std::optional<Seconds> run = choice.ownership.jobs[0].run_time) {
     const std::optional<double> need = question.jobs[0].claim.need;
     const std::optional<Seconds> deadline = need ? std::optional(*run * worst.score / *need) : std::nullopt;
-    return fmt::format(" It trains {} in {}{}; this is {}.", model, ShowRange(*run, worst.spread),
-                       AgainstTarget(*run, worst.spread, deadline), basis);
+    const evidence::Spread spread = worst.run ? worst.run->spread : worst.spread;
+    return fmt::format(" It trains {} in {}{}; this is {}.", model, ShowRange(*run, spread),
+                       AgainstTarget(*run, spread, deadline), basis);
   }
   return fmt::format(" It {} {} at {} tokens a second; this is {}.",
                      IsServing(question.jobs[0].job) ? "serves" : "trains", model, FormatNumber(worst.score), basis);
@@ -106,7 +114,7 @@ Table PartTable(const Purchase& purchase) {
   table.AddRow({{"Part", "part", "total"},
                 {"Count", "count", {}},
                 {"Product", "product", left_out},
-                {"Cost", "cost", purchase.cost},
+                {"Cost", "cost", purchase.cost > 0 ? Cell(purchase.cost) : Cell()},
                 {"Power", "watts", purchase.it_watts},
                 {"", "guessed_watts", ""}});
   if (std::ranges::none_of(purchase.parts, &plan::PartLine::guessed)) table.DropColumn("guessed_watts");
@@ -138,11 +146,15 @@ Table JobsTable(const ClusterQuestion& question, const ClusterOption& choice) {
   for (std::size_t index = 0; index < question.jobs.size(); ++index) {
     const plan::JobYield& job = choice.yield.jobs[index];
     const plan::JobCost& cost = choice.ownership.jobs[index];
+    const std::optional<training::Goodput> goodput = job.worst().goodput();
     const auto money = [&](std::optional<double> amount) { return HasPrices(question) ? Cell(amount) : Cell(); };
     table.AddRow({{"Job", "name", question.jobs[index].name},
                   {"GPUs", "gpus", job.gpus},
                   {"Tokens/s", "tokens_per_s", job.worst().score},
                   {"A million tokens", "cost_per_million_tokens", money(cost.per_million_tokens)},
+                  {"TTFT", "ttft_s", job.worst().ttft},
+                  {"Spare nodes", "spare_nodes", goodput ? Cell(goodput->spare_nodes) : Cell()},
+                  {"Goodput", "goodput", goodput ? Percent(goodput->share) : Cell()},
                   {"Run", "run_s", cost.run_time},
                   {"Cost of a run", "cost_per_run", money(cost.per_run)}});
   }
@@ -166,7 +178,8 @@ Table DomainTable(const ClusterQuestion& question, const ClusterAnswer& answer) 
 
 std::string ShortfallLine(const ClusterQuestion& question, const plan::MachineShortfall& shortfall) {
   if (!shortfall.least) return fmt::format("{}: {}.", shortfall.machine, shortfall.reason);
-  return fmt::format("{} is beyond the limits: it takes {}.", shortfall.machine, BoughtFor(question, *shortfall.least));
+  return fmt::format("{} is beyond the limits: it takes {}.", shortfall.machine,
+                     LeastNeeded(question, *shortfall.least));
 }
 
 void AddClusterDetails(Document& document, const ClusterQuestion& question, const ClusterAnswer& answer) {
@@ -217,7 +230,7 @@ Document NothingView(const ClusterQuestion& question, const ClusterAnswer& answe
   const plan::MachineShortfall& first = answer.shortfalls.front();
   Document document{.answer = first.least
                                   ? fmt::format("Nothing within the limits will do. The least that would is {}.",
-                                                BoughtFor(question, *first.least))
+                                                LeastNeeded(question, *first.least))
                                   : "No cluster of these systems will do."};
   Bullets lines;
   for (const plan::MachineShortfall& shortfall : answer.shortfalls) {

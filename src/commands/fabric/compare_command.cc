@@ -101,7 +101,8 @@ std::vector<Option> CollectiveOnlyOptions() {
 void ReadWorkload(const Args& args, const Context& context, FabricComparison& result,
                   std::vector<std::string>& warnings) {
   result.cases.routing = args.Get("routing", simulate::kRoutings);
-  if (!args.Given("model") || args.Given("placement") || args.Given("fail") || args.Given("fail-cables")) {
+  result.damaged = args.Given("fail") || args.Given("fail-cables");
+  if (!args.Given("model") || args.Given("placement") || result.damaged) {
     result.cases.only = args.Find("placement", simulate::kPlacements).value_or(simulate::Placement::kPacked);
   }
   if (!args.Given("model")) {

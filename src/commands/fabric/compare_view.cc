@@ -38,8 +38,9 @@ std::string WorkloadPhrase(const FabricComparison& result) {
 }
 
 std::string CasesPhrase(const FabricComparison& result) {
-  if (!result.job) return "";
-  if (result.cases.only) return fmt::format(" when {}", simulate::kPlacements[*result.cases.only]);
+  const std::string_view damage = result.damaged ? " with those failures" : "";
+  if (!result.job) return std::string(damage);
+  if (result.cases.only) return fmt::format(" when {}{}", simulate::kPlacements[*result.cases.only], damage);
   const std::size_t counted = TrialNames(result.choice).size() - result.choice.hopeless.size();
   return counted == 3   ? " when packed, scattered or short of a switch"
          : counted == 2 ? " when packed or scattered"

@@ -51,6 +51,7 @@ struct FabricComparison {
   std::vector<Traffic> traffic;       // each of these by itself,
   int copies = 1;                     // as this many jobs at once.
   plan::CaseChoice cases;
+  bool damaged = false;  // By the failures that the user named.
   plan::FabricChoice choice;
 };
 

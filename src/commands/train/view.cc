@@ -267,6 +267,11 @@ void WarnOfTraining(const TrainingAnswer& answer, std::vector<std::string>& warn
                             row.system.ScaleUpGpus() > row.system.gpus_per_node ? "scale-up domain" : "node"),
                     Counted(plan.placement.billed_gpus, "GPU")));
   }
+  if (plan.run && plan.run->billed_gpus > row.system.MostGpus()) {
+    warnings.push_back(fmt::format(
+        "With its spare nodes the run takes {}, and the system joins only {}. Lower --gpus or --spare-nodes.",
+        Counted(plan.run->billed_gpus, "GPU"), FormatNumber(row.system.MostGpus())));
+  }
   if (row.question.pins.sequence_parallel == true && row.question.pins.tp == 1) {
     warnings.emplace_back("Sequence parallelism needs TP above 1. Megatron turns it off, and so does this estimate.");
   }

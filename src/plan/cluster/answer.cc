@@ -22,8 +22,8 @@ std::vector<MachineShortfall> ShortfallsOf(const ClusterQuestion& question, Mark
       shortfall.reason = search.Obstacle(question.limits.gpus, question.Claims());
     }
   }
-  std::ranges::stable_sort(shortfalls, {}, [](const MachineShortfall& one) {
-    return std::pair(!one.least, one.least ? Burden(*one.least) : std::pair(0.0, 0.0));
+  std::ranges::stable_sort(shortfalls, {}, [&](const MachineShortfall& one) {
+    return std::pair(!one.least, one.least ? TightestLimit(*one.least, question.limits).first : 0);
   });
   return shortfalls;
 }

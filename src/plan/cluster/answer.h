@@ -28,7 +28,8 @@ struct FrontPoint {
   bool tie = false;  // With the choice.
 };
 
-// The chosen cluster's GPUs and network with another scale-up domain.
+// The chosen cluster's GPUs with another scale-up domain. The network has no taper, or a domain would be credited with
+// what a few more switches would also give.
 struct DomainStep {
   int domain = 0;
   double throughput = 0;
@@ -44,7 +45,7 @@ struct ClusterFlip {
 
 struct ClusterAnswer {
   std::vector<ClusterOption> options;        // The best of each machine, and the choice first.
-  std::vector<MachineShortfall> shortfalls;  // The cheapest first.
+  std::vector<MachineShortfall> shortfalls;  // The nearest to the limits first.
   Limit binds = Limit::kWorkload;
   int most_gpus = 0;  // That the limits allow of the choice's machine and network.
   std::vector<FrontPoint> front;

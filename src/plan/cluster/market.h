@@ -17,13 +17,14 @@ class Market {
 
   std::deque<ClusterSearch>& searches() { return searches_; }
 
-  // ClusterSearch::Best of each machine that has one, on all cores. The highest score comes first and, where scores are
-  // equal because every job has a need, the least burden.
+  // The best cluster of each machine that has one, found on all cores. The first has the least burden of all that are
+  // within the question's slowdown of the fastest or, if every job has a need, of all that meet them.
   std::vector<Cluster> Best(const Limits& limits, const std::vector<Claim>& claims);
 
   ClusterSearch& SearchOf(const Cluster& cluster);
 
  private:
+  double most_slowdown_;
   std::deque<ClusterSearch> searches_;
 };
 

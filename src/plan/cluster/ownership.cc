@@ -5,10 +5,9 @@ namespace podplan::plan {
 Ownership OwnershipOf(const ClusterQuestion& question, const Cluster& cluster) {
   const Tenure& tenure = question.tenure;
   const Purchase& purchase = cluster.purchase;
-  const Seconds kept = Days(365.25 * tenure.years);
-  const Seconds busy = kept * tenure.utilisation;
+  const Seconds busy = tenure.kept() * tenure.utilisation;
   Ownership ownership;
-  if (tenure.power_price) ownership.energy = purchase.watts / Watts(1000) * (kept / Hours(1)) * *tenure.power_price;
+  if (tenure.power_price) ownership.energy = purchase.electricity;
   ownership.total = purchase.cost + ownership.energy.value_or(0);
   ownership.per_gpu_hour = ownership.total / purchase.gpus / (busy / Hours(1));
 

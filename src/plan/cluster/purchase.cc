@@ -223,6 +223,7 @@ std::optional<Purchase> Build(const ClusterQuestion& question, const Machine& ma
     purchase.it_watts += line.watts;
   }
   purchase.watts = purchase.it_watts * question.facility.pue;
+  purchase.electricity = question.tenure.Electricity(purchase.watts);
   CountRacks(purchase, question.facility);
   return purchase;
 }
@@ -232,10 +233,14 @@ fabric::Graph WiringOf(const Purchase& purchase) {
       .graph;
 }
 
+std::pair<double, Limit> TightestLimit(const Purchase& purchase, const Limits& limits) {
+  return std::max({std::pair(limits.budget ? purchase.cost / *limits.budget : 0, Limit::kBudget),
+                   std::pair(limits.power ? purchase.watts / *limits.power : 0, Limit::kPower),
+                   std::pair(1.0 * purchase.gpus / limits.gpus, Limit::kGpus)});
+}
+
 std::optional<Limit> BrokenLimit(const Purchase& purchase, const Limits& limits) {
-  const auto [share, limit] = std::max({std::pair(limits.budget ? purchase.cost / *limits.budget : 0, Limit::kBudget),
-                                        std::pair(limits.power ? purchase.watts / *limits.power : 0, Limit::kPower),
-                                        std::pair(1.0 * purchase.gpus / limits.gpus, Limit::kGpus)});
+  const auto [share, limit] = TightestLimit(purchase, limits);
   return share > 1 ? std::optional(limit) : std::nullopt;
 }
 

@@ -57,7 +57,8 @@ struct Purchase {
   std::vector<PartLine> parts;
   double cost = 0;  // Of the parts that have a price.
   Watts it_watts;
-  Watts watts;  // With the PUE.
+  Watts watts;             // With the PUE.
+  double electricity = 0;  // What those cost over the tenure, if power has a price.
   int server_racks = 0;
   int network_racks = 0;
   Watts rack;  // The limit that those keep to.
@@ -79,6 +80,9 @@ fabric::Graph WiringOf(const Purchase& purchase);
 
 enum class Limit { kBudget, kPower, kGpus, kNetwork, kWorkload };
 inline constexpr EnumNames<Limit, 5> kLimits{"limit", {"budget", "power", "gpus", "network", "workload"}};
+
+// The limit of which it takes the largest share, with that share.
+std::pair<double, Limit> TightestLimit(const Purchase& purchase, const Limits& limits);
 
 // The one that it is furthest over, if any.
 std::optional<Limit> BrokenLimit(const Purchase& purchase, const Limits& limits);

@@ -52,6 +52,9 @@ struct Tenure {
   double years = 1;
   double utilisation = 1;             // The share of that time in which the jobs run.
   std::optional<double> power_price;  // Of a kWh.
+
+  Seconds kept() const { return Days(365.25 * years); }
+  double Electricity(Watts drawn) const { return drawn / Watts(1000) * (kept() / Hours(1)) * power_price.value_or(0); }
 };
 
 struct ClusterQuestion {

@@ -17,6 +17,7 @@ namespace {
 constexpr double kFrontCosts[] = {0.25, 0.5, 2};  // Of the choice's.
 constexpr std::size_t kOptionsResized = 2;
 constexpr int kLongerContext = 4;
+constexpr double kLargestSizeStep = 2.25;  // A job's next size may be twice its last, and need more spare nodes.
 
 bool SameMachine(const Cluster& a, const Cluster& b) { return a.purchase.machine.Name() == b.purchase.machine.Name(); }
 
@@ -26,8 +27,8 @@ double JustUnder(double price) {
   return (std::ceil(price / step) - 1) * step;
 }
 
-// The price at which the best other system would win. It must afford a cluster that beats the choice even after giving
-// up the slowdown that is allowed or, where the cheapest is sought, cost less.
+// The price at which the best other system would win. It must afford a cluster that beats the choice's machine, which
+// may have given up the slowdown that is allowed, by that much again or, where the cheapest is sought, cost less.
 std::optional<ClusterFlip> PriceFlip(const ClusterQuestion& question, Market& market,
                                      const std::vector<Cluster>& options) {
   const Cluster& choice = options.front();
@@ -35,15 +36,15 @@ std::optional<ClusterFlip> PriceFlip(const ClusterQuestion& question, Market& ma
   const auto rival = std::ranges::find_if(options, [&](const Cluster& one) { return name_of(one) != name_of(choice); });
   if (rival == options.end() || !rival->purchase.machine.offer.gpu_price) return std::nullopt;
   std::optional<Cluster> winner = *rival;
-  double spend = choice.purchase.cost;
+  double spend = choice.purchase.cost + choice.purchase.electricity - rival->purchase.electricity;
   if (!question.HasOnlyNeeds()) {
     if (!question.limits.budget) return std::nullopt;
     spend = *question.limits.budget;
-    const double score = choice.yield.score * (1 + question.most_slowdown) * (1 + 1e-9);
+    const double score = choice.yield.score * std::pow(1 + question.most_slowdown, 2) * (1 + 1e-9);
     const double growth = score / rival->yield.score;
-    const Limits limits{
-        .power = question.limits.power,
-        .gpus = static_cast<int>(std::min<double>(question.limits.gpus, 1.5 * growth * rival->purchase.gpus))};
+    const Limits limits{.power = question.limits.power,
+                        .gpus = static_cast<int>(
+                            std::min<double>(question.limits.gpus, kLargestSizeStep * growth * rival->purchase.gpus))};
     winner = market.SearchOf(*rival).Cheapest(limits, question.Claims(), score,
                                               static_cast<int>(growth * rival->purchase.gpus));
   }
@@ -123,16 +124,19 @@ std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market,
   const Cluster& choice = options.front();
   if (!choice.purchase.machine.offer.gpu_price) return {};
   std::vector<Claim> claims = question.Claims();
-  if (question.HasOnlyNeeds()) {  // More money could not then buy more, so the front is that of the jobs run flat out.
-    for (Claim& claim : claims) claim.need.reset();
-  }
-  std::vector<Cluster> points;
+  const bool only_needs = question.HasOnlyNeeds();
   const evidence::Spread spread = choice.yield.AsContender().spread;
-  for (const Cluster& option : options) {
-    if (Tied(option.yield.throughput, choice.yield.throughput, spread)) points.push_back(option);
+  const auto ties = [&](const Cluster& one) {
+    return !only_needs && Tied(one.yield.throughput, choice.yield.throughput, spread);
+  };
+  std::vector<Cluster> points;
+  std::ranges::copy_if(options, std::back_inserter(points), ties);
+  if (only_needs) {  // More money could not then buy more, so the front is that of the choice's machine run flat out.
+    for (Claim& claim : claims) claim.need.reset();
+    points.push_back(market.SearchOf(choice).Resized(choice.purchase, choice.purchase.gpus, claims).value_or(choice));
   }
   for (const double share : kFrontCosts) {
-    std::vector<Cluster> resized(std::min(options.size(), kOptionsResized));
+    std::vector<Cluster> resized(only_needs ? 1 : std::min(options.size(), kOptionsResized));
     tbb::parallel_for(std::size_t{0}, resized.size(), [&](std::size_t index) {
       const Purchase& own = options[index].purchase;
       const double gpus = std::min<double>(question.limits.gpus, own.gpus * share * choice.purchase.cost / own.cost);
@@ -147,7 +151,7 @@ std::vector<FrontPoint> FrontOf(const ClusterQuestion& question, Market& market,
   std::vector<FrontPoint> front;
   for (const Cluster& point : points) {
     if (!front.empty() && point.yield.throughput <= front.back().cluster.yield.throughput) continue;
-    front.push_back({point, Tied(point.yield.throughput, choice.yield.throughput, spread)});
+    front.push_back({point, ties(point)});
   }
   return front;
 }
@@ -176,7 +180,7 @@ std::vector<DomainStep> DomainStepsOf(const ClusterQuestion& question, const Clu
   tbb::parallel_for(std::size_t{0}, steps.size(), [&](std::size_t index) {
     DomainStep& step = steps[index];
     step.throughput = choice.yield.throughput;
-    if (step.domain == chosen.machine.domain()) return;
+    if (step.domain == chosen.machine.domain() && (!chosen.network || chosen.network->taper == 1)) return;
     Purchase changed = chosen;
     changed.machine.system = WithScaleUpDomain(chosen.machine.offer.system, step.domain);
     if (!changed.network) changed.network = NetworksFor(question, changed.machine).front();
@@ -184,7 +188,10 @@ std::vector<DomainStep> DomainStepsOf(const ClusterQuestion& question, const Clu
     if (changed.network->topology == fabric::Topology::kRailOnly && chosen.gpus % step.domain != 0) {
       changed.network->topology = fabric::Topology::kRail;
     }
-    const std::optional<Purchase> built = Build(question, changed.machine, *changed.network, chosen.gpus);
+    Network untapered = *changed.network;
+    untapered.taper = 1;
+    std::optional<Purchase> built = Build(question, changed.machine, untapered, chosen.gpus);
+    if (!built) built = Build(question, changed.machine, *changed.network, chosen.gpus);
     step.throughput = built ? JobMix(question.jobs, changed.machine.system)
                                   .On(CasesOf(*built, question.cases), choice.yield, claims)
                                   .throughput

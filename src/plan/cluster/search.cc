@@ -20,7 +20,7 @@ std::vector<FabricCase> CasesOf(const Purchase& purchase, CaseChoice choice) {
 }
 
 std::pair<double, double> Burden(const Purchase& purchase) {
-  return {purchase.machine.offer.gpu_price ? purchase.cost : 0, purchase.watts.value()};
+  return {purchase.machine.offer.gpu_price ? purchase.cost + purchase.electricity : 0, purchase.watts.value()};
 }
 
 ClusterSearch::ClusterSearch(const ClusterQuestion& question, Machine machine, std::function<void()> tick)
@@ -47,7 +47,9 @@ Watts ClusterSearch::ServersPower(int gpus) const {
 }
 
 std::pair<double, double> ClusterSearch::ServersBurden(int size) const {
-  return {sizes_[size] * machine_.offer.gpu_price.value_or(0), ServersPower(sizes_[size]).value()};
+  const Watts power = ServersPower(sizes_[size]);
+  const std::optional<double> price = machine_.offer.gpu_price;
+  return {price ? sizes_[size] * *price + question_.tenure.Electricity(power) : 0, power.value()};
 }
 
 // The last size whose servers alone are within the limits; -1 if none is.
@@ -158,14 +160,6 @@ std::optional<Cluster> ClusterSearch::Cheapest(const Limits& limits, const std::
       return Cluster{PurchaseOf(candidate.network, candidate.size).value(), std::move(yield)};
   }
   return std::nullopt;
-}
-
-std::optional<Cluster> ClusterSearch::Best(const Limits& limits, const std::vector<Claim>& claims) {
-  if (AllHaveNeeds(claims)) return Cheapest(limits, claims, 0);
-  const std::optional<Cluster> fastest = Fastest(limits, claims);
-  if (!fastest) return std::nullopt;
-  return Cheapest(limits, claims, fastest->yield.score / (1 + question_.most_slowdown), fastest->purchase.gpus)
-      .value_or(*fastest);
 }
 
 std::optional<Cluster> ClusterSearch::Resized(const Purchase& purchase, int gpus, const std::vector<Claim>& claims) {

@@ -22,7 +22,8 @@ struct Cluster {
 // A purchase's network in each case.
 std::vector<FabricCase> CasesOf(const Purchase& purchase, CaseChoice choice);
 
-// What to keep low among clusters that do the job: the cost, then the power. The power alone if servers have no price.
+// What to keep low among clusters that do the job: the cost with any electricity, then the power. The power alone if
+// servers have no price.
 std::pair<double, double> Burden(const Purchase& purchase);
 
 // It keeps what it has planned, so asking again with other limits or claims is cheap.
@@ -39,10 +40,6 @@ class ClusterSearch {
 
   // The least burden within the limits that scores at least `score`. `near` is a guess at its GPUs.
   std::optional<Cluster> Cheapest(const Limits& limits, const std::vector<Claim>& claims, double score, int near = 0);
-
-  // The cheapest that is within the question's slowdown of the fastest, or that meets every need if that is all there
-  // is.
-  std::optional<Cluster> Best(const Limits& limits, const std::vector<Claim>& claims);
 
   // The network of `purchase` at the largest size of at most `gpus`, if the jobs run on it.
   std::optional<Cluster> Resized(const Purchase& purchase, int gpus, const std::vector<Claim>& claims);

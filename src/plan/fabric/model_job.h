@@ -25,7 +25,10 @@ std::string Describe(const ModelJob& job);
 struct JobFigures : PlanSummary {
   std::optional<Seconds> tpot, ttft, step;
   std::optional<double> mfu;
+  std::optional<WholeRun> run;  // Of training with a number of tokens.
   std::string failed_switch;
+
+  std::optional<training::Goodput> goodput() const { return run ? run->goodput : std::nullopt; }
 };
 
 // One job's fastest plan on at most `gpus`.

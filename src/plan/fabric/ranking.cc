@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/arithmetic.h"
 #include "plan/serving/confidence.h"
 #include "plan/serving/drafts.h"
 #include "plan/serving/rivals.h"
 #include "plan/serving/search.h"
+#include "training/layer_shape.h"
 
 namespace podplan::plan {
 namespace {
@@ -72,15 +74,30 @@ Ranking RankingOf(const ServingQuestion& question, const hardware::System& syste
   };
 }
 
-// A run that allows for failures needs spare nodes, and in a cluster of a set size they come out of the job's own. By
-// default they cover the nodes under repair: their mean count, and one deviation more. Returns the GPUs that are left.
-int SetAsideSpares(RunLength& run, const hardware::System& system, int gpus) {
-  if (!run.reliability) return gpus;
-  training::Reliability& reliability = *run.reliability;
-  const double under_repair = gpus * (reliability.repair / reliability.mtbf.value_or(training::kUsualMtbf));
-  const double wanted = reliability.spare_nodes ? *reliability.spare_nodes : under_repair + std::sqrt(under_repair);
-  reliability.spare_nodes = static_cast<int>(std::min(wanted, system.Nodes(gpus) - 1.0));
-  return gpus - *reliability.spare_nodes * system.gpus_per_node;
+// In a cluster of a set size, the spare nodes are those of `gpus` that a split leaves idle, unless the user fixed their
+// number.
+RunLength WithSpares(RunLength run, const hardware::System& system, int gpus, const training::TrainingSplit& split) {
+  if (run.reliability && !run.reliability->spare_nodes) {
+    run.reliability->spare_nodes = std::max(0, system.Nodes(gpus) - PlacementOf(system, split).nodes);
+  }
+  return run;
+}
+
+// Those that a split may take.
+int UsableGpus(const RunLength& run, const hardware::System& system, int gpus) {
+  const int spares = run.reliability ? run.reliability->spare_nodes.value_or(0) : 0;
+  return gpus - std::min(spares, system.Nodes(gpus) - 1) * system.gpus_per_node;
+}
+
+// A split's pace, with the waits for repairs that its spare nodes among `gpus` leave.
+Seconds PaceWithRepairs(const PricedSplit& priced, const training::Setting& setting, const RunLength& asked, int gpus) {
+  const RunLength run = WithSpares(asked, setting.system, gpus, priced.split);
+  if (!run.reliability || !run.tokens) return priced.pace;
+  const training::Allocation allocation{.gpus = priced.split.gpus(),
+                                        .nodes = PlacementOf(setting.system, priced.split).nodes,
+                                        .checkpoint = CheckpointSize(setting)};
+  return priced.pace /
+         GoodputOf(*run.reliability, allocation, priced.step() * (*run.tokens / setting.job.tokens())).whole;
 }
 
 // With TP, CP and PP pinned, the search gives DP exactly the other GPUs. Here it takes as many as the batch allows.
@@ -92,39 +109,75 @@ void FitDataParallelism(TrainingQuestion& question, int gpus) {
   }
 }
 
-// As in `train`, a split with memory to spare comes before any without.
+struct Shortlist {
+  PlanSummary first;              // Of the search on all the GPUs, which says why if nothing is kept.
+  std::vector<PricedSplit> kept;  // The quickest pace first.
+  Seconds unlisted;               // No other split has a quicker pace, with its waits for repairs.
+};
+
+// The quickest split may leave too few nodes spare. So the search is repeated on fewer GPUs than that one takes, until
+// it finds only splits that would lose even without waiting. As in `train`, one with memory to spare comes first.
+Shortlist ShortlistOf(const TrainingQuestion& asked, const hardware::System& system, int gpus, int shapes) {
+  constexpr double kNegligibleWait = 1.002;
+  const Seconds never(std::numeric_limits<double>::infinity());
+  const bool picks_spares = asked.run.reliability && !asked.run.reliability->spare_nodes;
+  training::StepModel model(SettingOf(asked, system));
+  Shortlist list{.unlisted = never};
+  Seconds best = never;
+  for (int working = UsableGpus(asked.run, system, gpus); working > 0;) {
+    TrainingQuestion question = asked;
+    FitDataParallelism(question, working);
+    TrainingOutcome outcome = BestPlan(question, model, working, shapes);
+    if (list.kept.empty()) list.first = outcome.summary;
+    if (!outcome.summary.works()) break;
+    std::vector<PricedSplit>& kept = outcome.kept;
+    // A short list ends where the search stopped looking, at half again the best.
+    const Seconds unlisted = std::ssize(outcome.plans) < shapes
+                                 ? 1.5 * kept.front().pace
+                                 : std::max(kept.back().pace, (1 + kSlowdownWithoutSearch) * kept.front().pace);
+    if (outcome.plans.front().roomy) std::erase_if(kept, [](const PricedSplit& priced) { return !priced.roomy; });
+    list.kept.insert(list.kept.end(), kept.begin(), kept.end());
+    for (const PricedSplit& priced : kept) {
+      if (priced.pace < best) best = std::min(best, PaceWithRepairs(priced, model.setting(), asked.run, gpus));
+    }
+    const PricedSplit& quickest = kept.front();
+    const double waiting = PaceWithRepairs(quickest, model.setting(), asked.run, gpus) / quickest.pace;
+    const int taken = PlacementOf(system, quickest.split).fewest_gpus;
+    const bool last = !picks_spares || best <= quickest.pace * kNegligibleWait || taken > working;
+    list.unlisted = std::min(list.unlisted, last && picks_spares ? unlisted : unlisted * waiting);
+    if (last) break;
+    working = (system.Nodes(taken) - 1) * system.gpus_per_node;
+  }
+  std::ranges::stable_sort(list.kept, {}, &PricedSplit::pace);
+  return list;
+}
+
 Ranking RankingOf(const TrainingQuestion& asked, const hardware::System& system, int ranked_on,
                   int shapes = kSplitsRanked) {
-  TrainingQuestion question = asked;
-  const int working = SetAsideSpares(question.run, system, ranked_on);
-  FitDataParallelism(question, working);
-  TrainingOutcome outcome = BestPlan(question, system, working, shapes);
-  if (!outcome.summary.works()) return AlwaysFails(outcome.summary);
-  std::vector<PricedSplit>& kept = outcome.kept;
-  // A short list ends where the search stopped looking, at half again the best.
-  const Seconds unlisted = std::ssize(outcome.plans) < shapes
-                               ? 1.5 * kept.front().pace
-                               : std::max(kept.back().pace, (1 + kSlowdownWithoutSearch) * kept.front().pace);
-  const TrainingPlan& lead = outcome.plans.front();
-  if (lead.roomy) std::erase_if(kept, [](const PricedSplit& priced) { return !priced.roomy; });
-
-  return [&asked, kept = std::move(kept), ranked_on, unlisted](const hardware::System& site, int gpus) {
-    RunLength run = asked.run;
-    const int usable = SetAsideSpares(run, site, gpus);
+  Shortlist list = ShortlistOf(asked, system, ranked_on, shapes);
+  if (list.kept.empty()) return AlwaysFails(list.first);
+  return [&asked, list = std::move(list), ranked_on](const hardware::System& site, int gpus) {
+    const int usable = UsableGpus(asked.run, site, gpus);
     training::StepModel model(SettingOf(asked, site));
     std::optional<PricedSplit> best;
-    for (const PricedSplit& ranked : kept) {
-      if (best && best->pace <= ranked.pace) break;
+    Seconds best_pace;
+    for (const PricedSplit& ranked : list.kept) {
+      if (best && best_pace <= ranked.pace) break;
       if (gpus < ranked_on && PlacementOf(site, ranked.split).fewest_gpus > usable) continue;
       PricedSplit priced{ranked.split, model.Price(ranked.split), {}, ranked.roomy};
       priced.pace = ranked.pace * (priced.step() / ranked.step());
-      if (!best || priced.pace < best->pace) best = priced;
+      const Seconds pace = PaceWithRepairs(priced, model.setting(), asked.run, gpus);
+      if (best && best_pace <= pace) continue;
+      best = priced;
+      best_pace = pace;
     }
-    if (!best)
-      return Repriced{{{.obstacle = "none of its best splits is small enough"}}, asked.job.tokens() / unlisted.value()};
-    const TrainingPlan plan = Completed(*best, model.setting(), run);
-    const JobFigures figures{SummaryOf(plan), {}, {}, plan.step(), plan.mfu};
-    return Repriced{figures, figures.score * (best->pace / unlisted)};
+    if (!best) {
+      return Repriced{{{.obstacle = "none of its best splits is small enough"}},
+                      asked.job.tokens() / list.unlisted.value()};
+    }
+    const TrainingPlan plan = Completed(*best, model.setting(), WithSpares(asked.run, site, gpus, best->split));
+    const JobFigures figures{SummaryOf(plan), {}, {}, plan.step(), plan.mfu, plan.run};
+    return Repriced{figures, figures.score * (best_pace / list.unlisted)};
   };
 }
 

@@ -45,12 +45,6 @@ ChangedJob Changed(Change change, ServingJob job, Edit edit) {
   return {std::move(change), std::move(job)};
 }
 
-// Up to the three digits that a report shows, so that the figure shown works.
-double RoundUp(double value) {
-  const double unit = std::pow(10, std::floor(std::log10(value)) - 2);
-  return std::ceil(value / unit - 1e-9) * unit;
-}
-
 Change Retarget(Aim& aim, const Target& target, Seconds time) {
   const Seconds limit(RoundUp(time.value()));
   aim.*target.limit = limit;
