@@ -54,6 +54,81 @@ errors:
       - text: The subnet manager restarted, or the port's address changed.
     advice: Read the error counters of the port that it names.
     command: sudo perfquery -x || ethtool -S "$interface"
+  - signs: ['Could not find a path for pattern \d+, falling back']
+    role: advisory
+    meaning: NCCL's search for a ring or tree failed, so it took the GPUs in their plain order
+    source: T 131; NVIDIA/nccl, src/graph/search.cc
+    causes:
+      - {text: The file that NCCL_TOPO_FILE or NCCL_GRAPH_FILE names does not fit this machine., only: [NCCL_TOPO_FILE, NCCL_GRAPH_FILE]}
+      - {text: "The GPUs differ, or a virtual machine hides the PCI layout. The run goes on, perhaps more slowly."}
+    command: nvidia-smi topo -m
+  - signs: ['SHARP coll init error', 'SHARP group create', 'Cannot initialize CollNet']
+    role: advisory
+    meaning: SHARP could not be set up, so the switches do no sums
+    source: N 1050; N 1460; N 320
+    causes:
+      - text: The fabric does not offer SHARP, or sharp_am is not running beside the subnet manager.
+      - text: The switches have no SHARP resources left, as when several GPUs share one NIC.
+    advice: Check it on the subnet manager's host, or set NCCL_COLLNET_ENABLE=0.
+    command: systemctl status sharp_am
+
+  # perftest and hccl_test.
+  - signs: ['Couldn''t allocate MR']
+    meaning: the NIC could not register memory
+    source: linux-rdma/perftest 31, 126 and 280; guide, networking
+    causes:
+      - text: The limit on locked memory is too low, or the pod lacks IPC_LOCK.
+      - text: With --use_cuda, nvidia_peermem is not loaded, or DMA-BUF is not supported.
+    advice: From where the test runs, this must say unlimited.
+    command: ulimit -l
+  - signs: ['Failed status 12:']
+    meaning: the peer did not answer
+    source: libibverbs' IBV_WC_RETRY_EXC_ERR; guide, networking
+    causes:
+      - text: The path does not carry packets as large as the NICs' MTU, since small messages passed. A switch port has a smaller MTU.
+        only: [small_rows_only]
+        advice: Compare this at both ends with the switches' ports. If the test passes with -m 1024, it is the MTU.
+        command: ibv_devinfo | grep -E 'hca_id|mtu'
+      - text: The two NICs cannot reach each other, or RoCE uses the wrong address (-x) or traffic class.
+        only: [no_rows]
+      - text: A switch port has a smaller MTU than the NICs. The test then passes with -m 1024.
+        only: [no_rows]
+      - text: A link is down or flapping, or RoCE drops packets under load.
+      - text: The peer died first.
+    advice: Check the ports at both ends.
+    command: ibv_devinfo | grep -E 'hca_id|state|mtu|link_layer'
+  - signs: ['Failed status (4|9|10|11):']
+    meaning: a NIC was refused access to memory
+    source: libibverbs' completion statuses; T 252
+    causes:
+      - text: With --use_cuda, PCIe ACS or the IOMMU blocks GPUDirect RDMA.
+      - text: The two ends were given different options, such as the size.
+    advice: Look for SrcValid+, which means that ACS is on.
+    command: sudo lspci -vvv | grep ACSCtl
+  - signs: ['Failed to modify QP \d+ to RT']
+    meaning: the queue pair could not be given its peer's address
+    source: perftest's own message; guide, networking
+    causes: [{text: "The GID index (-x) is not that of the NIC's RoCE v2 address, or there is no route to the peer."}]
+    command: show_gids
+  - signs: ['Unable to find the Infiniband/RoCE device', 'Couldn''t get context for the device']
+    meaning: the NIC is missing or its port is down
+    source: perftest's own messages
+    causes: [{text: "The device (-d) does not exist or is not passed to the container, or its port is down."}]
+    command: ibv_devinfo | grep -E 'hca_id|state'
+  - signs: ['Unable to init the socket connection', 'Failed to exchange data between server and client']
+    role: may_follow
+    meaning: the two ends could not talk over TCP
+    source: perftest's own messages
+    causes:
+      - text: The other end had not started, or stopped first with an error of its own.
+      - text: A firewall blocks perftest's port, or the two ends are of different versions.
+    advice: Read the log of the other end.
+  - signs: ['hccl interface return err.*retcode: 7\b']
+    meaning: HCCL could not set up its communicator
+    source: Ascend's FAQ for HCCL Test
+    causes: [{text: Processes of an earlier hccl_test are still running on one of the hosts.}]
+    advice: Look on every host of the run, and end them.
+    command: pgrep -af '_test '
 
   # The GPUs and their driver.
   - signs: ['system not yet initialized', 'Fabric Manager', 'Failed to bind NVLink SHARP', 'nvls\.cc.*(invalid argument|failure 401)']
@@ -154,6 +229,13 @@ errors:
     source: RCCL's own message
     causes: [{text: HSA_NO_SCRATCH_RECLAIM=1 is not set.}]
     rerun: HSA_NO_SCRATCH_RECLAIM=1
+  - signs: ['HIP (failure|error).*cannot be performed in the present state', 'Pcie atomics not enabled']
+    meaning: a GPU could not start a kernel that needs PCIe atomics
+    source: ROCm/legacy-rocm-build 2429 and 6520
+    causes:
+      - text: The PCIe path to a GPU lacks atomics, as behind a chipset slot or in a virtual machine that is given the GPU with its audio function.
+    advice: The driver names such a GPU. Move it to a slot of the CPU, or pass it through as a single function.
+    command: sudo dmesg | grep -i 'atomic'
   - signs: ['hipIpc(Get|Open)MemHandle failed']
     meaning: the processes cannot share GPU memory
     source: R 908; R 1454; R 2188; ROCm/rccl-tests 162
@@ -213,7 +295,7 @@ errors:
     source: N 573; guide, GPU troubleshooting
     causes: [{text: "/sys is not mounted or is virtual, as in WSL and some containers. Later versions of NCCL do without it."}]
     command: ls /sys/class/pci_bus
-  - signs: ['Could not find (NET with id|a path for pattern|any local path)', 'Unable to find (a )?(local|path)', 'Could not find local net', 'Error : ring \d+ does not']
+  - signs: ['Could not find (NET with id|any local path)', 'Unable to find (a )?(local|path)', 'Could not find local net', 'Error : ring \d+ does not']
     meaning: NCCL found no path that joins the GPUs and the NICs
     source: NVIDIA/nccl, src/graph
     causes:
@@ -275,6 +357,7 @@ errors:
       - text: This GPU has no GPUDirect RDMA, or too small a BAR1 window for it.
         first: [never_gpudirect]
       - text: The driver is too old for the memory that this NCCL allocates; NCCL_CUMEM_ENABLE=0 shows that.
+        only: ['!NCCL_CUMEM_ENABLE=0']
     advice: If this gets through, the fault is in GPUDirect RDMA.
     rerun: NCCL_NET_GDR_LEVEL=LOC
   - signs: ['ibv_reg_mr', 'ibv_create_(cq|qp) failed']
@@ -310,7 +393,13 @@ errors:
     source: T 252; N 214; N 1710
     causes:
       - text: PCIe ACS or the IOMMU blocks GPUDirect RDMA; the error then goes away with NCCL_NET_GDR_LEVEL=LOC.
+        only: ['!never_gpudirect !NCCL_NET_GDR_LEVEL=LOC']
       - text: nvidia_peermem does not match the driver.
+        only: ['!never_gpudirect !NCCL_NET_GDR_LEVEL=LOC']
+      - text: The IOMMU blocks the NIC's access to host memory, or the NIC's driver or firmware is at fault.
+        only: [never_gpudirect, NCCL_NET_GDR_LEVEL=LOC]
+        advice: Look on the host that printed this.
+        command: sudo dmesg | grep -iE 'iommu|smmu|dmar|mlx5'
     advice: Look for SrcValid+, which means that ACS is on.
     command: sudo lspci -vvv | grep ACSCtl
   - signs: ['with (error |status=)12\b', 'IBV_WC_RETRY_EXC_ERR']
@@ -405,6 +494,12 @@ errors:
     causes: [{text: NCCL_SOCKET_IFNAME matches no interface that is up on this host.}]
     advice: Set it to an interface that every host has.
     command: ip -brief address
+  - signs: ['Socket creation failed : Address family not supported']
+    meaning: NCCL found no usable IP interface
+    source: T 14
+    causes: [{text: "The container has no network interface that NCCL can use. Give Docker --net=host, or set NCCL_SOCKET_IFNAME."}]
+    advice: List the interfaces from where the job runs.
+    command: ip -brief address
   - signs: ['ssh: connect to host', 'Host key verification failed', 'Could not resolve hostname', 'Permission denied \(', 'unable to reliably start']
     meaning: the launcher could not log in to a host
     source: guide, runtime and MPI issues
@@ -474,7 +569,7 @@ errors:
     causes:
       - {text: "NCCL has a fault on this GPU that a later version may mend, or is older than the headers that the test was built with."}
       - {text: A GPU or an NVLink is faulty. dmesg then has an Xid line., first: [linked_gpus]}
-      - {text: The IOMMU or PCIe ACS blocks peer access., only: ['!linked_gpus']}
+      - {text: The IOMMU or PCIe ACS blocks peer access., only: ['!linked_gpus !NCCL_P2P_DISABLE=1']}
     advice: Look on the host that printed this.
     command: sudo dmesg | grep -E 'Xid|amdgpu'
   - signs: ['Segmentation fault', 'signal 11']
@@ -514,8 +609,10 @@ symptoms:
         first: [one_node]
         advice: "If this command gets through, that is the cause: set iommu=pt, or turn ACS off."
         rerun: NCCL_P2P_DISABLE=1
+      - text: Peer access is off already, so a GPU or its driver has stalled, or the path through shared memory has.
+        only: ['one_node NCCL_P2P_DISABLE=1', 'one_node NCCL_P2P_LEVEL=LOC']
       - text: Reduction in the NVSwitches (NVLS) cannot be set up; NCCL_NVLS_ENABLE=0 shows that.
-        only: ['linked_gpus !amd']
+        only: ['linked_gpus !amd !NCCL_NVLS_ENABLE=0']
       - text: Slingshot's eager messages stall; FI_CXI_RDZV_THRESHOLD=0 and FI_CXI_RDZV_EAGER_SIZE=0 turn them off.
         only: [slingshot]
       - {text: "The run is still going, or the log was cut short.", only: ['!killed']}
@@ -545,9 +642,10 @@ symptoms:
     source: N 1403; guide, GPU troubleshooting
     causes:
       - {text: "A network plugin, or a version of NCCL, that does not match the rest of the stack.", only: ['!one_node']}
-      - {text: The LL128 protocol on a path that reorders writes., first: [NCCL_PROTO=LL128]}
-      - {text: Peer access that the driver grants and the PCIe path does not carry; NCCL_P2P_DISABLE=1 shows that., only: ['!linked_gpus']}
+      - {text: The LL128 protocol on a path that reorders writes., only: ['!NCCL_PROTO=Simple'], first: [NCCL_PROTO=LL128]}
+      - {text: Peer access that the driver grants and the PCIe path does not carry; NCCL_P2P_DISABLE=1 shows that., only: ['!linked_gpus !NCCL_P2P_DISABLE=1 !NCCL_P2P_LEVEL=LOC']}
       - text: A faulty GPU, link or NIC.
+        advice: Keep jobs off these nodes, and halve the set of them until the faulty one is left.
     advice: Keep jobs off these nodes. If this command is clean, the protocol is at fault; if not, try another plugin, then halve the set of nodes until the faulty one is left.
     rerun: NCCL_PROTO=Simple
   collapse:
@@ -624,25 +722,29 @@ symptoms:
     advice: The table alone cannot tell these apart. Check the links between the GPUs.
     command: nvidia-smi topo -m || rocm-smi --showtopo
   far_too_slow:
-    source: N 465; N 1403; N 1676
+    source: N 465; N 1403; N 1676; a DGX Spark owner's notes, in which replugging took busbw from 21 to 2.8 GB/s
     causes:
+      - text: The QSFP cable was replugged since the hosts started. A DGX Spark then stays near 3 GB/s until it is rebooted.
+        only: [split_port]
+        first: [split_port]
+        advice: Reboot the hosts with the cables in place, and run the test again.
       - {text: "NCCL_MAX_NCHANNELS or NCCL_MAX_CTAS allows too few channels to use every NIC.", only: [NCCL_MAX_NCHANNELS, NCCL_MAX_CTAS]}
       - {text: "NCCL_PROTO allows only LL, which is staged in host memory.", only: [NCCL_PROTO=LL]}
       - text: "NCCL fell back to TCP sockets: the RDMA devices or the network's plugin are missing."
         only: ['!debug_lines']
         first: [NCCL_IB_DISABLE=1]
-      - {text: GPUDirect RDMA is off., only: ['!gpudirect']}
+      - {text: GPUDirect RDMA is off., only: ['!gpudirect !never_gpudirect']}
       - text: The network plugin does not match this version of NCCL.
         advice: The log cannot tell these apart. See whether NCCL's own transport is faster.
         rerun: NCCL_NET_PLUGIN=none
-        only: ['!efa !slingshot']
+        only: ['!efa !slingshot !NCCL_NET_PLUGIN=none']
       - text: RoCE is dropping packets, because PFC or ECN is not set alike on the NICs and switches.
         only: ['!infiniband !efa !slingshot']
         first: [roce]
         advice: See whether these counters rise during a run.
         command: rdma statistic
       - {text: All traffic shares one NIC., first: [NCCL_GRAPH_FILE]}
-      - text: PCIe ACS sends GPUDirect traffic through the CPU.
+      - {text: PCIe ACS sends GPUDirect traffic through the CPU., only: ['!never_gpudirect']}
       - text: A link is faulty, or came up at a low rate.
     advice: The table alone cannot tell these apart. Give podplan what this command prints.
     rerun: ""
@@ -651,6 +753,15 @@ symptoms:
     causes:
       - {text: "NCCL_MAX_NCHANNELS or NCCL_MAX_CTAS allows too few channels to use every NIC.", only: [NCCL_MAX_NCHANNELS, NCCL_MAX_CTAS]}
       - text: PCIe ACS sends GPUDirect traffic through the CPU, which about halves it.
+        only: ['!never_gpudirect']
+      - text: NCCL uses one of the two RDMA devices that the port shows as, and each carries half of its rate.
+        only: [split_port]
+        advice: Both must be active, and NCCL_IB_HCA must not leave one out.
+        command: ibv_devinfo | grep -E 'hca_id|state'
+      - text: This GPU's traffic passes through host memory, where a narrow PCIe link or a far CPU limits it.
+        only: ['never_gpudirect !split_port']
+        advice: Check the links of the GPUs and the NICs.
+        command: sudo lspci -vvv | grep 'LnkSta:'
       - text: ECMP puts several flows on one uplink, or the uplinks are oversubscribed.
         first: ['roce many_nodes']
       - text: One node or NIC is slow, or its PCIe link came up narrow, and sets the pace for all.
@@ -658,9 +769,50 @@ symptoms:
         only: [debug_lines]
         first: [NCCL_TOPO_FILE, NCCL_GRAPH_FILE]
       - {text: "RoCE is dropping packets: check PFC and ECN.", only: [roce]}
-      - {text: GPUDirect RDMA is off., only: ['!gpudirect']}
+      - {text: GPUDirect RDMA is off., only: ['!gpudirect !never_gpudirect']}
     advice: The table alone cannot tell these apart. SrcValid+ here means that ACS is on; if it is off, test the parts with 'podplan nccl-job'.
     command: sudo lspci -vvv | grep ACSCtl
+
+  # hccl_test, to which none of the above applies.
+  hccl_hang:
+    source: Ascend's FAQ for HCCL Test
+    causes:
+      - text: The NPUs cannot reach each other, or one's link is down.
+      - text: Processes of an earlier hccl_test are still running on one of the hosts.
+      - text: The run is still going, or the log was cut short.
+    advice: Check the link of each NPU on every host.
+    command: hccn_tool -i "$npu" -link -g
+  hccl_failed:
+    source: Ascend's FAQ for HCCL Test
+    advice: CANN's own logs on each host may say more.
+    command: grep -r ERROR ~/ascend/log
+  hccl_slow:
+    source: as slow_inside and part_of_the_rate
+    causes:
+      - text: An NPU's link is down, slow or making errors.
+      - text: Congestion, or another job on the hosts or the network.
+    advice: Check the NPUs on every host, then the link of each with hccn_tool.
+    command: npu-smi info
+
+  # perftest and nvbandwidth, where they stop with no known error.
+  stopped_nic:
+    source: guide, networking
+    causes:
+      - text: The path does not carry packets as large as the NICs' MTU, since only small messages passed.
+        only: [small_rows_only]
+        advice: Compare this at both ends with the switches' ports. If the test passes with -m 1024, it is the MTU.
+        command: ibv_devinfo | grep -E 'hca_id|mtu'
+      - text: The two NICs cannot reach each other, or a link is down.
+      - text: The other end stopped first, or the log was cut short.
+    advice: Check the ports at both ends.
+    command: ibv_devinfo | grep -E 'hca_id|state|mtu|link_layer'
+  stopped_copy:
+    source: guide, GPU troubleshooting
+    causes:
+      - text: A GPU or a link between GPUs has failed, or another process holds a GPU.
+      - text: The fabric manager is not running, or between hosts the IMEX service.
+    advice: Look on that host.
+    command: sudo dmesg | grep Xid
 
   # The parts that a fleet's runs point to.
   host_inside:

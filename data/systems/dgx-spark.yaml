@@ -5,7 +5,7 @@ name: dgx-spark
 basis: extrapolated
 gpu: gb10
 gpus_per_node: 1
-nics_per_node: 1                   # one port in use
+nics_per_node: 1                   # one port in use; data/nccl/gpus.yaml splits it into its two RDMA devices
 levels:
   leaf:
     link: roce

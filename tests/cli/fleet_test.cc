@@ -125,5 +125,101 @@ TEST_F(FleetCommand, TakesTestsOfNicsAndOfCopiesAsEvidence) {
   EXPECT_EQ(Suspects("fleet probes"), (std::set<std::string>{"n0/gpu1", "n3/mlx5_2"}));
 }
 
+// nvbandwidth's table of copies between the host and four GPUs, of which GPU 1 gets `rate` and the others 50 GB/s.
+std::string HostCopies(const std::string& test, double rate) {
+  return fmt::format("Running {}.\nmemcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)\n 0 1 2 3\n0 50 {} 50 50\n", test,
+                     rate);
+}
+
+TEST_F(FleetCommand, BlamesAGpuOnlyForCopiesThatItHadToItself) {
+  const auto blamed = [&](const std::string& more, double down, double up) {
+    files.Write("n1.log",
+                HostCopies("host_to_device_memcpy_ce", down) + HostCopies("device_to_host_memcpy_ce", up) + more);
+    return Suspects("fleet n1.log").contains("n1/gpu1");
+  };
+  EXPECT_FALSE(blamed("", 42, 50));
+  EXPECT_TRUE(blamed("", 42, 42));
+  EXPECT_TRUE(blamed("", 39, 50));
+  for (const char* test : {"all_to_host_memcpy_ce", "one_to_all_write_sm", "host_to_device_bidirectional_memcpy_ce"}) {
+    EXPECT_FALSE(blamed(HostCopies(test, 25), 50, 50)) << test;
+  }
+}
+
+TEST_F(FleetCommand, PlacesCopiesBetweenHostsByTheirProcesses) {
+  constexpr int kProcesses = 72;
+  const auto log = [](int slow) {
+    std::string text, columns, rows;
+    for (int row = 0; row < kProcesses; ++row) {
+      text += fmt::format("Process {} (tray{}): device {}: NVIDIA GB200 (0:1:0)\n", row, row / 4, row % 4);
+      columns += fmt::format(" {}", row);
+      rows += fmt::format("\n{}", row);
+      for (int column = 0; column < kProcesses; ++column)
+        rows += row == column ? " N/A" : row == slow || column == slow ? " 400" : " 790";
+    }
+    return text +
+           "Running multinode_device_to_device_memcpy_read_ce.\nmemcpy CE GPU(row) -> GPU(column) bandwidth (GB/s)\n" +
+           columns + rows;
+  };
+  files.Write("good.log", log(-1));
+  const Value good = Json("fleet good.log --system gb200-nvl72");
+  EXPECT_EQ(good["verdict"], "healthy");
+  EXPECT_EQ(good["parts"].items().size(), 18);
+  EXPECT_EQ(good["runs"], 72 * 71);
+  files.Write("slow.log", log(70));
+  EXPECT_EQ(Suspects("fleet slow.log"), std::set<std::string>{"tray17/gpu2"});
+}
+
+TEST_F(FleetCommand, AnErrorOfNvbandwidthFailsItsHost) {
+  files.Write("n1.log", HostCopies("host_to_device_memcpy_ce", 50) + "Running device_local_copy.\nERROR: it broke\n");
+  files.Write("n1.json",
+              R"j([==>] {"nvbandwidth": {"testcases": [{"name": "device_local_copy", "status": "Error"}]}} done)j");
+  for (const std::string name : {"n1.log", "n1.json"}) {
+    EXPECT_EQ(Json("fleet " + name)["verdict"], "failed") << name;
+    EXPECT_EQ(Json("fleet " + name)["suspects"][0]["kind"], "host") << name;
+  }
+}
+
+std::string Perftest(const std::string& rows, const std::string& title = "RDMA_Write") {
+  return " " + title +
+         " BW Test\n Dual-port : OFF Device : mlx5_0\n #bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] "
+         "MsgRate[Mpps]\n" +
+         rows;
+}
+
+TEST_F(FleetCommand, HoldsPerftestToWhatItsDeviceCanCarry) {
+  const auto verdict = [&](int gigabits, const std::string& title, const std::string& system) {
+    files.Write("n1.log", Perftest(fmt::format(" 65536 5000 0 {} 1\n", gigabits), title));
+    return Json("fleet n1.log --system " + system)["verdict"].text();
+  };
+  EXPECT_EQ(verdict(390, "RDMA_Write", "hgx-h100"), "healthy");
+  EXPECT_EQ(verdict(390, "RDMA_Write Bidirectional", "hgx-h100"), "degraded");
+  EXPECT_EQ(verdict(760, "RDMA_Write Bidirectional", "hgx-h100"), "healthy");
+  EXPECT_EQ(verdict(105, "RDMA_Write", "dgx-spark"), "healthy");
+  EXPECT_EQ(verdict(50, "RDMA_Write", "dgx-spark"), "degraded");
+}
+
+TEST_F(FleetCommand, ExplainsWhyPerftestStopped) {
+  const std::string small = " 2 5000 0 0.1 1\n 1024 5000 0 50 1\n";
+  for (const char* host : {"n1", "n2", "n3"})
+    files.Write(fmt::format("ib/{}.log", host), Perftest(small + " 65536 5000 0 390 1\n-----\n"));
+  const auto with = [&](const std::string& log) {
+    files.Write("ib/n4.log", log);
+    return Json("fleet ib");
+  };
+  const std::string error = " Completion with error at client\n Failed status 12: wr_id 0\n";
+  const std::tuple<std::string, std::string, std::string> cases[] = {
+      {Perftest(small + error), "Failed status 12", "MTU"},
+      {Perftest(small), "ends after the row for 1 KiB", "MTU"},
+      {Perftest(error), "Failed status 12", "cannot reach"},
+      {"Couldn't allocate MR\n", "The host n4", "locked memory"}};
+  for (const auto& [log, summary, cause] : cases) {
+    const Value result = with(log);
+    EXPECT_EQ(result["verdict"], "failed") << log;
+    EXPECT_TRUE(Contains(result["suspects"][0]["summary"].text(), summary)) << log;
+    EXPECT_TRUE(Contains(result["suspects"][0]["causes"][0].text(), cause)) << log;
+  }
+  EXPECT_EQ(with(Perftest(" 16384 5000 0 200 1\n-----\n"))["suspects"].items().size(), 0);  // No other has that size.
+}
+
 }  // namespace
 }  // namespace podplan::test

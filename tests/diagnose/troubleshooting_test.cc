@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "diagnose/nccl/diagnosis.h"
 #include "diagnose/nccl/substrings.h"
+#include "io/data.h"
 #include "io/nccl/knowledge.h"
+#include "io/system/system_file.h"
 #include "support/nccl_log.h"
 
 namespace podplan::diagnose {
@@ -61,6 +63,7 @@ TEST(Troubleshooting, AMessageLeadsToItsCause) {
       {"Error: network AWS Libfabric not found.", "NCCL_NET"},
       {"socketFinalizeAccept: wrong type 4 != 3", "different networks"},
       {"hipIpcGetMemHandle failed : invalid argument", "amdgpu"},
+      {"HIP failure 'the operation cannot be performed in the present state'", "atomics"},
   };
   for (const auto& [message, cause] : cases) {
     EXPECT_TRUE(Has(FirstCause(NcclLog().Header() + Warns(message) + kFailure), cause)) << message;
@@ -92,6 +95,59 @@ TEST(Troubleshooting, AnUnknownErrorIsQuotedAndGetsNoCause) {
   EXPECT_TRUE(Has(finding.summary, "unrecognised") && Has(finding.summary, "The flux is unwound"));
   EXPECT_TRUE(finding.causes.empty());
   EXPECT_TRUE(FindingsOf(NcclLog().Header() + kFailure).at(0).causes.empty());
+}
+
+TEST(Troubleshooting, AQuotedWarningIsNotAskedForAgain) {
+  EXPECT_TRUE(Has(FindingsOf(NcclLog().Header() + kFailure).at(0).advice, "first NCCL WARN"));
+  EXPECT_FALSE(Has(FindingsOf(NcclLog().Header() + Warns("Odd") + kFailure).at(0).advice, "first NCCL WARN"));
+}
+
+TEST(Troubleshooting, AFallbackDoesNotStopARun) {
+  for (const char* message : {"Could not find a path for pattern 1, falling back to simple order",
+                              "NET/IB : SHARP coll init error: no job", "Cannot initialize CollNet"}) {
+    const auto findings = FindingsOf(NcclLog().Header() + Warns(message) + Warns("Too many open files") + kFailure);
+    EXPECT_TRUE(Has(findings.at(0).causes.at(0), "open files")) << message;
+    EXPECT_TRUE(findings.at(1).note() && findings[1].error != nullptr) << message;
+  }
+}
+
+TEST(Troubleshooting, ReadsTheErrorsOfEarlyVersions) {
+  for (const char* failure : {"NCCL failure reduce.cu:7 'x'\n", "Cuda failure broadcast.cu:7 'x'\n"}) {
+    EXPECT_EQ(FindingsOf(NcclLog().Header() + failure).at(0).code, "test_error");
+  }
+  const std::string warning = "a:1:1 [0] socket.h:3 WARN Socket creation failed : Address family not supported\n";
+  EXPECT_TRUE(Has(FirstCause(NcclLog().Header() + warning + kFailure), "--net=host"));
+}
+
+TEST(Troubleshooting, DoesNotSuggestASettingThatTheRunHad) {
+  const std::string start =
+      "NCCL_P2P_DISABLE=1 all_reduce_perf\n" + NcclLog{.hosts = {"a"}, .gpu = "NVIDIA L4"}.Header();
+  for (const std::string& end : {std::string("# Out of bounds values : 1 FAILED\n"),
+                                 Warns("peer access is not supported between these two devices") + kFailure}) {
+    const Finding finding = FindingsOf("NCCL_CUMEM_HOST_ENABLE=0 " + start + end).at(0);
+    EXPECT_FALSE(Has(Join(finding.causes, " ") + finding.command, "NCCL_P2P_DISABLE")) << end;
+  }
+}
+
+TEST(Troubleshooting, HcclGetsNoneOfNcclsAdvice) {
+  const std::string start = "the minbytes is 8, maxbytes is 8\n";
+  EXPECT_TRUE(Has(FirstCause(start + "hccl interface return err a.cc:1, retcode: 7\n"), "earlier hccl_test"));
+  for (const char* end : {"", "hccl interface return err a.cc:1, retcode: 4\n", "8 | 9.0 | 0.1 | failed\n",
+                          "8 | 9.0 | 0.1 | success\n"}) {
+    for (const Finding& finding : FindingsOf(start + end)) {
+      EXPECT_FALSE(HasAny(Join(finding.causes, " ") + finding.advice + finding.command, {"NCCL", "_perf"})) << end;
+    }
+  }
+}
+
+TEST(Troubleshooting, AGpuWithoutGpuDirectGetsNoneOfItsCauses) {
+  const Reference spark({}, io::PresetSystem("dgx-spark"), &io::Calibration("collective"));
+  for (const auto& [busbw, cause] : {std::pair(3.0, "replugged"), std::pair(11.0, "two RDMA devices")}) {
+    const NcclLog log{.hosts = {"a", "b"}, .per_node = 1, .gpu = "NVIDIA GB10", .busbw_gb = busbw};
+    const std::string causes =
+        Join(Diagnose(test::ReadRuns(log.Text()).at(0), spark, io::NcclTroubleshooting()).findings.at(0).causes, " ");
+    EXPECT_TRUE(Has(causes, cause) && !Has(causes, "GPUDirect")) << causes;
+  }
 }
 
 TEST(Troubleshooting, OneErrorDoesNotHideAnother) {

@@ -58,6 +58,33 @@ TEST(Hccl, TakesTimesFromTheTableAndTheJobFromTheCommand) {
   EXPECT_DOUBLE_EQ(runs[1].bus_factor, 15.0 / 16);
 }
 
+TEST(Hccl, JoinsACommandThatBackslashesContinue) {
+  const diagnose::Run run = TestsIn(
+                                "mpirun -np 16 \\\n  bin/all_reduce_test \\\n  -n 1 -p 8\ndata_size(Bytes): | "
+                                "aveg_time(us):\n1024 | 100.00 | 0.01 | success\n")
+                                .runs.at(0);
+  EXPECT_EQ(run.ranks, 16);
+  EXPECT_EQ(run.nodes, 2);
+  EXPECT_EQ(run.points.at(0).line, 5);
+}
+
+TEST(Nvbandwidth, NumbersTheGpusOfEachHostInItsJson) {
+  const diagnose::Probes json = TestsIn(R"j({"nvbandwidth": {
+    "GPU Device list": ["0: X (0:1:0): (a)", "1: X (0:1:0): (b)", "2: X (0:2:0): (b)"],
+    "testcases": [{"name": "multinode_copy", "bandwidth_description": "(GB/s)", "bandwidth_matrix": [["1"]]}]}})j")
+                                    .probes.at(0);
+  const diagnose::CopyProcess last = json.launches.at(json.copies.at(0).launch.value()).at(2);
+  EXPECT_EQ(last.host, "b");
+  EXPECT_EQ(last.gpu, 1);
+}
+
+TEST(Nvbandwidth, NamesAMatrixByItsSumWhereItsTitleIsLost) {
+  const auto probes =
+      TestsIn("memcpy CE CPU(row) -> GPU(column) bandwidth (GB/s)\n 0\n0 50\n\nSUM host_to_device_memcpy_ce 50\n")
+          .probes;
+  EXPECT_EQ(probes.at(0).copies.at(0).test, "host_to_device_memcpy_ce");
+}
+
 TEST(Perftest, TakesItsUnitFromTheHeader) {
   const auto result = [](const std::string& unit, const std::string& row) {
     return TestsIn(
@@ -71,9 +98,10 @@ TEST(Perftest, TakesItsUnitFromTheHeader) {
   const diagnose::NicTest test = result("Gb/sec", " 65536 5000 392.10 392.00 0.747\n");
   EXPECT_EQ(test.device, "mlx5_3");
   EXPECT_EQ(test.address + test.peer_address, "0x0d0x0e");
-  EXPECT_DOUBLE_EQ(test.rate.value(), 49e9);
-  EXPECT_DOUBLE_EQ(result("MB/sec", " 65536 5000 1001.0 1000.0 0.016\n").rate.value(), 1000.0 * (1 << 20));
-  EXPECT_EQ(result("MiB/sec", " Completion with error at client\n").rate, Bandwidth(0));
+  EXPECT_DOUBLE_EQ(test.rows.at(KiB(64)).rate.value(), 49e9);
+  EXPECT_DOUBLE_EQ(result("MB/sec", " 65536 5000 1001.0 1000.0 0.016\n").rows.at(KiB(64)).rate.value(),
+                   1000.0 * (1 << 20));
+  EXPECT_EQ(result("MiB/sec", " Completion with error at client\n").stop->text, "Completion with error at client");
 }
 
 TEST(Nvbandwidth, ReadsEachCellOfTextAndJson) {

@@ -268,6 +268,29 @@ TEST(NcclLog, KeepsLineNumbersPastAVeryLongLine) {
   EXPECT_EQ(Only(long_line + "\n" + NcclLog().Rows()).points.front().line, 2);
 }
 
+TEST(NcclLog, AProcessHasAsManyRanksAsItsHeaderSays) {
+  EXPECT_EQ(Only("# nThread 2 nGpus 2 minBytes 8\n#  Rank 0 Pid 1 on a device 0 [0x01] NVIDIA L4\n").ranks, 4);
+}
+
+TEST(NcclLog, TakesSettingsFromACommandOfAnyLengthOrPlace) {
+  std::string command = "mpirun";
+  for (int option = 0; option < 30; ++option) command += " -x PATH";
+  command += " \\\n -x NCCL_ALGO=\"Ring\" --export=ALL,NCCL_IB_HCA=a,b,NCCL_PROTO=LL \\\n all_reduce_perf\n";
+  for (const std::string& text : {command + NcclLog().Text(), NcclLog().Header() + command}) {
+    const diagnose::Clues clues = Only(text).clues;
+    EXPECT_TRUE(clues.IsSet("NCCL_ALGO=Ring") && clues.IsSet("NCCL_IB_HCA=a,b") && clues.IsSet("NCCL_PROTO=LL"));
+  }
+}
+
+TEST(NcclLog, ACommandAndAKnownErrorAreAFailedRun) {
+  const std::string warning = "a:1:2 [0] file.cc:9 NCCL WARN Call to ibv_create_qp failed\n";
+  const diagnose::Run run = Only("mpirun --host a,b all_gather_perf -g 8\n" + warning);
+  EXPECT_EQ(run.test, "all_gather");
+  EXPECT_EQ(run.ranks, std::nullopt);
+  EXPECT_EQ(run.clues[Clue::kTestFailure].line, 2);
+  EXPECT_TRUE(Refusal(warning).starts_with("run.log: holds NCCL's debug"));
+}
+
 TEST(NcclLog, SaysWhyATextHasNoRun) {
   EXPECT_EQ(Refusal(" \n"), "run.log: is empty. Check that the job ran, and where its output went.");
   EXPECT_EQ(

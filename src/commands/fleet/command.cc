@@ -51,6 +51,14 @@ void AddFollowUp(const Args& args, const Context& context, const hardware::Syste
   if (result.saved) context.files.Write(*result.saved, result.follow_up->text);
 }
 
+// Where a port shows as several RDMA devices, a test of one gets only its part of the rate.
+void SharePorts(const hardware::System& system, diagnose::LinkTests& tests) {
+  const int devices = system.gpu_spec ? io::FamilyOfGpu(system.gpu_spec->name).devices_per_port : 1;
+  for (diagnose::Probes& probes : tests.probes) {
+    for (diagnose::NicTest& test : probes.nics) test.ports /= devices;
+  }
+}
+
 Answer RunFleet(const Args& args, const Context& context) {
   Answer answer;
   const std::vector<hardware::System> systems = LoadSystems(args, context);
@@ -60,7 +68,11 @@ Answer RunFleet(const Args& args, const Context& context) {
   question.wiring = LoadWiring(args, context, question.hosts, answer.warnings);
   diagnose::LinkTests tests = LoadLinkTests(args.List<std::string>("logs"), context, answer.warnings);
   diagnose::LinkTests earlier = LoadLinkTests(args.List<std::string>("baseline"), context, answer.warnings);
-  if (system != nullptr) WarnOfOtherGpus(tests.runs, *system, answer.warnings);
+  if (system != nullptr) {
+    WarnOfOtherGpus(tests.runs, *system, answer.warnings);
+    SharePorts(*system, tests);
+    SharePorts(*system, earlier);
+  }
 
   // The assessment holds the runs to the baseline itself. Without a system, it also says which slow paths are usual.
   const diagnose::Reference reference = system != nullptr

@@ -86,7 +86,8 @@ class Blamer {
     // One slow trial is not enough against a part that passes others of the same load.
     const auto telling = [&](int index) {
       const Duty& duty = map_.duties[index];
-      return DistinctEnds(duty.trials, 2) > 1 || !passes(duty.load, duty.onward);
+      return DistinctEnds(duty.trials, 2) > 1 || !passes(duty.load, duty.onward) ||
+             all_.trials[duty.trials.front()].stopped_host();
     };
     return std::ranges::any_of(failed, telling) || (part.kind == PartKind::kGpu && !failed.empty())
                ? failed

@@ -1,5 +1,7 @@
 #include "diagnose/fleet/measurement.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -81,9 +83,7 @@ class Measurer {
         } else if (hosts[at].size() == 2) {
           ends.insert({hosts[at].back(), {}, test.device});
         }
-        Add({{.name = test.test, .load = Load::kOneNic},
-             {.ends = {ends.begin(), ends.end()}, .where = PlaceIn(probes[at].file, test.line), .rate = test.rate},
-             test.size});
+        AddNicTest(probes[at], test, {ends.begin(), ends.end()});
       }
       for (const CopyTest& test : probes[at].copies) AddCopies(probes[at], hosts[at].front(), test);
     }
@@ -105,7 +105,7 @@ class Measurer {
     for (const std::string& name : run.hosts) hosts.push_back(site_.Add(name));
     if (!hosts.empty()) return hosts;
     hosts = site_.HostsInPath(run.file);
-    if (hosts.empty() && run.library == "HCCL") hosts = site_.GuessHostsFromPath(run.file, "");
+    if (hosts.empty() && run.OnAscend()) hosts = site_.GuessHostsFromPath(run.file, "");
     return !run.nodes || *run.nodes == std::ssize(hosts) ? hosts : std::vector<int>();
   }
 
@@ -143,13 +143,44 @@ class Measurer {
     return ends.front().narrow() ? Load::kOneNic : Load::kNetwork;
   }
 
-  void AddCopies(const Probes& probes, int host, const CopyTest& test) {
-    for (const CopyTest::Cell& cell : test.cells) {
-      std::vector<End> ends = {{host, cell.gpu}};
-      if (cell.peer) ends.insert(*cell.peer < cell.gpu ? ends.begin() : ends.end(), {host, cell.peer});
-      Add({{.name = test.test, .gpu = probes.gpu, .load = Load::kCopy},
-           {.ends = std::move(ends), .where = PlaceIn(probes.file, cell.line), .rate = cell.rate}});
+  void AddNicTest(const Probes& probes, const NicTest& test, std::vector<End> ends) {
+    Measurement measured{.kind = {.name = test.test, .load = Load::kOneNic, .ports = test.ports},
+                         .trial = {.ends = std::move(ends)}};
+    if (test.stop) {
+      measured.trial.stop = &*test.stop;
+      measured.trial.where = PlaceIn(probes.file, test.stop->line);
+    } else {
+      measured.size = test.rows.rbegin()->first;
+      measured.probes = &probes;
+      measured.nic = &test;
     }
+    Add(std::move(measured));
+  }
+
+  // nvbandwidth's JSON may list the GPUs of the first host only. The others are taken to have as many.
+  End GpuOfProcess(const std::vector<CopyProcess>& launch, int process) {
+    if (process < std::ssize(launch)) return {site_.Add(launch[process].host), launch[process].gpu};
+    const auto each = static_cast<int>(std::ranges::count(launch, launch.front().host, &CopyProcess::host));
+    return {site_.Add(fmt::format("peer {} of {}", process / each, launch.front().host)), process % each};
+  }
+
+  void AddCopies(const Probes& probes, int host, const CopyTest& test) {
+    const Test::Kind kind{.name = test.test, .gpu = probes.gpu, .load = Load::kCopy};
+    const auto end_of = [&](int index) {
+      return test.launch ? GpuOfProcess(probes.launches[*test.launch], index) : End{host, index};
+    };
+    for (const CopyTest::Cell& cell : test.cells) {
+      std::vector<End> ends = {end_of(cell.gpu)};
+      if (cell.peer) ends.push_back(end_of(*cell.peer));
+      std::ranges::sort(ends);
+      Add({kind, {.ends = std::move(ends), .where = PlaceIn(probes.file, cell.line), .rate = cell.rate}});
+    }
+    if (!test.stop) return;
+    std::set<End> hosts = {{end_of(0).host}};
+    for (int at = 1; test.launch && at < std::ssize(probes.launches[*test.launch]); ++at)
+      hosts.insert({end_of(at).host});
+    Add({kind,
+         {.ends = {hosts.begin(), hosts.end()}, .stop = &*test.stop, .where = PlaceIn(probes.file, test.stop->line)}});
   }
 
   void Add(Measurement measured) {
@@ -176,6 +207,14 @@ class Measurer {
 };
 
 }  // namespace
+
+bool Measurement::RateNicAt(Bytes common) {
+  const auto row = nic->rows.find(common);
+  if (row == nic->rows.end()) return false;
+  trial.rate = row->second.rate;
+  trial.where = PlaceIn(probes->file, row->second.line);
+  return true;
+}
 
 Measurements Measure(const Pile& pile, const hardware::System* system, Site& site) {
   Measurer measurer(pile, system, site);

@@ -11,7 +11,12 @@ struct Measurement {
   Test::Kind kind;
   Trial trial;  // A collective that ran has no rate yet: that depends on the size at which its peers can be compared.
   Bytes size;   // The largest that it timed; zero for one that failed.
+  const Probes* probes = nullptr;  // With `nic`, for a test of a NIC that ran. It has no rate yet either.
+  const NicTest* nic = nullptr;
   bool earlier = false;  // It is from the baseline.
+
+  // Takes the row of that size from `nic`, and returns whether it has one.
+  bool RateNicAt(Bytes common);
 };
 
 struct Measurements {

@@ -97,7 +97,7 @@ class Mapper {
     CrossWithInner(fleet_);
     for (const End& end : ends) {
       CrossWithInner(end.host);
-      if (load != Load::kOneNic && load != Load::kCopy) continue;
+      if ((load != Load::kOneNic && load != Load::kCopy) || trial().stopped_host()) continue;
       const bool nic = load == Load::kOneNic;
       const std::string label = nic ? LabelOf(end, load) : "";
       Cross(Inner(end.host,
@@ -132,7 +132,7 @@ class Mapper {
 }  // namespace
 
 std::string NameOf(const End& end, Load load, const Site& site) {
-  const bool whole = load != Load::kOneNic && load != Load::kCopy;
+  const bool whole = (load != Load::kOneNic && load != Load::kCopy) || (load == Load::kCopy && !end.gpu);
   return whole ? site.NameOf(end.host) : site.NameOf(end.host) + "/" + LabelOf(end, load);
 }
 

@@ -9,6 +9,7 @@
 #include "base/statistics.h"
 #include "diagnose/fleet/measurement.h"
 #include "diagnose/nccl/comparison.h"
+#include "diagnose/nccl/substrings.h"
 
 namespace podplan::diagnose {
 namespace {
@@ -25,6 +26,10 @@ constexpr double kMostTolerance = 0.1;
 constexpr double kNicShare = 0.95;
 constexpr double kCopyShare = 0.82;
 constexpr double kProbeTolerance = 0.25;
+// The loss from which a copy to or from the host is slow by itself. In one direction good GPUs differ by 9%, and by 26%
+// where their SMs make the copy. A PCIe link that came up narrow or slow costs 50%.
+constexpr double kOneWayLoss = 0.2;
+constexpr double kOneWayLossBySm = 0.3;
 
 using Measured = std::vector<Measurement*>;
 
@@ -53,10 +58,32 @@ Pace PaceOf(const std::vector<Bandwidth>& rates, double start) {
   return pace;
 }
 
+// Gives the tests of NICs a rate at the size that most of them timed, and returns that size. The others move to `rest`.
+Bytes RateNicsAtCommonSize(Measured& alike, Measured& rest) {
+  std::map<Bytes, int> timed_by;  // Each size at which one ends.
+  for (const Measurement* each : alike) timed_by[each->size] = 0;
+  // A sweep that was cut short must not hold the others to a size that does not fill the link.
+  timed_by.erase(timed_by.begin(), timed_by.lower_bound(std::min(KiB(64), timed_by.rbegin()->first)));
+  for (const Measurement* each : alike) {
+    for (const auto& [size, row] : each->nic->rows) {
+      if (const auto found = timed_by.find(size); found != timed_by.end()) ++found->second;
+    }
+  }
+  const auto rank = [](const auto& entry) { return std::pair(entry.second, entry.first); };
+  const Bytes size = std::ranges::max_element(timed_by, {}, rank)->first;
+  std::erase_if(alike, [&](Measurement* each) {
+    const bool timed = each->RateNicAt(size);
+    if (!timed) rest.push_back(each);
+    return !timed;
+  });
+  return size;
+}
+
 // Gives the collectives a rate at the largest size that nearly all reach, and returns that size. Those that do not
 // cover it move to `rest`.
 Bytes RateAtCommonSize(Measured& alike, Measured& rest) {
   constexpr double kWidestReach = 8;
+  if (alike.front()->nic != nullptr) return RateNicsAtCommonSize(alike, rest);
   std::vector<Bytes> sizes;
   for (const Measurement* each : alike) sizes.push_back(each->size);
   std::ranges::sort(sizes);
@@ -85,17 +112,26 @@ Bytes RateAtCommonSize(Measured& alike, Measured& rest) {
   return size;
 }
 
+// Copies that run at once share the host's memory or a link, and good GPUs get very unequal shares. A matrix that is
+// known only by its caption may be of such copies, unless it is between pairs of GPUs.
+bool IsContended(const Test::Kind& kind) {
+  return kind.load == Load::kCopy && (HasAny(kind.name, {"all_to_", "_to_all", "CPU(", "All GPUs"}) ||
+                                      (Has(kind.name, "host") && Has(kind.name, "bidirectional")));
+}
+
 std::optional<Bandwidth> ProbeExpected(const Test& test, const hardware::System& system) {
   const std::string& name = test.kind.name;
   if (test.kind.load == Load::kOneNic) {
     const auto network = std::ranges::find_if_not(system.levels, &hardware::Level::scale_up);
     if (network == system.levels.end() || system.nics_per_node == 0 || test.size < KiB(64)) return std::nullopt;
-    return network->bandwidth * system.gpus_per_node / system.nics_per_node * kNicShare;
+    return network->bandwidth * system.gpus_per_node / system.nics_per_node * test.kind.ports * kNicShare;
   }
+  if (IsContended(test.kind)) return std::nullopt;
   if (system.host && (name == "host_to_device_memcpy_ce" || name == "device_to_host_memcpy_ce")) {
     return system.host->bandwidth * kCopyShare;
   }
-  const bool direct = name == "device_to_device_memcpy_read_ce" || name == "device_to_device_memcpy_write_ce";
+  const bool direct = name == "device_to_device_memcpy_read_ce" || name == "device_to_device_memcpy_write_ce" ||
+                      name.starts_with("multinode_device_to_device_memcpy_");
   if (!direct || system.levels.front().link != hardware::Link::kSwitch) return std::nullopt;
   return system.levels.front().bandwidth * kCopyShare;
 }
@@ -150,7 +186,7 @@ Test Summarised(const Measured& timed, Bytes size, const hardware::System* syste
   const Pace pace = PaceOf(rates, test.kind.load == Load::kCopy ? 0.5 : 0.85);
   test.typical = test.good = pace.typical;
   test.scatter = pace.scatter;
-  if (peers.size() >= kFewestPeers) test.yardstick = Yardstick::kPeers;
+  if (peers.size() >= kFewestPeers && !IsContended(test.kind)) test.yardstick = Yardstick::kPeers;
   HoldToSystem(timed, system, test);
   test.tolerance = DefaultTolerance(test);
   return test;
@@ -159,7 +195,7 @@ Test Summarised(const Measured& timed, Bytes size, const hardware::System* syste
 // A test with too few runs to judge each other falls back on the baseline, then on the system.
 void ChooseYardstick(std::optional<double> tolerance, Test& test) {
   test.tolerance = tolerance.value_or(test.tolerance);
-  if (test.yardstick == Yardstick::kPeers) return;
+  if (test.yardstick == Yardstick::kPeers || IsContended(test.kind)) return;
   if (test.before) {
     test.yardstick = Yardstick::kBaseline;
     test.good = *test.before;
@@ -201,10 +237,31 @@ std::size_t TestOfFailure(const Test::Kind& kind, std::vector<Test>& tests) {
 }
 
 bool Failed(const Measurement& measured) {
+  if (measured.nic != nullptr) return false;
   return measured.trial.run != nullptr ? measured.size == Bytes(0) : measured.trial.failed();
 }
 
-Trials Judge(Measurements measured, std::vector<Test> tests) {
+// The name of the same copy in the other direction; empty unless it is between one GPU and its host.
+std::string OtherDirection(const Test::Kind& kind) {
+  const std::string down = "host_to_device_", up = "device_to_host_";
+  if (kind.name.starts_with(down)) return up + kind.name.substr(down.size());
+  return kind.name.starts_with(up) ? down + kind.name.substr(up.size()) : "";
+}
+
+// A small loss in one direction only comes from where the host's buffer lies, and not from the GPU's link.
+void ExcuseOneWayCopies(Trials& trials) {
+  std::set<std::pair<std::string, End>> slow;
+  for (const Trial& trial : trials.trials) {
+    if (trial.slow) slow.emplace(trials.tests[trial.test].kind.name, trial.ends.front());
+  }
+  for (Trial& trial : trials.trials) {
+    const std::string other = trial.slow ? OtherDirection(trials.tests[trial.test].kind) : "";
+    if (other.empty() || slow.contains({other, trial.ends.front()})) continue;
+    trial.slow = trial.speed <= 1 - (other.ends_with("_sm") ? kOneWayLossBySm : kOneWayLoss);
+  }
+}
+
+Trials Judge(Measurements measured, std::vector<Test> tests, bool default_tolerance) {
   HoldToTaper(tests);
   Trials trials{.gpus_per_host = measured.gpus_per_host, .unplaced = measured.unplaced};
   trials.trials.reserve(measured.all.size());
@@ -217,6 +274,7 @@ Trials Judge(Measurements measured, std::vector<Test> tests) {
     trial.slow = trial.judged && trial.speed < 1 - test.tolerance;
   }
   trials.tests = std::move(tests);
+  if (default_tolerance) ExcuseOneWayCopies(trials);
   return trials;
 }
 
@@ -249,7 +307,8 @@ TrialsThenAndNow MakeTrials(const Pile& now, const Pile& earlier, const hardware
       ChooseYardstick(tolerance, test);
     }
   }
-  return {Judge(std::move(today), std::move(tests)), Judge(std::move(before), std::move(earlier_tests))};
+  return {Judge(std::move(today), std::move(tests), !tolerance),
+          Judge(std::move(before), std::move(earlier_tests), !tolerance)};
 }
 
 }  // namespace podplan::diagnose

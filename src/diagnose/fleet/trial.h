@@ -35,6 +35,7 @@ struct Test {
     int hosts = 1;
     bool rings = false;  // NCCL_ALGO allowed nothing else.
     double taper = 1;    // The most oversubscribed uplinks that it takes.
+    double ports = 1;    // As in NicTest.
 
     auto operator<=>(const Kind&) const = default;
   };
@@ -61,6 +62,7 @@ struct Trial {
   std::vector<End> ends;  // Sorted.
   std::vector<Hop> route;
   const Judged* run = nullptr;  // Null for a probe.
+  const Stop* stop = nullptr;   // Of a probe that failed.
   std::string where;            // "gpu01.log:12"
   Bandwidth rate;               // Zero for one that failed.
   double speed = 0;
@@ -68,6 +70,8 @@ struct Trial {
   bool slow = false;    // Or failed.
 
   bool failed() const { return rate == Bandwidth(0); }
+  // A probe that failed before it named a NIC or a GPU, and so accuses only its hosts.
+  bool stopped_host() const { return stop != nullptr && !ends.front().narrow(); }
 };
 
 // The logs of one round of testing.

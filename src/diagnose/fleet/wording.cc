@@ -77,6 +77,37 @@ std::string_view SymptomOf(const Suspect& suspect, const Examination& examinatio
   }
 }
 
+// Of the probes that failed, the one whose error says most; null if there is none.
+const Trial* TellingStop(const Suspect& suspect, const Examination& examination) {
+  const auto rank = [](const Trial& trial) {
+    return std::pair(trial.stop->error != nullptr ? trial.stop->error->role : Role::kAdvisory,
+                     trial.stop->text.empty());
+  };
+  const Trial* best = nullptr;
+  for (const int index : suspect.trials) {
+    const Trial& trial = examination.trials.trials[index];
+    if (trial.stop != nullptr && (best == nullptr || rank(trial) < rank(*best))) best = &trial;
+  }
+  return best;
+}
+
+std::string WhatStopped(const Stop& stop) {
+  const std::string after = stop.reached > Bytes(0) ? " after the row for " + Format(stop.reached) : "";
+  if (stop.text.empty()) return fmt::format(" Its log ends {}.", after.empty() ? "without a result" : after.substr(1));
+  return fmt::format(" Its log says \"{}\"{}{}.", stop.text, after,
+                     stop.error != nullptr ? ": " + stop.error->meaning : "");
+}
+
+// The conditions of its causes ask of a run, so the probe is made into one that sent the same messages.
+void ExplainStop(const Stop& stop, Load load, const Troubleshooting& troubleshooting, Finding& finding) {
+  Run run{.ranks = 1};
+  if (stop.reached > Bytes(0)) run.points.push_back({.size = stop.reached});
+  finding.verdict = Verdict::kFailed;
+  finding.error = stop.error;
+  finding.symptom = load == Load::kCopy ? "stopped_copy" : "stopped_nic";
+  Explain(run, troubleshooting, finding);
+}
+
 }  // namespace
 
 std::string NameOf(const Suspect& suspect, const Examination& examination) {
@@ -94,7 +125,9 @@ std::string NameOf(const Suspect& suspect, const Examination& examination) {
 
 std::string NameOf(const Test& test) {
   const Test::Kind& kind = test.kind;
-  if (kind.load == Load::kCopy || (kind.load == Load::kOneNic && kind.hosts == 1)) return kind.name;
+  if (kind.load == Load::kCopy || (kind.load == Load::kOneNic && kind.hosts == 1)) {
+    return !kind.name.empty() ? kind.name : kind.load == Load::kCopy ? "nvbandwidth" : "an unnamed test of a NIC";
+  }
   std::string name = kind.name.empty() ? "an unnamed test" : kind.name;
   name += kind.hosts == 1 ? " inside a host" : " on " + Counted(kind.hosts, "host");
   if (kind.load == Load::kOneNic) name += ", one NIC each";
@@ -115,7 +148,9 @@ std::string Describe(const Suspect& suspect, const Examination& examination, con
   for (const LoggedFault& fault : suspect.logged) clauses.push_back(fault.text);
   const std::string subject =
       suspect.alternatives.empty() ? Subject(suspect, part, site) : "Either " + NameOf(suspect, examination);
-  return fmt::format("{} {}.{}", subject, Join(clauses, ", and "), WhatIsOpen(suspect, part, site));
+  const Trial* stopped = TellingStop(suspect, examination);
+  return fmt::format("{} {}.{}{}", subject, Join(clauses, ", and "), WhatIsOpen(suspect, part, site),
+                     stopped != nullptr ? WhatStopped(*stopped->stop) : "");
 }
 
 std::string DescribeShortfall(const Test& test) {
@@ -137,6 +172,10 @@ Finding FindingOf(const Suspect& suspect, const Examination& examination, const 
                   .verdict = Verdict::kDegraded,
                   .summary = Describe(suspect, examination, site),
                   .symptom = SymptomOf(suspect, examination)};
+  if (const Trial* stopped = TellingStop(suspect, examination); stopped != nullptr && suspect.loss == 1) {
+    ExplainStop(*stopped->stop, examination.trials.tests[stopped->test].kind.load, troubleshooting, finding);
+    return finding;
+  }
   const Judged* worst = suspect.trials.empty() ? nullptr : examination.trials.trials[suspect.trials.front()].run;
   if (worst != nullptr && suspect.loss == 1) {
     // A run that failed has its own account of why.

@@ -37,12 +37,17 @@ const Message* LeadingMessage(const Run& run) {
   return lead == run.clues.messages.end() || rank(*lead).first >= Role::kAdvisory ? nullptr : &*lead;
 }
 
-void CallUnrecognised(const Run& run, const Evidence& message, Finding& finding) {
+// `warned` says that the message is NCCL's own warning, and not just the test's report of an error.
+void CallUnrecognised(const Run& run, const Evidence& message, bool warned, Finding& finding) {
   finding.summary += fmt::format(" Its message is unrecognised: \"{}\"", message.text);
   finding.symptom = {};
-  finding.advice = run.clues.by_host.empty() ? "The first NCCL WARN line from this command will say more."
-                                             : "The debug lines just before it may say more.";
-  if (run.clues.by_host.empty()) finding.command = RerunCommand(run);
+  if (!run.clues.by_host.empty()) {
+    finding.advice = "The debug lines just before it may say more.";
+    return;
+  }
+  finding.advice = warned ? "The debug lines that this command prints just before that warning may say more."
+                          : "The first NCCL WARN line from this command will say more.";
+  finding.command = RerunCommand(run);
 }
 
 // Says what stopped the run, by its messages.
@@ -51,14 +56,15 @@ Finding Stopped(const Run& run, Finding finding) {
   finding.stopped_the_run = true;
   const Message* lead = LeadingMessage(run);
   if (lead == nullptr) {
-    if (const Sighting& failure = run.clues[Clue::kTestFailure]) CallUnrecognised(run, failure, finding);
+    if (const Sighting& failure = run.clues[Clue::kTestFailure])
+      CallUnrecognised(run, failure, /*warned=*/false, finding);
     return finding;
   }
   std::erase_if(finding.evidence, [&](const Evidence& each) { return each.text == lead->text; });
   finding.evidence.insert(finding.evidence.begin(), *lead);
   finding.error = lead->error;
   if (lead->error == nullptr) {
-    CallUnrecognised(run, *lead, finding);
+    CallUnrecognised(run, *lead, /*warned=*/true, finding);
   } else {
     finding.summary += fmt::format(" Its messages show that {}.", lead->error->meaning);
     if (lead->error->code != KnownError().code) finding.code = lead->error->code;

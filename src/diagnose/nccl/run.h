@@ -111,6 +111,7 @@ struct GpuFamily {
   bool linked_hosts = false;
   GpuDirect gpudirect = GpuDirect::kOptional;
   int oldest_library = 0;
+  int devices_per_port = 1;
 };
 
 struct Seat {
@@ -154,6 +155,7 @@ struct Run {
   // Where the log does not tell, more ranks than the usual node holds are taken to.
   bool SpansNodes() const { return nodes ? nodes > 1 : ranks > 8; }
   bool OnAmd() const { return family.amd || library.starts_with("RCCL"); }
+  bool OnAscend() const { return library == "HCCL"; }
   bool NcclBefore(int version_code) const;  // False where the log does not say.
   bool OnlyRings() const { return clues.IsSet("NCCL_ALGO=Ring"); }
   Bandwidth Busbw(Bytes size, Seconds time) const { return size / time * bus_factor; }

@@ -232,6 +232,17 @@ std::optional<int> SortRanks(Transcript& transcript) {
   return count / transcript.run.groups;
 }
 
+// A list with fewer ranks than one process has was cut short.
+std::optional<int> AtLeastOneProcess(std::optional<int> listed, Transcript& transcript) {
+  const int each = transcript.run.gpus_per_process;
+  if (!listed || *listed >= each) return listed;
+  transcript.ranks_elided = true;
+  transcript.run.inferred.push_back(
+      fmt::format("The rank list is cut short: the header gives each process {} GPUs.", each));
+  const std::int64_t launched = std::int64_t{each} * std::max(1, transcript.launch.processes);
+  return launched <= kMostGpus ? static_cast<int>(launched) : each;
+}
+
 // From a list with every rank in it. Hosts masked with one name give themselves away by repeating their GPUs.
 std::optional<int> NodesListed(const std::vector<PrintedRank>& ranks, Run& run) {
   std::set<std::string_view> hosts;
@@ -354,7 +365,7 @@ Run Identify(Transcript transcript) {
   run.clues.settings.merge(transcript.launch.settings);
   if (transcript.cpu_time) TimeByAlgbw(transcript);
   run.last_size = NearEnd(transcript.sweep);
-  const std::optional<int> listed = SortRanks(transcript);
+  const std::optional<int> listed = AtLeastOneProcess(SortRanks(transcript), transcript);
   const Shape shape = ShapeOf(transcript.rows);
   if (const PrintedRow* row = Dissenter(transcript, shape.ratio)) {
     run.clues[Clue::kRowsDisagree] = {

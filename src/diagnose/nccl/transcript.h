@@ -51,7 +51,7 @@ struct PrintedRank {
 struct Launch {
   std::set<std::string> tests;
   int processes = 0;                                      // That a launcher was asked for; 0 if unknown.
-  int gpus = 0;                                           // The -g option; 0 if unknown.
+  int gpus = 0;                                           // The -g option; 0 if unknown, or if the processes are.
   std::vector<std::string> hosts;                         // From a job script's note.
   std::optional<int> rail;                                // The same.
   std::string library;                                    // That the test program said it had loaded.

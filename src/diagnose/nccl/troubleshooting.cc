@@ -60,6 +60,7 @@ const std::map<std::string_view, Circumstance>& Circumstances() {
       {"linked_gpus", [](const Run& run) { return run.family.linked; }},
       {"linked_hosts", [](const Run& run) { return run.family.linked_hosts; }},
       {"never_gpudirect", [](const Run& run) { return run.family.gpudirect == GpuDirect::kNever; }},
+      {"split_port", [](const Run& run) { return run.family.devices_per_port > 1; }},
   };
   return circumstances;
 }
@@ -91,11 +92,25 @@ void CiteSettings(const Cause& cause, const Run& run, Finding& finding) {
   }
 }
 
-// Returns whether the check had a step to give.
+// Returns whether the check had a step to give. A rerun with a setting that the run already had is none.
 bool TakeCheck(const Check& check, const Run& run, Finding& finding) {
+  if (check.rerun && run.clues.IsSet(*check.rerun)) return false;
   finding.advice = check.advice;
   finding.command = check.rerun ? RerunCommand(run, *check.rerun) : check.command;
   return !finding.advice.empty() || !finding.command.empty();
+}
+
+// The usual causes and steps are NCCL's, apart from those of switches and groups. hccl_test has symptoms of its own.
+void ForgetNccl(Finding& finding) {
+  if (finding.error != nullptr || finding.symptom == "switch" || finding.symptom == "group") return;
+  if (!finding.command.empty() || finding.fault()) finding.advice.clear();
+  finding.command.clear();
+  finding.causes.clear();
+  const bool stalled = finding.symptom == "hang" || finding.symptom == "incomplete";
+  finding.symptom = stalled                                 ? "hccl_hang"
+                    : finding.verdict == Verdict::kFailed   ? "hccl_failed"
+                    : finding.verdict == Verdict::kDegraded ? "hccl_slow"
+                                                            : "";
 }
 
 }  // namespace
@@ -111,6 +126,7 @@ bool Holds(std::string_view condition, const Run& run) {
 }
 
 void Explain(const Run& run, const Troubleshooting& troubleshooting, Finding& finding) {
+  if (run.OnAscend()) ForgetNccl(finding);
   const Explanation* explanation = finding.error;
   if (explanation == nullptr && !finding.symptom.empty()) {
     explanation = &troubleshooting.symptoms.at(std::string(finding.symptom));

@@ -114,6 +114,28 @@ void NoteMessage(std::string_view text, const diagnose::KnownError* error, std::
   clues.messages.push_back({{line, excerpt}, error, Excerpt(host)});
 }
 
+// Where "WARN " stands in "[DEVICE] FILE:LINE WARN MESSAGE", as NCCL wrote it before 2.3.
+std::size_t OldWarningMark(std::string_view line) {
+  const auto mark = line.find("WARN ");
+  const auto device_end = mark == kNowhere ? kNowhere : line.rfind("] ", mark);
+  if (device_end == kNowhere || device_end + 2 >= mark) return kNowhere;
+  const std::string_view place = Trim(line.substr(device_end + 2, mark - device_end - 2));
+  const bool in_source = HasAny(place, {".cu:", ".h:"}) && !Has(place, " ");
+  return in_source && NumberIn(place.substr(place.rfind(':') + 1)) ? mark : kNowhere;
+}
+
+// "NCCL failure all_reduce.cu:95 'unhandled cuda error'": the early tests' errors lack the word "Test".
+bool IsEarlyTestFailure(std::string_view text) {
+  constexpr std::string_view kFailure = "failure ";
+  const auto at = text.find(kFailure);
+  if (at == kNowhere) return false;
+  const std::string_view what = text.substr(0, at);
+  const std::string_view rest = text.substr(at + kFailure.size());
+  const std::string_view place = rest.substr(0, rest.find(' '));
+  return (what.ends_with("NCCL ") || what.ends_with("Cuda ")) && Has(place, ".cu:") &&
+         LeadingNumber(place.substr(place.rfind(':') + 1));
+}
+
 }  // namespace
 
 void NoteIfKnownError(std::string_view text, Line line, Clues& clues) {
@@ -138,6 +160,7 @@ std::optional<DebugLine> AsDebugLine(std::string_view line) {
   auto mark = line.find("NCCL INFO ");
   const bool warning = mark == kNowhere;
   if (warning) mark = line.find("NCCL WARN ");
+  if (mark == kNowhere) mark = OldWarningMark(line);
   if (mark == kNowhere) return std::nullopt;
   std::string_view before = line.substr(0, mark);
   // A warning's message keeps the source file that precedes the mark.
@@ -192,7 +215,8 @@ std::optional<DebugLine> AsDebugLine(std::string_view line) {
 bool IsTestFailure(std::string_view text) {
   return HasAny(text,
                 {"Test NCCL failure", "Test CUDA failure", "Test HIP failure", ": Test failure ", ": Test timeout",
-                 " failure common.cu:", "Invalid number of GPUs:", "The number of requested GPUs ("});
+                 " failure common.cu:", "Invalid number of GPUs:", "The number of requested GPUs ("}) ||
+         IsEarlyTestFailure(text);
 }
 
 void ReadErrorLine(std::string_view text, Line line, Clues& clues) {
@@ -207,7 +231,7 @@ bool ReportsKill(std::string_view text) {
 }
 
 bool ReportsOtherError(std::string_view text) {
-  return HasAny(text, {" ERROR", "libmpi.so", "undefined symbol", "Memory access fault"});
+  return HasAny(text, {" ERROR", "libmpi.so", "undefined symbol", "Memory access fault", "Pcie atomics not enabled"});
 }
 
 bool ReportsLaunchError(std::string_view text) {

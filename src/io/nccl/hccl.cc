@@ -71,10 +71,11 @@ std::vector<diagnose::Run> ReadHcclLog(LogLines& lines, const std::string& name)
       tally.CountEntry(line);
       runs.back().points.push_back(*row);
       runs.back().last_line = line;
-    } else if (auto next = AsHcclCommand(words.all())) {
+    } else if (auto next = Has(*text, "_test") ? AsHcclCommand(AllWords(*text)) : std::nullopt) {
       command = std::move(*next);
-    } else if (!runs.empty() && HasAny(*text, {"hccl interface return err", "acl interface return err"})) {
-      Note(runs.back().clues, diagnose::Clue::kTestFailure, line, *text);
+    } else if (!runs.empty() &&
+               HasAny(*text, {"hccl interface return err", "acl interface return err", "This is an error in "})) {
+      ReadErrorLine(*text, line, runs.back().clues);
     }
   }
   return runs;

@@ -19,6 +19,20 @@ std::optional<int> IndexAfter(WordSpan words, std::string_view label) {
 
 std::string Name(std::string_view text) { return Printable(text.substr(0, kLongestName)); }
 
+// "NCCL_A=1", "-x NCCL_A='1'" or "--export=ALL,NCCL_A=1,NCCL_B=2"
+void ReadCommandSettings(std::string_view text, diagnose::Line line, diagnose::Launch& launch) {
+  constexpr std::string_view kLetters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  for (auto at = text.find("NCCL_"); at != std::string_view::npos; at = text.find("NCCL_", at + 1)) {
+    if (at > 0 && kLetters.find(text[at - 1]) != std::string_view::npos) continue;
+    const auto equals = text.find_first_not_of(kLetters, at);
+    if (equals == std::string_view::npos || text[equals] != '=') continue;
+    std::string_view value = text.substr(equals + 1, kLongestName);
+    if (value.starts_with('"') || value.starts_with('\'')) value.remove_prefix(1);
+    value = value.substr(0, std::min(value.find_first_of(" \t\"'`"), value.find(",NCCL_")));
+    NoteSetting(launch.settings, text.substr(at, equals - at), value, line);
+  }
+}
+
 }  // namespace
 
 std::string_view WordAfter(WordSpan words, std::string_view label) {
@@ -61,19 +75,17 @@ std::optional<RankLine> AsRankLine(WordSpan words) {
   return line;
 }
 
-void ReadCommandLine(WordSpan words, diagnose::Line line, diagnose::Launch& launch) {
+void ReadCommandLine(std::string_view text, diagnose::Line line, diagnose::Launch& launch) {
+  const std::vector<std::string_view> words = AllWords(text);
   const auto name = [&](std::string_view word) {
     if (std::string test = diagnose::TestNamedBy(word); !test.empty()) launch.tests.insert(std::move(test));
   };
   std::ranges::for_each(words, name);
   name(std::string(WordAfter(words, "-t")) + "_perf");  // Wrapper scripts take the name without its suffix.
-  for (const std::string_view word : words) {
-    const auto equals = word.find('=');
-    if (!word.starts_with("NCCL_") || equals == std::string_view::npos) continue;
-    NoteSetting(launch.settings, word.substr(0, equals), word.substr(equals + 1), line);
-  }
-  launch.gpus = std::min(IndexAfter(words, "-g").value_or(0), diagnose::kMostGpusInProcess);
+  ReadCommandSettings(text, line, launch);
   launch.processes = IndexAfter(words, "-np").value_or(IndexAfter(words, "--np").value_or(0));
+  const bool uncounted = launch.processes == 0 && HasAny(text, {"mpirun", "mpiexec", "srun"});
+  launch.gpus = uncounted ? 0 : std::min(IndexAfter(words, "-g").value_or(0), diagnose::kMostGpusInProcess);
 }
 
 std::string LibraryIn(std::string_view text, WordSpan words) {

@@ -32,7 +32,7 @@ struct RankLine {
 std::optional<RankLine> AsRankLine(WordSpan words);
 
 // Adds what a line that mentions a test program says.
-void ReadCommandLine(WordSpan words, diagnose::Line line, diagnose::Launch& launch);
+void ReadCommandLine(std::string_view text, diagnose::Line line, diagnose::Launch& launch);
 
 // "NCCL 2.27.7" or "RCCL" from a line that announces a version; otherwise empty.
 std::string LibraryIn(std::string_view text, WordSpan words);

@@ -106,6 +106,7 @@ diagnose::GpuFamily FamilyOfGpu(const std::string& reported) {
     if (entry["linked_hosts"]) family.linked_hosts = entry["linked_hosts"].Flag();
     if (entry["gpudirect"]) family.gpudirect = entry["gpudirect"].Choice(diagnose::kGpuDirects);
     if (entry["oldest_library"]) family.oldest_library = entry["oldest_library"].Int(0, 1'000'000);
+    if (entry["devices_per_port"]) family.devices_per_port = entry["devices_per_port"].Int(1, 8);
   }
   return family;
 }

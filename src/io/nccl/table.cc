@@ -67,6 +67,15 @@ LineWords::LineWords(std::string_view line) {
   }
 }
 
+std::vector<std::string_view> AllWords(std::string_view line) {
+  std::vector<std::string_view> all;
+  for (LineWords words(line); !words.all().empty(); words = LineWords(line)) {
+    all.insert(all.end(), words.all().begin(), words.all().end());
+    line.remove_prefix(static_cast<std::size_t>(all.back().data() - line.data()) + all.back().size());
+  }
+  return all;
+}
+
 std::optional<double> NumberIn(std::string_view word) {
   double number = 0;
   const char* end = Parse(word, number);

@@ -28,6 +28,9 @@ class LineWords {
   std::size_t count_ = 0;
 };
 
+// All of them, for the few lines that may have more: a command, or a row of a wide matrix.
+std::vector<std::string_view> AllWords(std::string_view line);
+
 // A whole word as a finite number of at least zero.
 std::optional<double> NumberIn(std::string_view word);
 

@@ -50,6 +50,7 @@ void TextParser::Read(std::string_view text, Line line) {
 }
 
 std::vector<diagnose::Run> TextParser::Finish() {
+  UseLastCommand();
   if (draft().stage == Stage::kNothing) return {};
   MergeCopies();
   std::vector<diagnose::Run> runs;
@@ -96,6 +97,26 @@ void TextParser::NoteUntimedRow() {
   if (const diagnose::PrintedRow* row = table_.untimed()) {
     Note(run().clues, Clue::kUnreadRow, row->line, "The row for " + Format(row->size));
   }
+}
+
+// A command that no header followed. It belongs to a run that had none and timed nothing, as when a script echoes what
+// failed. Without such a run, a known error after it shows that the test ran.
+void TextParser::UseLastCommand() {
+  if (launch_.tests.empty()) return;
+  if (draft().stage != Stage::kNothing) {
+    if (!transcript().launch.tests.empty() || !transcript().rows.empty() || run().finished) return;
+    transcript().launch.tests = std::move(launch_.tests);
+    transcript().launch.settings = std::move(launch_.settings);
+    return;
+  }
+  const auto stops = [&](const diagnose::Message& message) {
+    return message.line > command_line_ && message.error != nullptr && message.error->role < diagnose::Role::kAdvisory;
+  };
+  const auto error = std::ranges::find_if(run().clues.messages, stops);
+  if (!debugged_ || error == run().clues.messages.end()) return;
+  Note(run().clues, Clue::kTestFailure, error->line, error->text);
+  line_ = command_line_;
+  Reach(Stage::kBanner, false);
 }
 
 // Processes share one output, so the test's own text may stand before a debug line, or cut it short.
@@ -199,7 +220,7 @@ bool TextParser::ReadFooter(std::string_view text, WordSpan words) {
 void TextParser::ReadJobNote(std::string_view text, WordSpan words) {
   if (Has(text, "ended with status")) return Note(run().clues, Clue::kKilled, line_, text);
   launch_ = {};
-  ReadCommandLine(words, line_, launch_);
+  ReadCommandLine(text, line_, launch_);
   // A list of thousands of hosts may outrun a line, and is then left to the run's own list of ranks.
   for (const std::string_view host : Split(text.size() < LineReader::kLongestLine ? WordAfter(words, "on") : "", ',')) {
     if (!host.empty()) launch_.hosts.push_back(Printable(host.substr(0, diagnose::kLongestName)));
@@ -225,7 +246,8 @@ void TextParser::ReadOther(std::string_view text, WordSpan words) {
   if (Has(text, "Collective test concluded:")) {
     if (transcript().banner.empty()) transcript().banner = diagnose::TestNamedBy(WordAfter(words, "concluded:"));
   } else if (Has(text, "_perf") || Has(text, "nccl_test")) {
-    ReadCommandLine(words, line_, launch_);
+    if (launch_.tests.empty()) command_line_ = line_;
+    ReadCommandLine(text, line_, launch_);
   } else if (Has(text, "Reducing maxBytes")) {
     transcript().sweep.limit = NumberIn(WordAfter(words, "to")).value_or(0);
   } else if (std::string library = LibraryIn(text, words); !library.empty()) {

@@ -54,6 +54,7 @@ class TextParser {
 
   void Reach(Stage stage, bool next_run);
   void NoteUntimedRow();
+  void UseLastCommand();
 
   void ReadDebug(DebugLine debug);
   void ReadPlain(std::string_view text);
@@ -70,6 +71,7 @@ class TextParser {
   TableReader table_;
   diagnose::Launch launch_;  // Since the last run began.
   diagnose::Line line_ = 0;
+  diagnose::Line command_line_ = 0;    // Where `launch_` first named a test.
   diagnose::Line flattened_line_ = 0;  // One that holds a whole run.
   bool interrupted_ = false;           // Something other than debug output has come since the last row.
   bool debugged_ = false;

@@ -31,6 +31,8 @@ bool StartsLine(std::string_view text) {
          IsTestFailure(text) || TableReader::SizeStarted(words.all());
 }
 
+bool EndsInBackslash(std::string_view text) { return WithoutEndSpaces(text).ends_with('\\'); }
+
 // No line is longer than the terminal, and many of those that about fill it are followed by the rest of themselves.
 std::size_t WrapWidth(std::string_view start) {
   std::vector<std::string_view> lines = Split(start, '\n');
@@ -68,9 +70,20 @@ bool LogLines::GoesOn(std::size_t length, std::string_view next) const {
   return length <= width_ && length + std::max(kWidestGap, first_word + 1) >= width_ && !StartsLine(next);
 }
 
+std::string_view LogLines::WholeCommand(std::string_view first) {
+  joined_ = WithoutEndSpaces(first);
+  while (joined_.ends_with('\\') && (held_ = NextPiece()) && joined_.size() < LineReader::kLongestLine &&
+         !StartsLine(*held_)) {
+    joined_.back() = ' ';
+    joined_ += WithoutEndSpaces(*std::exchange(held_, std::nullopt));
+  }
+  return joined_;
+}
+
 std::optional<std::string_view> LogLines::Next() {
   const std::optional<std::string_view> first = held_ ? std::exchange(held_, std::nullopt) : NextPiece();
   number_ = lines_.number();
+  if (first && EndsInBackslash(*first)) return WholeCommand(*first);
   if (width_ == 0 || !first) return first;
   joined_ = WithoutEndSpaces(*first);
   std::size_t length = joined_.size();

@@ -10,7 +10,7 @@
 
 namespace podplan::io {
 
-// Also takes out colour codes, and the no-break spaces that web pages put in.
+// Also joins a command that backslashes continue, and takes out colour codes and the no-break spaces of web pages.
 class LogLines {
  public:
   explicit LogLines(LineReader& lines) : lines_(lines) {}
@@ -26,6 +26,7 @@ class LogLines {
 
  private:
   std::optional<std::string_view> NextPiece();
+  std::string_view WholeCommand(std::string_view first);
   bool GoesOn(std::size_t length, std::string_view next) const;
 
   LineReader& lines_;
