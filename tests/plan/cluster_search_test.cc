@@ -151,6 +151,14 @@ TEST(ClusterSearch, ANeedIsMetFirstAndTheRestIsSharedByWeight) {
 }
 
 // Four nodes on a fat tree: 4 leaves, 2 spines, and 32 cables at each tier.
+TEST(ClusterSearch, AJobWhoseNeedIsMetDoesNotWidenATie) {
+  const ClusterQuestion question = SmallQuestion({TrainingJobOf(96), ServingJobOf()});
+  JobMix mix(question.jobs, question.offers.front().system);
+  const Yield yield = mix.On(mix.perfect(), 32, std::vector<Claim>{{}, {.need = 100}}, Effort::kExact);
+  EXPECT_EQ(yield.AsContender().spread.high, yield.jobs.at(0).worst().spread.high);
+  EXPECT_EQ(yield.AsContender().spread.low, yield.jobs.at(0).worst().spread.low);
+}
+
 TEST(ClusterPurchase, AddsUpItsPartsPowerAndYears) {
   ClusterQuestion question = SmallQuestion({ServingJobOf()});
   question.facility.rack = Watts(25e3);

@@ -38,6 +38,12 @@ std::vector<Cluster> Market::Best(const Limits& limits, const std::vector<Claim>
   return clusters;
 }
 
+void Market::SetGpuPrice(const std::string& system, double price) {
+  for (ClusterSearch& search : searches_) {
+    if (search.machine().system.name == system) search.SetGpuPrice(price);
+  }
+}
+
 ClusterSearch& Market::SearchOf(const Cluster& cluster) {
   return *std::ranges::find(searches_, cluster.purchase.machine.Name(),
                             [](const ClusterSearch& search) { return search.machine().Name(); });

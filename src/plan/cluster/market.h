@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "plan/cluster/search.h"
@@ -20,6 +21,9 @@ class Market {
   // The best cluster of each machine that has one, found on all cores. The first has the least burden of all that are
   // within the question's slowdown of the fastest or, if every job has a need, of all that meet them.
   std::vector<Cluster> Best(const Limits& limits, const std::vector<Claim>& claims);
+
+  // For every machine of that system. What has been planned still holds.
+  void SetGpuPrice(const std::string& system, double price);
 
   ClusterSearch& SearchOf(const Cluster& cluster);
 

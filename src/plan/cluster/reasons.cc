@@ -52,13 +52,17 @@ std::optional<ClusterFlip> PriceFlip(const ClusterQuestion& question, Market& ma
   const Purchase& purchase = winner->purchase;
   const double most = purchase.machine.offer.gpu_price.value() - (purchase.cost - spend) / purchase.gpus;
   if (most <= 0) return std::nullopt;
+  market.SetGpuPrice(name_of(*rival), JustUnder(most));
+  const Cluster then = market.Best(question.limits, question.Claims()).front();
+  market.SetGpuPrice(name_of(*rival), rival->purchase.machine.offer.gpu_price.value());
+  if (name_of(then) != name_of(*rival)) return std::nullopt;
   std::vector<std::string> prices;
   for (const Offer& offer : question.offers) {
     prices.push_back(
         fmt::format("{:.10g}", offer.system.name == name_of(*rival) ? JustUnder(most) : offer.gpu_price.value()));
   }
   return ClusterFlip{fmt::format("{} at {} a GPU", name_of(*rival), FormatNumber(JustUnder(most))),
-                     "--gpu-price " + Join(prices, ","), purchase};
+                     "--gpu-price " + Join(prices, ","), then.purchase};
 }
 
 // The other limit may favour another machine. Only one that does more for each unit of it is worth the search.

@@ -34,6 +34,7 @@ class ClusterSearch {
 
   const Machine& machine() const { return machine_; }
   JobMix& mix() { return mix_; }
+  void SetGpuPrice(double price) { machine_.offer.gpu_price = price; }
 
   // The highest score within the limits.
   std::optional<Cluster> Fastest(const Limits& limits, const std::vector<Claim>& claims);

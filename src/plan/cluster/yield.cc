@@ -34,13 +34,8 @@ const JobFigures& JobYield::worst() const {
 }
 
 Contender Yield::AsContender() const {
-  Contender contender{.score = score};
-  for (const JobYield& job : jobs) {
-    const JobFigures& figures = job.worst();
-    contender.basis = std::max(contender.basis, figures.basis);
-    contender.spread = {std::min(contender.spread.low, figures.spread.low),
-                        std::max(contender.spread.high, figures.spread.high)};
-  }
+  Contender contender{.score = score, .spread = spread};
+  for (const JobYield& job : jobs) contender.basis = std::max(contender.basis, job.worst().basis);
   return contender;
 }
 
@@ -75,6 +70,7 @@ Yield JobMix::Total(std::vector<JobYield> jobs, std::span<const Claim> claims) c
   const bool only_needs = AllHaveNeeds(claims);
   double logs = 0;
   double weights = 0;
+  evidence::Spread spread;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     const JobFigures& worst = jobs[job].worst();
     if (worst.score <= 0) {
@@ -83,9 +79,10 @@ Yield JobMix::Total(std::vector<JobYield> jobs, std::span<const Claim> claims) c
     if (claims[job].need && !only_needs) continue;
     logs += claims[job].weight * std::log(worst.score);
     weights += claims[job].weight;
+    spread = {std::min(spread.low, worst.spread.low), std::max(spread.high, worst.spread.high)};
   }
   const double throughput = std::exp(logs / weights);
-  return {.jobs = std::move(jobs), .throughput = throughput, .score = only_needs ? 1 : throughput};
+  return {.jobs = std::move(jobs), .throughput = throughput, .score = only_needs ? 1 : throughput, .spread = spread};
 }
 
 Yield JobMix::On(std::span<const FabricCase> cases, int gpus, std::span<const Claim> claims, Effort effort) {

@@ -24,7 +24,8 @@ struct Yield {
   // all have one, over all. It does not depend on how much a token of one job counts against one of another, and
   // sharing GPUs by the weights is what makes it highest.
   double throughput = 0;
-  double score = 0;  // The throughput, or 1 if all jobs have a need.
+  double score = 0;         // The throughput, or 1 if all jobs have a need.
+  evidence::Spread spread;  // The widest of the jobs that count in the throughput.
 
   Contender AsContender() const;
 };
