@@ -139,6 +139,51 @@ TEST(ModelConfig, CountsATowerAndDraftLayersApart) {
             std::vector<std::string>{"The config does not size its vision tower, which is left out."});
 }
 
+TEST(ModelConfig, SizesEachFamilysTower) {
+  const auto tower = [](const std::string& type, const std::string& text, const std::string& vision) {
+    return ReadConfigText(R"({"vision_config": {"hidden_size": 16, "depth": 2, "intermediate_size": 32)" + vision +
+                          R"(}, "text_config": )" + ConfigText(type, R"("head_dim": 8)" + text) + "}")
+        .encoder_params;
+  };
+  const int attention = 4 * 16 * 16, plain = 2 * (attention + 2 * 16 * 32), merger = 64 * 64 + 64 * 64;
+  EXPECT_EQ(tower("qwen3_vl", "", R"(, "spatial_merge_size": 2, "deepstack_visual_indexes": [0, 1])"),
+            plain + 3 * merger);
+  EXPECT_EQ(tower("minimax_m3", "", ""), plain + (16 * 64 + 64 * 64) + (256 * 64 + 64 * 64));
+  EXPECT_EQ(tower("glm4v_moe", "", ""), 2 * (attention + 3 * 16 * 64) + 64 * 64 + 64 * 64 + 3 * 64 * 32);
+  EXPECT_EQ(tower("mimo_v2", R"(, "v_head_dim": 8, "hybrid_layer_pattern": [0, 0, 0, 0], "moe_layer_freq": [0, 0, 0, 0],
+                  "num_nextn_predict_layers": 0)",
+                  R"(, "num_heads": 4, "num_key_value_heads": 1, "spatial_merge_size": 2)"),
+            2 * (2 * 16 * (4 + 1) * 64 + 3 * 16 * 32) + merger);
+}
+
+TEST(ModelConfig, GivesEachBlockOfAPuzzleModelItsOwnSizes) {
+  const std::string keys = R"("num_hidden_layers": null, "num_experts": 16, "num_nextn_predict_layers": 1,
+      "mtp_block_configs": [{"block_type": "moe", "moe_intermediate_size": 8, "num_experts_per_tok": 1}],
+      "block_configs": [{"block_type": "attention"},
+          {"block_type": "moe", "moe_intermediate_size": 32, "num_experts_per_tok": 2},
+          {"block_type": "moe", "moe_intermediate_size": 48, "num_experts_per_tok": 3, "n_routed_experts": 8)";
+  const model::Model model = Small("nemotron_h_puzzle", keys + "}]");
+  ASSERT_EQ(model.layers(), 3);
+  EXPECT_EQ(BlockAt(model, 1, 0).Size("experts"), 16);
+  EXPECT_EQ(BlockAt(model, 2, 0).Size("experts"), 8);
+  EXPECT_EQ(BlockAt(model, 2, 0).Size("width"), 48);
+  EXPECT_EQ(BlockAt(model, 2, 0).Size("experts_per_token"), 3);
+  EXPECT_EQ(model.draft[0].blocks[1].Size("width"), 8);
+  EXPECT_TRUE(ErrorOfSmall("nemotron_h_puzzle", keys + R"(, "num_zero_experts": 2}])")
+                  .starts_with("config.json: block_configs[2].num_zero_experts: may change the model's size"));
+}
+
+TEST(ModelConfig, ReadsAResavedDeepSeekV4AndCountsItsDsparkLayers) {
+  const std::string keys = kExpertKeys + R"(, "compress_ratios": [0, 0, 0, 0, 0, 0, 0], "head_dim": 16, "hc_mult": 2,
+      "qk_rope_head_dim": 4, "q_lora_rank": 8, "o_groups": 2, "o_lora_rank": 8, "sliding_window": 8,
+      "num_nextn_predict_layers": 1)";
+  const model::Model plain = Small("deepseek_v4", keys);
+  EXPECT_EQ(TotalParams(Small("deepseek_v4", keys + R"(, "qk_nope_head_dim": 12, "v_head_dim": 16)")),
+            TotalParams(plain));
+  EXPECT_EQ(TotalParams(Small("deepseek_v4", keys + R"(, "dspark_block_size": 5)").draft),
+            3 * TotalParams(plain.draft));
+}
+
 TEST(ModelConfig, FindsAnIdInTheHubCache) {
   struct WithCache : MemoryFiles {
     std::optional<std::string> HubCache() const override { return "hub"; }

@@ -29,6 +29,7 @@ std::string TextAt(const model::Model& model, int layer, std::string_view name) 
 
 TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
   const std::string group = R"("config_groups": {"g": {"targets": ["Linear"], "weights": {)";
+  const std::string quark = R"("global_quant_config": {"weight": )";
   const std::pair<std::string, double> cases[] = {
       {R"("quant_method": "awq", "bits": 4, "group_size": 128)", 4 + 20.0 / 128},
       {R"("quant_method": "gptq", "bits": 8, "group_size": -1)", 8},
@@ -44,6 +45,14 @@ TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
       {R"("quant_method": "auto-round", "bits": 4, "group_size": 16, "data_type": "nv_fp")", 4.5},
       {R"("quant_method": "auto-round", "bits": 4, "group_size": 32, "data_type": "int")", 4 + 20.0 / 32},
       {R"("global_quant_config": {"weight": {"dtype": "fp4"}})", 4.25},
+      {quark + R"([{"dtype": "fp4", "group_size": 16}, {"dtype": "fp8_e4m3"}]})", 4.5},
+      {quark + R"([{"dtype": "fp8_e4m3"}, {"dtype": "int4", "group_size": null}]})", 4},
+      {quark + R"({"dtype": "uint4", "group_size": 32, "symmetric": false}})", 4.625},
+      {quark + R"({"dtype": "fp8_e4m3", "group_size": 32}})", 8.25},
+      {quark + R"({}}, "layer_quant_config": {"*mlp.experts*": {"weight": {"dtype": "fp4"}}})", 4.25},
+      {quark + R"({}}, "layer_type_quant_config": {"Linear": {"weight": {"dtype": "fp8_e4m3"}}})", 8},
+      {R"("quant_method": "mxfp8", "moe_quant_algo": "NVFP4")", 4.5},
+      {R"("quant_method": "fp8", "expert_dtype": "nvfp4")", 4.5},
       {R"("load_in_4bit": true)", 4.5},
       {group + R"("num_bits": 4, "type": "int", "group_size": 32, "symmetric": true}}})", 4.5},
       {group + R"("num_bits": 4, "type": "int", "group_size": 32, "symmetric": false}}})", 4.625},
@@ -56,12 +65,65 @@ TEST(Quantization, CountsEachFormatsScalesAndZeroPoints) {
 }
 
 TEST(Quantization, FollowsNamesGlobsAndPatternsUnderAnyPrefix) {
-  for (const char* entry :
-       {"model.layers.1.self_attn.o_proj", "language_model.model.layers.1.self_attn*", "layers.1.self_attn",
-        "model.language_model.layers.1.", "*.1.self_attn", R"(re:model\\.layers\\.1\\..*o_proj$)"}) {
+  for (const char* entry : {"model.layers.1.self_attn.o_proj", "language_model.model.layers.1.self_attn*",
+                            "layers.1.self_attn", "model.language_model.layers.1.", "*.1.self_attn",
+                            R"(re:model\\.layers\\.1\\..*o_proj$)", R"(re:^layers\\.1\\.)",
+                            R"(re:.*language_model.*\\.1\\.)", "*language_model.*.1.*", R"(re:backbone.*\\.1\\.)"}) {
     const model::Model model = Quantised(std::string(R"("quant_method": "fp8", "ignore": [")") + entry + R"("])");
     EXPECT_EQ(TextAt(model, 1, "o_proj"), "bf16") << entry;
     EXPECT_EQ(TextAt(model, 2, "o_proj"), "fp8") << entry;
+  }
+}
+
+TEST(Quantization, FollowsAPatternThatStartsBySayingWhatItIsNot) {
+  const model::Model model = Quantised(
+      R"("quant_method": "fp8", "ignore": ["re:^(?!.*\\.mlp\\.experts(?:\\.|$))(?!layers\\.[2)]\\.).*proj$"])");
+  EXPECT_EQ(TextAt(model, 1, "experts.up_proj"), "fp8");
+  EXPECT_EQ(TextAt(model, 1, "shared_experts.up_proj"), "bf16");
+  EXPECT_EQ(TextAt(model, 1, "q_proj"), "bf16");
+  EXPECT_EQ(TextAt(model, 2, "q_proj"), "fp8");
+  for (const std::string pattern : {"(?!a", "(?!a)b|c", "a(?!b)"}) {
+    EXPECT_NE(test::ErrorOf([&] {
+                Quantised(R"("quant_method": "fp8", "ignore": ["re:)" + pattern + R"("])");
+              }).find("cannot read the pattern"),
+              std::string::npos);
+  }
+}
+
+TEST(Quantization, WarnsOfAFormatThatNoMatrixGets) {
+  EXPECT_EQ(Quantised(R"("config_groups": {"g": {"targets": ["re:.*moe_block.*"], "input_activations": {},
+      "weights": {"num_bits": 4, "type": "float"}}})")
+                .notes,
+            std::vector<std::string>{
+                "No weights are priced as nvfp4: 're:.*moe_block.*' names no matrix that podplan quantises."});
+}
+
+TEST(Quantization, ReadsEachWayOfDeclaringACache) {
+  const std::string fp8 = R"("quant_method": "fp8", )";
+  EXPECT_EQ(Quantised(fp8 + R"("export": {"kv_cache_group": ["*k_proj"]})").kv, model::NumberFormat::kFp8);
+  EXPECT_EQ(Quantised(fp8 + R"("export": {"kv_cache_group": []}, "kv_cache_quant_config": {})").kv,
+            model::NumberFormat::kBf16);
+  for (const char* four : {R"("kv_cache_quant_algo": "NVFP4")", R"("kv_cache_scheme": {"num_bits": 4})"}) {
+    EXPECT_EQ(Quantised(fp8 + four).notes,
+              std::vector<std::string>{"The checkpoint declares a 4-bit cache, which is priced at 8 bits."});
+  }
+}
+
+TEST(Quantization, AMixtureLeavesOtherModulesAsTheyWerePublished) {
+  const std::string v4 = kExpertKeys + R"(, "compress_ratios": [0, 0, 0, 0], "head_dim": 16,
+      "qk_rope_head_dim": 4, "q_lora_rank": 8, "o_groups": 2, "o_lora_rank": 8, "sliding_window": 8, "hc_mult": 2,
+      "expert_dtype": "fp4")";
+  for (const char* own : {"", R"(, "quantization_config": {"quant_method": "fp8"})",
+                          R"(, "quantization_config": {"quant_algo": "MIXED_PRECISION"})"}) {
+    MemoryFiles files;
+    files.Write("ours/config.json", ConfigText("deepseek_v4", v4 + own));
+    files.Write("ours/hf_quant_config.json", R"({"quantization": {"quant_algo": "MIXED_PRECISION",
+        "quantized_layers": {"layers.1.ffn.experts": {"quant_algo": "NVFP4"}}, "exclude_modules": ["*.attn.*"]}})");
+    const model::Model model = LoadModel("ours", files);
+    EXPECT_EQ(TextAt(model, 1, "experts.up_proj"), "nvfp4") << own;
+    EXPECT_EQ(TextAt(model, 2, "experts.up_proj"), "mxfp4") << own;
+    EXPECT_EQ(FormatAt(model, 1, "wq_b").number, model::NumberFormat::kFp8) << own;
+    EXPECT_TRUE(model.notes.empty()) << own;
   }
 }
 
@@ -139,6 +201,23 @@ TEST(Quantization, ReadsAFolderWithItsQuantisationFile) {
   const model::Model model = LoadModel("ours", files);
   EXPECT_EQ(MainFormat(model), model::NumberFormat::kNvfp4);
   EXPECT_EQ(model.kv, model::NumberFormat::kFp8);
+}
+
+TEST(Quantization, TheQuantisationFileOutranksAFormatLeftInTheConfig) {
+  const std::string int4 = R"("config_groups": {"g": {"weights": {"num_bits": 4, "type": "int"}}})";
+  for (const std::string& left : {int4, std::string(R"("quant_method": "fp8")")}) {
+    MemoryFiles files;
+    files.Write("ours/config.json", ConfigText("llama", R"("quantization_config": {)" + left + "}"));
+    files.Write("ours/hf_quant_config.json", R"({"quantization": {"quant_algo": "NVFP4"}})");
+    const model::Model model = LoadModel("ours", files);
+    EXPECT_EQ(MainFormat(model), model::NumberFormat::kNvfp4) << left;
+    EXPECT_EQ(model.notes.size(), 1) << left;
+  }
+}
+
+TEST(Quantization, WarnsThatEmbeddingsStayAtSixteenBits) {
+  EXPECT_EQ(Quantised(R"("config_groups": {"g": {"targets": ["Embedding"], "weights": {"num_bits": 8}}})").notes,
+            std::vector<std::string>{"The checkpoint quantises its embeddings, which are priced at 16 bits."});
 }
 
 TEST(Safetensors, HeadersOutrankTheIndexAndADifferenceIsReported) {

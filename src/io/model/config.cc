@@ -75,7 +75,7 @@ Config::Config(const Field& root) : text_(LanguageSection(root)), defaults_(root
 
   hidden_ = Int({"hidden_size", "n_embd", "n_embed", "d_model"}, model::kWidestMatrix);
   const Field count = (*this)[{"num_hidden_layers", "n_layer", "n_layers", "num_layers"}];
-  const Field blocks = text_["layers_block_type"];
+  const Field blocks = text_["layers_block_type"] ? text_["layers_block_type"] : text_["block_configs"];
   layers_ = count || !blocks ? count.Int(1, model::kMostLayers) : static_cast<int>(blocks.Items().size());
   if (layers_ < 1 || layers_ > model::kMostLayers) {
     blocks.Fail(fmt::format("must have from 1 to {} entries", model::kMostLayers));
@@ -98,9 +98,18 @@ void Config::RequireSizes() const {
   }
 }
 
+Config Config::OfBlock(const Field& own) const {
+  Config block = *this;
+  block.block_ = own;
+  return block;
+}
+
 Field Config::operator[](Keys keys) const {
   for (const std::string_view key : keys) {
-    if (!asked_.contains(key)) asked_.emplace(key);
+    if (!asked_->contains(key)) asked_->emplace(key);
+  }
+  for (const std::string_view key : keys) {
+    if (block_ && !block_->value()[key].is_null()) return (*block_)[key];
   }
   for (const std::string_view key : keys) {
     if (!text_.value()[key].is_null()) return text_[key];
@@ -136,11 +145,13 @@ std::optional<char> Config::LetterOfLayer(std::string_view key, int layer) const
 void Config::RefuseUnreadSizes() const {
   static const RE2 sizes = AnyOf("size_keys");
   static const RE2 harmless = AnyOf("harmless_keys");
-  for (const auto& [key, value] : text_.value().members()) {
-    if (asked_.contains(key) || !SwitchedOn(value)) continue;
+  const Field& section = block_ ? *block_ : text_;
+  const std::vector<Value>& restated = defaults_.value()["restates"].items();
+  for (const auto& [key, value] : section.value().members()) {
+    if (asked_->contains(key) || !SwitchedOn(value) || std::ranges::count(restated, key, &Value::text) > 0) continue;
     if (RE2::PartialMatch(key, sizes) && !RE2::PartialMatch(key, harmless)) {
-      text_[key].Fail("may change the model's size, and podplan does not understand it here",
-                      fmt::format("If it does not, remove it from a copy of the config. {}", kOwnFormatHint));
+      section[key].Fail("may change the model's size, and podplan does not understand it here",
+                        fmt::format("If it does not, remove it from a copy of the config. {}", kOwnFormatHint));
     }
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -20,6 +21,9 @@ class Config {
 
   // `root` is the whole file, which may hold the language model in a section. Refuses an unknown architecture.
   explicit Config(const Field& root);
+
+  // The same config as one block sees it: the keys of `own` come before the model's.
+  Config OfBlock(const Field& own) const;
 
   // The first of `keys` that is set; otherwise the first, absent. A null in the config switches a default off.
   Field operator[](Keys keys) const;
@@ -40,7 +44,8 @@ class Config {
   std::optional<Field> OfLayer(Keys keys, int layer) const;
   std::optional<char> LetterOfLayer(std::string_view key, int layer) const;
 
-  // Call it last. Throws InputError at a key that looks like a size and that nothing asked for.
+  // Call it last. Throws InputError at a key that looks like a size and that nothing asked for. A block answers for its
+  // own keys.
   void RefuseUnreadSizes() const;
 
  private:
@@ -49,8 +54,10 @@ class Config {
 
   Field text_;
   Field defaults_;
+  std::optional<Field> block_;
   std::optional<std::string> stand_in_;
-  mutable std::set<std::string, std::less<>> asked_;
+  using KeySet = std::set<std::string, std::less<>>;
+  std::shared_ptr<KeySet> asked_ = std::make_shared<KeySet>();  // Shared with its blocks.
   int hidden_ = 0;
   int layers_ = 0;
 };

@@ -30,6 +30,23 @@ Shape NamedBlock(const Config& config, const std::string& name, const Field& whe
   where.Fail(fmt::format("podplan cannot price layers of type {}", Quoted(name)));
 }
 
+// A Puzzle model's search has given each such block its own sizes.
+Shape ResizedBlock(const Config& config, const Field& own) {
+  const Config block = config.OfBlock(own);
+  const Shape shape = NamedBlock(block, own["block_type"].Text(), own["block_type"]);
+  block.RefuseUnreadSizes();
+  return shape;
+}
+
+std::vector<Shape> ResizedDraft(const Config& config, const Field& list) {
+  const std::vector<Field> blocks = list.Items();
+  if (std::ssize(blocks) >= model::kMostBlocks) list.Fail(fmt::format("has {} blocks or more", model::kMostBlocks));
+  std::vector<Shape> shapes;
+  shapes.reserve(blocks.size());
+  for (const Field& own : blocks) shapes.push_back(ResizedBlock(config, own));
+  return shapes;
+}
+
 std::vector<Shape> SingleBlocks(const Config& config, int layer) {
   const Field pattern = config[{"hybrid_override_pattern"}];
   const Field draft = config[{"mtp_layers_block_type", "mtp_hybrid_override_pattern"}];
@@ -88,8 +105,15 @@ std::vector<Shape> SearchedBlocks(const Config& config, const Field& layer) {
 }  // namespace
 
 std::vector<Shape> ShapesOfLayer(const Config& config, int layer) {
-  if (config[{"hybrid_override_pattern", "layers_block_type"}]) return SingleBlocks(config, layer);
-  if (const auto searched = config.OfLayer({"block_configs"}, layer)) return SearchedBlocks(config, *searched);
+  const bool single = static_cast<bool>(config[{"hybrid_override_pattern", "layers_block_type"}]);
+  if (const auto searched = config.OfLayer({"block_configs"}, layer)) {
+    if (single || (*searched)["block_type"]) return {ResizedBlock(config, *searched)};
+    return SearchedBlocks(config, *searched);
+  }
+  if (const Field draft = config[{"mtp_block_configs"}]; layer >= config.layers() && !draft.value().items().empty()) {
+    return ResizedDraft(config, draft);
+  }
+  if (single) return SingleBlocks(config, layer);
   std::vector<Shape> shapes = {MixerOfLayer(config, layer), FfnOfLayer(config, layer)};
   if (const int streams = config.IntOr({"hc_mult"}, model::kMostStreams, 1); streams > 1) {
     shapes = {model::HyperConnection{streams}, shapes[0], model::HyperConnection{streams}, shapes[1]};

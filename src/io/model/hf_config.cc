@@ -63,21 +63,27 @@ model::Model OuterParts(const Field& root, const Config& config) {
   return model;
 }
 
-// As in vLLM, the side file counts only where the config itself gives no format.
-std::optional<Field> QuantizationSection(const Field& root, const Config& config, const std::optional<Field>& side) {
+std::optional<Field> QuantizationSection(const Field& root, const Config& config) {
   const Field own =
       root["quantization_config"] ? root["quantization_config"] : config[{"quantization_config", "compression_config"}];
-  if (!own) return side;
-  const bool defers = own["quant_method"].value() == "modelopt" && !own["quant_algo"] && !own["quantization"];
-  if (defers && side) return side;
+  if (!own) return std::nullopt;
   return own["quantization"] ? own["quantization"] : own;
+}
+
+// A DSpark drafter's config still counts one layer, but lists a compression ratio for each.
+int DraftLayers(const Config& config) {
+  const int count = config.CountOrZero({"num_nextn_predict_layers", "mtp_num_hidden_layers"}, model::kMostLayers);
+  if (!config[{"dspark_block_size"}]) return count;
+  const auto listed = std::ssize(config[{"compress_ratios"}].value().items()) - config.layers();
+  return static_cast<int>(std::clamp<std::ptrdiff_t>(listed, count, model::kMostLayers));
 }
 
 class LayerReader {
  public:
-  LayerReader(const Config& config, const std::optional<Field>& quantization, NumberFormat unquantised)
+  LayerReader(const Config& config, const std::optional<Field>& own, const std::optional<Field>& side,
+              NumberFormat unquantised)
       : config_(config), names_(config), unquantised_{.number = unquantised} {
-    if (quantization) quantization_.emplace(*quantization, config);
+    if (own || side) quantization_.emplace(own, side, config);
   }
 
   std::vector<model::Block> Layer(int layer) const {
@@ -96,6 +102,7 @@ class LayerReader {
 
   model::Format Head() const { return quantization_ ? quantization_->HeadFormat() : model::Format(); }
   bool quantises_cache() const { return quantization_ && quantization_->quantises_cache(); }
+  std::vector<std::string> Notes() const { return quantization_ ? quantization_->Notes() : std::vector<std::string>(); }
 
  private:
   const Config& config_;
@@ -114,14 +121,8 @@ model::Model ModelFromConfig(const Field& root, const std::optional<Field>& side
   if (dtype == "float32")
     model.notes.emplace_back("The checkpoint is FP32; it is priced at 16 bits, as engines load it.");
 
-  const std::optional<Field> quantization = QuantizationSection(root, config, side_quantization);
-  if (side_quantization && (*side_quantization)["quant_algo"] && quantization && !(*quantization)["quant_algo"] &&
-      !(*quantization)["config_groups"]) {
-    model.notes.emplace_back(
-        "The config and hf_quant_config.json each give formats. These are the config's, as in vLLM; TensorRT-LLM takes "
-        "the other's. Remove quantization_config to price those.");
-  }
-  const LayerReader reader(config, quantization, dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);
+  const LayerReader reader(config, QuantizationSection(root, config), side_quantization,
+                           dtype == "float16" ? NumberFormat::kFp16 : NumberFormat::kBf16);
   for (int layer = 0; layer < config.layers(); ++layer) {
     model.AddLayer(reader.Layer(layer));
     if (std::ssize(model.kinds) > model::kMostKinds) {
@@ -132,11 +133,12 @@ model::Model ModelFromConfig(const Field& root, const std::optional<Field>& side
   if (reader.quantises_cache()) model.kv = NumberFormat::kFp8;
 
   // A draft layer first joins the last hidden state with the next token's embedding.
-  if (const int count = config.CountOrZero({"num_nextn_predict_layers", "mtp_num_hidden_layers"}, model::kMostLayers)) {
+  if (const int count = DraftLayers(config)) {
     std::vector<model::Block> blocks = reader.Layer(config.layers());
     blocks.insert(blocks.begin(), model::Lower(model::Projection{.inputs = 2}, model.hidden));
     model.draft = {{std::move(blocks), count}};
   }
+  for (std::string& note : reader.Notes()) model.notes.push_back(std::move(note));
   config.RefuseUnreadSizes();
   return model;
 }

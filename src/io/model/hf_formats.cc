@@ -38,33 +38,16 @@ Format IntegerFormat(NumberFormat number, int group, bool zero_points, bool weig
           .weights_only = weights_only && number == NumberFormat::kInt8};
 }
 
+Format Fp8Groups(int size) {
+  return size == 32 ? kMxfp8 : Format{.number = NumberFormat::kFp8, .group = size, .scale_bits = size > 0 ? 16 : 0};
+}
+
 // `shape` is [outputs, inputs].
 Format Fp8Blocks(const Field& shape, int scale_bits) {
   return {.number = NumberFormat::kFp8,
           .group = shape.Item(1).Int(1, model::kWidestMatrix),
           .rows = shape.Item(0).Int(1, model::kWidestMatrix),
           .scale_bits = scale_bits};
-}
-
-// From a name such as "NVFP4", "fbgemm_fp8" or "W4A16_AWQ".
-Format NamedFormat(const Field& field) {
-  constexpr std::pair<std::string_view, Format> kFragments[] = {{"mxfp4", UsualFormat(NumberFormat::kMxfp4)},
-                                                                {"fp4", UsualFormat(NumberFormat::kNvfp4)},
-                                                                {"w4", UsualFormat(NumberFormat::kInt4)},
-                                                                {"int4", UsualFormat(NumberFormat::kInt4)},
-                                                                {"mxfp8", kMxfp8},
-                                                                {"fp8_pb", model::kBlockFp8},
-                                                                {"fp8_block", model::kBlockFp8},
-                                                                {"fp8", UsualFormat(NumberFormat::kFp8)},
-                                                                {"int8", UsualFormat(NumberFormat::kInt8)},
-                                                                {"w8", UsualFormat(NumberFormat::kInt8)}};
-  const std::string name = Lower(field.Text());
-  for (auto [fragment, format] : kFragments) {
-    if (name.find(fragment) == std::string::npos) continue;
-    format.weights_only = name.find("a16") != std::string::npos && format.number != NumberFormat::kInt4;
-    return format;
-  }
-  RefuseFormat(field);
 }
 
 // NF4 and FP4 have an FP32 scale for 64 weights, which double quantisation shrinks to a byte.
@@ -87,7 +70,36 @@ Format AutoRoundFloatFormat(const Field& type, const Field& bits, bool weights_o
   return format;
 }
 
+// Quark may quantise in two stages: FP8 and then INT4, or FP4 and then its scales. The narrower is what is stored.
+Field QuarkStoredStage(const Field& weight) {
+  if (weight.value().kind() != Value::Kind::kArray) return weight;
+  const std::vector<Field> stages = weight.Items();
+  if (stages.empty()) weight.Fail("is empty");
+  return std::ranges::min(stages, {},
+                          [](const Field& stage) { return model::BitsOf(NamedFormat(stage["dtype"]).number); });
+}
+
 }  // namespace
+
+Format NamedFormat(const Field& field) {
+  constexpr std::pair<std::string_view, Format> kFragments[] = {{"mxfp4", UsualFormat(NumberFormat::kMxfp4)},
+                                                                {"fp4", UsualFormat(NumberFormat::kNvfp4)},
+                                                                {"w4", UsualFormat(NumberFormat::kInt4)},
+                                                                {"int4", UsualFormat(NumberFormat::kInt4)},
+                                                                {"mxfp8", kMxfp8},
+                                                                {"fp8_pb", model::kBlockFp8},
+                                                                {"fp8_block", model::kBlockFp8},
+                                                                {"fp8", UsualFormat(NumberFormat::kFp8)},
+                                                                {"int8", UsualFormat(NumberFormat::kInt8)},
+                                                                {"w8", UsualFormat(NumberFormat::kInt8)}};
+  const std::string name = Lower(field.Text());
+  for (auto [fragment, format] : kFragments) {
+    if (name.find(fragment) == std::string::npos) continue;
+    format.weights_only = name.find("a16") != std::string::npos && format.number != NumberFormat::kInt4;
+    return format;
+  }
+  RefuseFormat(field);
+}
 
 Format ModelOptFormat(const Field& section) {
   Format format = NamedFormat(section["quant_algo"]);
@@ -107,7 +119,7 @@ Format CompressedTensorsFormat(const Field& group) {
   }
   Format format = UsualFormat(size == 32 ? NumberFormat::kMxfp4 : NumberFormat::kNvfp4);
   if (integer == NumberFormat::kInt8) {
-    format = size == 32 ? kMxfp8 : Format{.number = NumberFormat::kFp8, .group = size, .scale_bits = size > 0 ? 16 : 0};
+    format = Fp8Groups(size);
     if (weights["block_structure"]) format = Fp8Blocks(weights["block_structure"], model::kBlockFp8.scale_bits);
   }
   format.weights_only = weights_only;
@@ -115,13 +127,22 @@ Format CompressedTensorsFormat(const Field& group) {
 }
 
 Format QuarkFormat(const Field& section) {
-  const Field weight = section["weight"];
-  Format format = NamedFormat(weight["dtype"]);
-  if (format.number == NumberFormat::kNvfp4) format = UsualFormat(NumberFormat::kMxfp4);  // Its FP4 is the MX format.
-  if (format.number == NumberFormat::kFp8 && weight["block_size"]) {
-    format = Fp8Blocks(weight["block_size"], model::kBlockFp8.scale_bits);
+  const Field weight = QuarkStoredStage(section["weight"]);
+  if (weight.value().members().empty()) return {};
+  const Field dtype = weight["dtype"].value() == "mx" ? weight["mx_element_dtype"] : weight["dtype"];
+  if (dtype.value() == "bfloat16" || dtype.value() == "float16") return {};
+  const NumberFormat number = NamedFormat(dtype).number;
+  const int group = GroupSize(weight["group_size"]);
+  const bool weights_only = !section["input_tensors"];
+  if (number == NumberFormat::kInt4 || number == NumberFormat::kInt8) {
+    return IntegerFormat(number, group, weight["symmetric"].value() == false, weights_only);
   }
-  format.weights_only = !section["input_tensors"] && format.number != NumberFormat::kInt4;
+  Format format = UsualFormat(group == 16 ? NumberFormat::kNvfp4 : NumberFormat::kMxfp4);
+  if (number == NumberFormat::kFp8) {
+    format = Fp8Groups(group);
+    if (weight["block_size"]) format = Fp8Blocks(weight["block_size"], model::kBlockFp8.scale_bits);
+  }
+  format.weights_only = weights_only;
   return format;
 }
 
@@ -138,6 +159,8 @@ Format GroupedIntegerFormat(const Field& section, const Field& changes) {
 }
 
 Format DefaultFormat(const Field& section) {
+  if (const Field types = section["layer_type_quant_config"]; types && types["Linear"])
+    return QuarkFormat(types["Linear"]);
   if (section["global_quant_config"]) return QuarkFormat(section["global_quant_config"]);
   if (section["bits"]) return GroupedIntegerFormat(section, section);
   if (section["load_in_4bit"].value() == true || section["load_in_8bit"].value() == true)

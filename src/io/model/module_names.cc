@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
+
 namespace podplan::io {
 namespace {
 
@@ -54,6 +56,55 @@ void UseUsualPrefix(std::string& pattern) {
     RE2::Replace(&pattern, draft, R"(\1\2mtp)");
   }
   if (pattern.starts_with("layers.")) pattern.insert(0, "model.");
+}
+
+// A glob or a regular expression may name the wrapper anywhere, or start at the layers.
+void UseUsualWrapper(std::string& pattern) {
+  static const RE2 wrapper(R"(\b(?:model\\?\.)?language_model(?:\\?\.(?:model|backbone))?\b)");
+  static const RE2 backbone(R"(\bbackbone(\\?\.))");
+  static const RE2 bare(R"(^re:\^?layers\b)");
+  RE2::GlobalReplace(&pattern, wrapper, "model");
+  RE2::GlobalReplace(&pattern, backbone, R"(model\1)");
+  RE2::Replace(&pattern, bare, "re:model.layers");
+}
+
+// Where `wanted` first stands in a regular expression outside any group or class.
+std::size_t FindOutsideGroups(std::string_view regex, char wanted) {
+  int depth = 0;
+  bool in_class = false;
+  for (std::size_t at = 0; at < regex.size(); ++at) {
+    if (regex[at] == '\\') {
+      ++at;
+    } else if (in_class || regex[at] == '[') {
+      in_class = regex[at] != ']';
+    } else if (depth == 0 && regex[at] == wanted) {
+      return at;
+    } else {
+      depth += (regex[at] == '(') - (regex[at] == ')');
+    }
+  }
+  return std::string_view::npos;
+}
+
+// RE2 has no look-ahead, so those that start `regex` are taken off it and returned. Any other is left to be refused.
+std::vector<std::string> TakeNegations(std::string_view& regex) {
+  std::vector<std::string> negated;
+  if (regex.starts_with('^')) regex.remove_prefix(1);
+  if (FindOutsideGroups(regex, '|') != std::string_view::npos) return negated;
+  while (regex.starts_with("(?!")) {
+    const std::size_t length = FindOutsideGroups(regex.substr(3), ')');
+    if (length == std::string_view::npos) break;
+    negated.emplace_back(regex.substr(3, length));
+    regex.remove_prefix(length + 4);
+  }
+  return negated;
+}
+
+std::string AnchoredRegex(std::string_view regex) {
+  std::string pattern = fmt::format("re:{}", regex);
+  UseUsualPrefix(pattern);
+  UseUsualWrapper(pattern);
+  return fmt::format("^(?:{})", pattern.substr(3));
 }
 
 std::string GlobAsRegex(std::string_view glob) {
@@ -107,7 +158,25 @@ struct ModulePatterns::State {
   Reach reach = Reach::kModuleAndThoseInside;
   std::map<std::string, std::size_t, std::less<>> exact;
   RE2::Set patterns{QuietOptions(), RE2::UNANCHORED};
-  std::vector<std::size_t> pattern_tags;
+  // One for each of `patterns`. A pattern's negations are the next one, which has no tag.
+  struct Rule {
+    std::optional<std::size_t> tag;
+    bool negated = false;
+  };
+  std::vector<Rule> rules;
+
+  bool AddRule(const std::string& expression, Rule rule) {
+    if (patterns.Add(expression, nullptr) < 0) return false;
+    rules.push_back(rule);
+    return true;
+  }
+
+  bool AddRegex(std::string_view regex, std::size_t tag) {
+    std::vector<std::string> negated = TakeNegations(regex);
+    for (std::string& negation : negated) negation = AnchoredRegex(negation);
+    return AddRule(AnchoredRegex(regex), {tag, !negated.empty()}) &&
+           (negated.empty() || AddRule(Join(negated, "|"), {}));
+  }
 
   // Any run of whole parts of the name may be listed: "mlp.gate" matches the router, and never "mlp.gate_proj".
   void FindExact(std::string_view name, std::vector<std::size_t>& tags) const {
@@ -130,30 +199,34 @@ ModulePatterns::~ModulePatterns() = default;
 bool ModulePatterns::Add(std::string pattern, std::size_t tag) {
   // Some configs name every matrix of every expert, in tens of thousands of entries.
   static const RE2 later_expert(R"(\.experts\.[1-9]\d*\.)");
-  const bool regex = pattern.starts_with("re:");
-  if (!regex && RE2::PartialMatch(pattern, later_expert)) return true;
+  if (pattern.starts_with("re:")) return state_->AddRegex(std::string_view(pattern).substr(3), tag);
+  if (RE2::PartialMatch(pattern, later_expert)) return true;
   UseUsualPrefix(pattern);
-  if (!regex && pattern.find_first_of("*?") == std::string::npos) {
+  if (pattern.find_first_of("*?") == std::string::npos) {
     if (pattern.ends_with(".weight")) pattern.resize(pattern.rfind('.'));
     if (pattern.ends_with('.')) pattern.pop_back();
     state_->exact.try_emplace(pattern, tag);
     return true;
   }
-  const std::string expression = regex ? "^(?:" + pattern.substr(3) + ")" : R"((^|\.))" + GlobAsRegex(pattern);
-  if (state_->patterns.Add(expression, nullptr) < 0) return false;
-  state_->pattern_tags.push_back(tag);
-  return true;
+  UseUsualWrapper(pattern);
+  return state_->AddRule(R"((^|\.))" + GlobAsRegex(pattern), {tag});
 }
 
-bool ModulePatterns::Compile() { return state_->pattern_tags.empty() || state_->patterns.Compile(); }
+bool ModulePatterns::Compile() { return state_->rules.empty() || state_->patterns.Compile(); }
 
 std::optional<std::size_t> ModulePatterns::Find(const std::vector<std::string>& names) const {
   std::vector<std::size_t> tags;
-  std::vector<int> matched;
+  std::vector<int> matched, by_name;
   for (const std::string& name : names) {
     if (!state_->exact.empty()) state_->FindExact(name, tags);
-    if (state_->pattern_tags.empty() || !state_->patterns.Match(name, &matched)) continue;
-    for (const int index : matched) tags.push_back(state_->pattern_tags[index]);
+    if (state_->rules.empty() || !state_->patterns.Match(name, &by_name)) continue;
+    matched.insert(matched.end(), by_name.begin(), by_name.end());
+  }
+  // The names are all one matrix's, so a negation that fits any of them holds for the rest.
+  std::ranges::sort(matched);
+  for (const int index : matched) {
+    const auto& [tag, negated] = state_->rules[index];
+    if (tag && !(negated && std::ranges::binary_search(matched, index + 1))) tags.push_back(*tag);
   }
   if (tags.empty()) return std::nullopt;
   return std::ranges::min(tags);

@@ -25,7 +25,7 @@ class ModuleNames {
   std::vector<std::string> attention_, mlp_, experts_, shared_;  // The modules that hold such matrices.
 };
 
-// A list of exact names, globs and "re:" patterns, each with a tag.
+// A list of exact names, globs and "re:" patterns, each with a tag. A pattern may start with negative look-aheads.
 class ModulePatterns {
  public:
   // What an exact name stands for.
