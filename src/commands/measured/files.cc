@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "commands/measured/row.h"
 #include "io/results/benchmark_json.h"
+#include "io/results/engine_settings.h"
 #include "io/results/results.h"
 
 namespace podplan::commands {
@@ -42,12 +43,15 @@ const io::EngineStart& StartFor(const io::RecordedRun& run, const std::vector<io
 
 void JoinStarts(const std::vector<io::EngineStart>& starts, std::vector<io::RecordedRun>& runs) {
   if (starts.empty()) return;
+  std::vector<io::EngineStart> prefilling, decoding;
+  for (const io::EngineStart& start : starts) (io::IsPrefillPool(start.job) ? prefilling : decoding).push_back(start);
   bool served = false;
   for (io::RecordedRun& run : runs) {
     if (!std::holds_alternative<explain::ServingMeasurement>(run.measured)) continue;
     served = true;
     if (run.job.kv_capacity || run.job.kv_tokens) continue;  // It has a start of its own.
-    io::RecordedJob job = StartFor(run, starts).job;
+    io::RecordedJob job = StartFor(run, decoding.empty() ? prefilling : decoding).job;
+    if (job.stated.contains("mode") && !prefilling.empty()) job.Complete(StartFor(run, prefilling).job);
     for (const auto& [flag, value] : run.job.stated) job.stated[flag] = value;
     job.Complete(run.job);
     run.job = std::move(job);

@@ -22,6 +22,10 @@ constexpr double kOpenInABurst = 0.45;
 constexpr double kOpenInAnEvenBurst = 0.505;
 // Chunks this much further apart than tokens each hold several.
 constexpr double kSpeculativeGap = 1.4;
+// No drafter yields so many: the server holds tokens back, as with a stream interval of 10.
+constexpr double kBufferedGap = 8;
+// Tokens that follow the first more quickly came with it.
+constexpr Seconds kQuickestToken(20e-6);
 // Replies whose mean length is this near a whole number are equal. Others have a 95th percentile of at least that much.
 constexpr double kEqualWithin = 0.04;
 constexpr double kLeastP95 = 1.1;
@@ -46,8 +50,14 @@ std::string Whole(double number) { return fmt::format("{:.0f}", std::max(1.0, st
 
 void Benchmark::Note(const Vocabulary& words, std::string_view name, std::string_view text, double scale) {
   const Term* term = words.Find(name);
-  if (term == nullptr || Has(term->item)) return;
   text = Trim(text);
+  if (term != nullptr && term->item == Item::kRate && text == "trace") {
+    // SGLang's tool then sends at a trace's own times, whatever rate its arguments give.
+    texts_[Item::kStrategy] = text;
+    numbers_.erase(Item::kRate);
+    return;
+  }
+  if (term == nullptr || Has(term->item)) return;
   if (MeansNoValue(text) && term->item != Item::kRate) return;
   texts_[term->item] = text;
   if (IsText(term->item) || MeansNoValue(text)) return;
@@ -89,6 +99,15 @@ std::optional<double> Benchmark::MeanOf(Item total, Item mean) const {
   return tokens && requests ? *tokens / *requests : Positive(mean);
 }
 
+// Tools then give the whole request's time as its TTFT.
+bool Benchmark::Unstreamed() const {
+  const std::optional<double> output = MeanOf(Item::kTotalOutput, Item::kOutput);
+  const std::optional<Seconds> ttft = Time(Item::kTtft), latency = Time(Item::kLatency);
+  if (!ttft || !(output >= 2)) return false;
+  if (latency) return (*latency - *ttft) / (*output - 1) < kQuickestToken && !(Time(Item::kTpot) >= kQuickestToken);
+  return numbers_.contains(Item::kTpot) && Time(Item::kTpot) < kQuickestToken;
+}
+
 explain::ServingMeasurement Benchmark::Measured() const {
   using enum Item;
   explain::ServingMeasurement measured{.ttft = {Time(kTtft), Time(kTtftMedian), Time(kTtftP99)},
@@ -98,6 +117,10 @@ explain::ServingMeasurement Benchmark::Measured() const {
                                        .requests = Positive(kRequests),
                                        .open = Positive(kOpen),
                                        .in_process = tool_ == TrtllmReport().tool()};
+  if (Unstreamed()) {
+    if (!measured.latency) measured.latency = measured.ttft.mean;
+    measured.ttft = measured.tpot = {};
+  }
   if (numbers_.contains(kFailed)) {
     measured.failed = Positive(kFailed).value_or(0);
   } else if (Positive(kSent) >= measured.requests && measured.requests) {
@@ -138,7 +161,8 @@ void Benchmark::AddLengths(RecordedRun& run) const {
   const std::optional<double> acceptance = Positive(Item::kAcceptance);
   if (acceptance > 1) run.job.inferred["acceptance"] = fmt::format("{:.2f}", *acceptance);
   const std::optional<double> tpot = Positive(Item::kTpot);
-  if (acceptance > 1 || (tpot && Positive(Item::kGap) > kSpeculativeGap * *tpot)) {
+  const double in_a_chunk = tpot ? Positive(Item::kGap).value_or(0) / *tpot : 0;
+  if (acceptance > 1 || (in_a_chunk > kSpeculativeGap && in_a_chunk < kBufferedGap)) {
     run.job.inferred["speculate"] = "eagle";
     run.inferences["speculate"] = "Replies came several tokens at a time, so speculative decoding is taken to be on.";
   }
@@ -158,7 +182,7 @@ void Benchmark::AddLoad(const explain::ServingMeasurement& measured, RecordedRun
   const std::size_t at = std::min(named.find('@'), named.size());
   const std::string strategy = named.substr(0, at);
   const std::optional<double> level = PrintedNumber(named.substr(std::min(at + 1, named.size())));
-  const bool paced = strategy == "constant" || strategy == "poisson";
+  const bool paced = strategy == "constant" || strategy == "poisson" || strategy == "trace";
   std::optional<double> cap = Positive(Item::kCap);
   std::optional<double> rate = Positive(Item::kRate);
   if (strategy == "synchronous") cap = 1;
@@ -199,6 +223,7 @@ void Benchmark::AddTo(Results& results) const {
   if (backend.starts_with("sglang")) run.form = "sglang.bench_serving";
   if (tool_ == BenchServeJson().tool()) run.job.inferred["engine"] = backend.starts_with("sglang") ? "sglang" : "vllm";
   if (tool_ == TrtllmReport().tool()) run.job.stated["engine"] = "trtllm";
+  if (Unstreamed()) run.notes.emplace_back("Replies were not streamed, so there is no TTFT or TPOT.");
   AddLengths(run);
   AddLoad(measured, run);
   results.Add(std::move(run));

@@ -36,6 +36,7 @@ class Benchmark {
   std::optional<double> Positive(Item item) const;
   std::optional<Seconds> Time(Item item) const;
   std::optional<double> MeanOf(Item total, Item mean) const;
+  bool Unstreamed() const;
   explain::ServingMeasurement Measured() const;
   void AddLengths(RecordedRun& run) const;
   bool FitsABurst(const explain::ServingMeasurement& measured) const;

@@ -10,6 +10,7 @@
 #include "base/format.h"
 #include "io/json.h"
 #include "io/results/benchmark.h"
+#include "io/results/inferencex.h"
 
 namespace podplan::io {
 namespace {
@@ -77,15 +78,17 @@ class Summaries {
   bool escaped_ = false;
 };
 
-std::string ScalarText(const Value& value) {
-  if (value.kind() == Value::Kind::kText) return value.text();
-  if (value.kind() == Value::Kind::kBool) return value.flag() ? "true" : "false";
-  return value.is_number() ? fmt::format("{}", value.number()) : "";
+// aiperf lists its warm-up among its phases.
+const Value& ItemThatCounts(const Value& array) {
+  const auto measured = std::ranges::find_if(array.items(), [](const Value& item) {
+    return item["kind"] == Value("profiling") || item["name"] == Value("profiling");
+  });
+  return measured == array.items().end() ? array[0] : *measured;
 }
 
-// Notes every scalar under its path of keys. Of an array, only the first item counts.
+// Notes every scalar under its path of keys. Of an array, only one item counts.
 void NoteTree(const Value& tree, const std::string& path, const Vocabulary& words, Benchmark& run) {
-  if (tree.kind() == Value::Kind::kArray) return NoteTree(tree[0], path, words, run);
+  if (tree.kind() == Value::Kind::kArray) return NoteTree(ItemThatCounts(tree), path, words, run);
   if (tree.kind() != Value::Kind::kObject) return run.Note(words, path, ScalarText(tree));
   const bool metric = &words == &Aiperf() && tree["unit"].kind() == Value::Kind::kText;
   for (const auto& [key, member] : tree.members()) {
@@ -110,10 +113,16 @@ const Vocabulary* WordsOf(const Value& tree) {
 void AddRuns(const Value& tree, const std::string& file, std::int64_t line, Results& results) {
   for (const Value& item : tree.items()) AddRuns(item, file, line, results);
   for (const Value& item : tree["benchmarks"].items()) AddRuns(item, file, line, results);
+  if (IsInferenceXRow(tree)) return AddInferenceXRow(tree, file, line, results);
   const Vocabulary* words = WordsOf(tree);
   if (words == nullptr) return;
   Benchmark run(file, line);
   NoteTree(tree, "", *words, run);
+  // genai-perf spaces a rate's requests evenly.
+  const Value& config = tree["input_config"];
+  if (!config["perf_analyzer"].is_null() || !config["formatted_model_name"].is_null()) {
+    run.Note(*words, "input_config.loadgen.arrival_pattern", "constant");
+  }
   // A sweep puts the server's arguments beside the figures.
   for (const Value* server : {&tree["server_info"], &tree["engine"], &tree["world_info"], &tree}) {
     for (const auto& [key, member] : server->members()) {

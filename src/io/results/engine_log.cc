@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "io/results/engine_settings.h"
+#include "io/results/kv_log.h"
 #include "io/results/log_reader.h"
 
 namespace podplan::io {
@@ -27,47 +29,47 @@ class EngineLog : public LogReader {
 
   std::string Cue() const override {
     return R"(non-default args:|args: Namespace\(|server_args=|LLM Args:|LLM engine \(v|Chunked prefill is enabled with|)"
-           R"(KV cache memory:|KV cache size:|KV Cache is allocated|max_total_num_tokens=|in paged KV cache)";
+           R"( tensor_parallel_size=|)" +
+           std::string(LoggedKv::kCue);
   }
 
   bool Read(std::string_view line, std::int64_t number) override {
     const auto found = std::ranges::find_if(
         kArgumentLines, [&](const ArgumentLine& kind) { return line.find(kind.cue) != std::string_view::npos; });
-    if (found == kArgumentLines.end()) return ReadCapacity(line);
-    if (found->first) Finish();
+    if (found == kArgumentLines.end()) {
+      // TensorRT-LLM prints its arguments on a line of their own, and after it has allocated its cache.
+      if (TextAfter(line, "in paged KV cache")) return paged_kv_.Read(line);
+      if (engine_ != "trtllm" || !settings_.all().empty() || !TextAfter(line, " tensor_parallel_size=")) {
+        return kv_.Read(line);
+      }
+      AddEngineArguments(line, settings_);
+      return true;
+    }
+    if (found->first) EndStart();
+    if (found->engine == "trtllm") kv_ = std::exchange(paged_kv_, {});
     if (engine_.empty()) line_ = number;
     engine_ = found->engine;
-    settings_.AddAll(line.substr(line.find(found->cue) + found->cue.size()));
+    AddEngineArguments(line.substr(line.find(found->cue) + found->cue.size()), settings_);
     return true;
   }
 
-  void Finish() override {
+  void Finish() override { EndStart(paged_kv_); }
+
+ private:
+  void EndStart(const LoggedKv& later = {}) {
     if (!engine_.empty() && results_.starts.size() < kMostStarts) {
-      settings_.Add("tp_size", "1");  // vLLM lists only what differs from its defaults.
+      if (engine_ == "vllm") settings_.Add("tp_size", "1");  // It lists only what differs from its defaults.
       RecordedJob job = JobOfEngine(settings_);
       job.stated["engine"] = engine_;
-      job.Complete(capacity_);
+      if (!IsPrefillPool(job)) {
+        kv_.AddTo(job);
+        later.AddTo(job);
+      }
       results_.starts.push_back({file_, line_, std::move(job)});
     }
     engine_ = {};
     settings_ = {};
-    capacity_ = {};
-  }
-
- private:
-  // SGLang prints GB for GiB.
-  bool ReadCapacity(std::string_view line) {
-    std::optional<double> gib = NumberAfter(line, "Available KV cache memory:");
-    if (line.find("KV Cache is allocated") != std::string_view::npos) {
-      gib = NumberAfter(line, "KV size:").value_or(2 * NumberAfter(line, "K size:").value_or(0));
-    } else if (line.find("GiB for max tokens in paged KV cache") != std::string_view::npos) {
-      gib = NumberAfter(line, "Allocated");
-    }
-    std::optional<double> tokens = NumberAfter(line, "GPU KV cache size:");
-    if (!tokens) tokens = NumberAfter(line, "max_total_num_tokens=");
-    if (gib > 0 && gib < 1e6) capacity_.kv_capacity = GiB(*gib);
-    if (tokens > 0) capacity_.kv_tokens = tokens;
-    return gib || tokens;
+    kv_ = {};
   }
 
   std::string file_;
@@ -75,7 +77,8 @@ class EngineLog : public LogReader {
   std::string_view engine_;  // Empty before any start.
   std::int64_t line_ = 0;
   Settings settings_;
-  RecordedJob capacity_;
+  LoggedKv kv_;
+  LoggedKv paged_kv_;  // Of a start of TensorRT-LLM whose arguments are yet to come.
 };
 
 }  // namespace

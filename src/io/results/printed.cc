@@ -1,5 +1,6 @@
 #include "io/results/printed.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -50,6 +51,12 @@ std::optional<double> NumberAfter(std::string_view line, std::string_view label)
   std::string_view number(start, std::find_if_not(start, rest->end(), in_number));
   if (number.ends_with(',')) number.remove_suffix(1);
   return PrintedNumber(number);
+}
+
+std::string ScalarText(const Value& value) {
+  if (value.kind() == Value::Kind::kText) return value.text();
+  if (value.kind() == Value::Kind::kBool) return value.flag() ? "true" : "false";
+  return value.is_number() ? fmt::format("{}", value.number()) : "";
 }
 
 void Settings::Add(std::string_view name, std::string_view value) {

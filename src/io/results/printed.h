@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/value.h"
+
 namespace podplan::io {
 
 // "6,785" and "1.2e+03", with nothing but space round them. Empty for anything else, which includes "inf" and "N/A".
@@ -17,6 +19,9 @@ std::optional<std::string_view> TextAfter(std::string_view line, std::string_vie
 
 // The number that follows `label` in `line`, after any spaces, colons and equals signs.
 std::optional<double> NumberAfter(std::string_view line, std::string_view label);
+
+// A scalar of JSON as text; empty for anything else.
+std::string ScalarText(const Value& value);
 
 // Names with their values as printed. A name keeps its first value.
 class Settings {

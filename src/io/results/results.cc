@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "io/results/benchmark_csv.h"
 #include "io/results/benchmark_json.h"
+#include "io/results/engine_settings.h"
 #include "io/results/log_reader.h"
 
 namespace podplan::io {
@@ -53,6 +54,13 @@ void JoinStartsToRuns(Results& results) {
     const auto later = std::ranges::upper_bound(results.starts, run.line, {}, &EngineStart::line);
     if (later == results.starts.begin() || !std::holds_alternative<explain::ServingMeasurement>(run.measured)) continue;
     RecordedJob job = std::prev(later)->job;
+    // The two pools of one deployment start in either order.
+    if (later - results.starts.begin() > 1) {
+      const RecordedJob& other = std::prev(later, 2)->job;
+      if (job.stated.contains("mode") && other.stated.contains("mode") && IsPrefillPool(job) != IsPrefillPool(other)) {
+        job.Complete(other);
+      }
+    }
     job.Complete(run.job);
     run.job = std::move(job);
   }

@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "io/results/log_reader.h"
 #include "io/results/step_series.h"
+#include "io/results/training_job.h"
 #include "io/results/training_settings.h"
 
 namespace podplan::io {
@@ -146,16 +147,13 @@ class TrainingLog : public LogReader {
   std::string Cue() const override {
     return R"(elapsed time per iteration|train_step_tim|tracked_stats|[tw]ps: |Step Time : |reduced_train_loss|)"
            R"(max allocated: |batch-generator|)"
-           R"([sS]aving (the )?checkpoint|Experiment configuration|Starting job: |)" +
+           R"([sS]aving (the )?checkpoint|Experiment configuration|Starting job: |"init_start"|)" +
            TrainingSettingCue();
   }
 
   bool Read(std::string_view line, std::int64_t number) override {
     if (ReadStep(line, number)) return true;
-    const auto opens = [&](std::string_view cue) { return Contains(line, cue); };
-    constexpr std::array kOpenings = {"using world size", "Experiment configuration",
-                                      "Starting job: ", "submission_benchmark"};
-    if (run_.line > 0 && std::ranges::any_of(kOpenings, opens)) Finish();
+    if (OpensAnother(line)) Finish();
     if (const auto mib = NumberAfter(line, "| max allocated:"); mib > 0 && mib < 1e9) {
       run_.memory = std::max(run_.memory.value_or(Bytes()), MiB(*mib));
     } else if (Contains(line, "batch-generator")) {
@@ -183,6 +181,16 @@ class TrainingLog : public LogReader {
   }
 
  private:
+  bool OpensAnother(std::string_view line) const {
+    const auto opens = [&](std::string_view cue) { return Contains(line, cue); };
+    constexpr std::array kOpenings = {"using world size", "Experiment configuration", "Starting job: ",
+                                      "device mesh with", "submission_benchmark",     "\"init_start\""};
+    if (run_.line > 0) return std::ranges::any_of(kOpenings, opens);
+    // An attempt that failed before its first step leaves settings that are not the next one's.
+    if (opens("using world size")) return run_.settings.Mentions({"untie_embeddings_and_output_weights"});
+    return opens("device mesh with") && run_.settings.Mentions({"mesh"}) && run_.settings.Mentions({"seq_length"});
+  }
+
   bool ReadStep(std::string_view line, std::int64_t number) {
     if (const auto seconds = MegatronSeconds(line)) {
       const StepSeries::Step step{NumberAfter(line, "iteration ").value_or(0), *seconds, ClockOf(line)};

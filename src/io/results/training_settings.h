@@ -1,11 +1,10 @@
-// The job that a training log describes, from the settings that its framework prints.
+// The settings that training frameworks print.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 #include "io/results/printed.h"
-#include "io/results/recorded_run.h"
 
 namespace podplan::io {
 
@@ -14,7 +13,5 @@ std::string TrainingSettingCue();
 
 // Returns whether the line gave any. torchtitan's and MLPerf's are kept under Megatron's names.
 bool ReadTrainingSetting(std::string_view line, Settings& settings);
-
-RecordedJob JobOfFramework(const Settings& settings, bool torchtitan);
 
 }  // namespace podplan::io

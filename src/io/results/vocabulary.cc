@@ -127,7 +127,15 @@ constexpr Term kTrtllmJson[] = {
 constexpr Term kAiperf[] = {
     {kModel, "input_config.endpoint.model_names"},
     {kModel, "input_config.model_names"},
+    {kModel, "input_config.models.items.name"},
+    {kModel, "input_config.model"},
     {kGpu, "gpu_name"},
+    {kCap, "input_config.concurrency"},
+    {kRate, "input_config.request_rate"},
+    {kCap, "input_config.phases.concurrency"},
+    {kRate, "input_config.phases.rate"},
+    {kArrivals, "input_config.phases.type"},
+    {kRate, "input_config.perf_analyzer.stimulus.request_rate"},
     {kCap, "input_config.loadgen.concurrency"},
     {kCap, "input_config.perf_analyzer.stimulus.concurrency"},
     {kRate, "input_config.loadgen.request_rate"},
@@ -150,6 +158,24 @@ constexpr Term kAiperf[] = {
     {kTpotMedian, "Inter Token Latency p50"},
     {kTpotP99, "Inter Token Latency p99"},
     {kGap, "Inter Chunk Latency avg"},
+};
+
+// Its times are in seconds. It gives throughputs for one GPU, from which its reader works out output_tput.
+constexpr Term kInferenceX[] = {
+    {kModel, "model"},
+    {kGpu, "hw"},
+    {kGpu, "hardware"},
+    {kCap, "conc"},
+    {kInput, "isl"},
+    {kOutput, "osl"},
+    {kTokensPerS, "output_tput"},
+    {kLatency, "mean_e2el"},
+    {kTtft, "mean_ttft"},
+    {kTtftMedian, "median_ttft"},
+    {kTtftP99, "p99_ttft"},
+    {kTpot, "mean_tpot"},
+    {kTpotMedian, "median_tpot"},
+    {kTpotP99, "p99_tpot"},
 };
 
 // Its ITL is our TPOT. Its own TPOT spreads the first token's time over the reply.
@@ -260,6 +286,7 @@ const Vocabulary& BenchServeJson() { return VocabularyOf<kBenchServeJson>("vllm 
 const Vocabulary& TrtllmReport() { return VocabularyOf<kTrtllmReport>("trtllm-bench"); }
 const Vocabulary& TrtllmJson() { return VocabularyOf<kTrtllmJson>("trtllm-bench"); }
 const Vocabulary& Aiperf() { return VocabularyOf<kAiperf>("aiperf"); }
+const Vocabulary& InferenceX() { return VocabularyOf<kInferenceX>("InferenceX"); }
 const Vocabulary& Guidellm() { return VocabularyOf<kGuidellm>("guidellm"); }
 
 }  // namespace podplan::io

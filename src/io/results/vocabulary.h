@@ -75,6 +75,7 @@ const Vocabulary& BenchServeJson();
 const Vocabulary& TrtllmReport();
 const Vocabulary& TrtllmJson();
 const Vocabulary& Aiperf();  // A metric without its unit, then the statistic.
+const Vocabulary& InferenceX();
 const Vocabulary& Guidellm();
 
 }  // namespace podplan::io
