@@ -234,6 +234,7 @@ class LevelFit {
   std::vector<std::string> CollectivesOn(std::size_t level) const {
     std::vector<std::string> names = collective::kOps.All();
     std::erase_if(names, [&](const std::string& name) {
+      if (std::ranges::count(start_.levels[level].calibrated_for, name) > 0) return false;
       return std::ranges::none_of(sweeps_, [&](const Sweep& sweep) {
         const std::size_t end = start_.LevelSpanning(collective::Span(start_, sweep.group));
         return end >= level && SameKind(level, end) && Twin(sweep.op) == Twin(collective::kOps.Parse(name, name));
@@ -278,7 +279,10 @@ class LevelFit {
         return entry.second.latency == 1 && entry.second.bandwidth == 1 && entry.second.ramp == 1;
       });
       if (Crossed(at, true)) {
-        level.calibrated_up_to = widest_[at] > 0 ? widest_[at] : *level.gpus;
+        // Only an earlier fit lists collectives, and what that one covered still counts.
+        const hardware::Level& earlier = start_.levels[at];
+        const int covered = earlier.calibrated_for.empty() ? 0 : earlier.calibrated_up_to.value_or(0);
+        level.calibrated_up_to = std::max(covered, widest_[at] > 0 ? widest_[at] : *level.gpus);
         level.calibrated_for = CollectivesOn(at);
       } else if (moved && !FirstOfKind(at)) {
         level.calibrated_up_to = 0;

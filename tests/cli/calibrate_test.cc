@@ -46,6 +46,18 @@ TEST(CalibrateCommand, FitsSkipsBadRunsAndWritesAFileThatOtherCommandsTake) {
   }
 }
 
+TEST(CalibrateCommand, ASecondFitKeepsWhatTheFirstCoveredAndTakesOverrides) {
+  Podplan podplan;
+  podplan.files.Write("reduce.log", Example("all_reduce-4n"));
+  podplan.files.Write("gather.log", Example("all_gather-4n"));
+  podplan.files.Write("megatron.log", io::DiskFiles().Read("examples/explain/megatron.log", MiB(1)));
+  podplan.Json("calibrate reduce.log -o ours.yaml");
+  podplan.Json("calibrate gather.log -o ours.yaml");
+  EXPECT_EQ(podplan.Json("collective all_reduce --ranks 32 --size 1MiB --system ours.yaml")["basis"], "calibrated");
+  podplan.Json("calibrate megatron.log --keep-faulty --set gpu.watts=612 -o ours.yaml");
+  EXPECT_TRUE(Contains(podplan.files.all().at("ours.yaml"), "612"));
+}
+
 TEST(CalibrateCommand, LeavesOutFaultyRunsUnlessToldToKeepThem) {
   using test::NcclLog;
   Podplan podplan;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.h"
 #include "support/fake_cluster.h"
 #include "support/podplan.h"
 
@@ -46,6 +47,37 @@ TEST_F(FleetCommand, TheStatusIsAGate) {
   }
   EXPECT_EQ(Run("fleet some --topology topology.conf").status, 1);
   EXPECT_EQ(Run("fleet some --topology topology.conf --hosts h[0-11]").status, 0);
+}
+
+TEST_F(FleetCommand, IsNotHealthyWhereNothingSaysHowFastATestShouldBe) {
+  const auto write = [&](const std::string& folder, std::vector<std::string> hosts, double rate, int per_node = 8) {
+    const std::string name = fmt::format("{}/{}.log", folder, Join(hosts, "+"));
+    files.Write(name, NcclLog{.hosts = std::move(hosts), .per_node = per_node, .busbw_gb = rate}.Text());
+  };
+  const auto host = [](int index) { return fmt::format("n{}", index % 8); };
+  for (int index = 0; index < 8; ++index) {
+    for (const char* folder : {"base", "fours", "lone", "odd"}) write(folder, {host(index)}, 470);
+    write("base", {host(index), host(index + 1)}, 370);
+    write("fours", {host(index), host(index + 1), host(index + 2), host(index + 3)}, 220);
+    if (index > 0 && index < 7) write("odd", {host(index), host(index + 1)}, 370);
+    if (index > 0 && index < 4) write("odd", {host(0), host(index)}, 190, 4);
+  }
+  EXPECT_EQ(Json("fleet base --baseline base")["verdict"], "healthy");
+  EXPECT_EQ(Json("fleet fours --baseline base")["verdict"], "unknown");
+  EXPECT_EQ(Json("fleet lone --baseline base")["verdict"], "incomplete");
+  EXPECT_EQ(Json("fleet odd --baseline base")["verdict"], "incomplete");
+  EXPECT_EQ(Json("fleet base --hosts n[0-7].example.com")["verdict"], "unknown");
+}
+
+TEST_F(FleetCommand, ARunThatOnlyWaversDoesNotShareItsPartnersBlame) {
+  // The first four hosts are 40% slow. n4 and n5 ran with them, and 4% slow with each other.
+  const auto write = [&](int a, int b, double rate) {
+    files.Write(fmt::format("logs/{}-{}.log", a, b),
+                NcclLog{.hosts = {fmt::format("n{}", a), fmt::format("n{}", b)}, .busbw_gb = rate}.Text());
+  };
+  for (int host = 0; host < 24; host += 2) write(host, host + 1, host < 4 ? 222 : host == 4 ? 355 : 370);
+  for (int host = 0; host < 4; ++host) write(host, host + 4, 222);
+  EXPECT_EQ(Suspects("fleet logs"), std::set<std::string>{"n[0-3]"});
 }
 
 TEST_F(FleetCommand, HoldsTheWholeFleetToItsSystem) {

@@ -38,13 +38,15 @@ std::vector<diagnose::Run> LinkRunsIn(RunFiles& files, const Context& context, s
 }
 
 // What the file to be written holds now. It may be missing or, as from mktemp, empty.
-std::optional<hardware::System> Held(const std::optional<std::string>& path, const Context& context) {
+std::optional<hardware::System> Held(const std::optional<std::string>& path, const Context& context,
+                                     const std::vector<std::string>& overrides = {}) {
   if (!path || !context.files.IsFile(*path)) return std::nullopt;
   try {
     if (context.files.Open(*path)->peek() == std::istream::traits_type::eof()) return std::nullopt;
-    hardware::System system = io::LoadSystem(*path, {}, context.files);
-    return system.fabric ? WithFabricRates(std::move(system), context, {}) : system;
+    hardware::System system = io::LoadSystem(*path, overrides, context.files);
+    return system.fabric ? WithFabricRates(std::move(system), context, overrides) : system;
   } catch (const InputError& error) {
+    if (!overrides.empty()) throw;
     throw InputError(*path, "exists, and calibrate cannot add to it: " + std::string(error.what()),
                      "Choose another name, or remove it");
   }
@@ -93,7 +95,10 @@ NamedSystem StartOf(const Args& args, const Context& context, const RunFiles& fi
   }
   const bool afresh = args.Given("set") || args.Given("gpus-per-node") ||
                       (args.Given("system") && (!link_runs.empty() || context.files.IsFile(named)));
-  if (held && (!start || (!afresh && SameGpu(*held, start->system)))) return {args.Get<std::string>("save"), *held};
+  if (held && (!start || (!afresh && SameGpu(*held, start->system)))) {
+    const auto path = args.Get<std::string>("save");
+    return {path, Held(path, context, args.List<std::string>("set")).value()};
+  }
   if (!start)
     throw InputError("--system", "is needed, since the files do not name a GPU that podplan knows",
                      "Give a preset such as hgx-h100");

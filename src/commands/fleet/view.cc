@@ -48,6 +48,11 @@ std::string FleetHeadline(const Assessment& assessment) {
   const std::string scope = Scope(assessment);
   const Acceptance verdict = assessment.verdict();
   if (verdict == Acceptance::kHealthy) return fmt::format("Healthy: every part passed, of {}.", scope);
+  if (verdict == Acceptance::kUnknown && !assessment.baseline.runs.empty()) {
+    return fmt::format(
+        "No part lags the others, of {}. A fault that all share would not show in tests that the baseline lacks.",
+        scope);
+  }
   if (verdict == Acceptance::kUnknown) {
     return fmt::format("No part lags the others, of {}. A fault that all share would show only against {}.", scope,
                        std::ranges::any_of(now.trials.tests, [](const auto& test) { return test.expected.has_value(); })

@@ -27,14 +27,39 @@ bool MostlyTheSame(const std::vector<bool>& now, const std::vector<bool>& earlie
 }
 
 Examination Examine(Trials trials, const Pile& pile, const Site& site, const std::vector<bool>& expected,
-                    const FleetQuestion& question) {
+                    const FleetQuestion& question, bool networked_before = false) {
   const int nics = question.system != nullptr ? question.system->nics_per_node : 0;
   Examination examination{.trials = std::move(trials)};
   examination.parts = MapParts(examination.trials, site);
   examination.suspects =
       Blame(examination.trials, site, LoggedFaults(pile, site, nics), /*noisy=*/!question.tolerance, examination.parts);
-  examination.records = Records(examination, site, expected, nics);
+  examination.records = Records(examination, site, expected, nics, networked_before);
   return examination;
+}
+
+// Whether all of a test's runs could be slow unnoticed. Peers are enough where another test vouches for the same links.
+bool Doubted(const Test& test, const std::vector<Test>& tests) {
+  if (test.vouched()) return false;
+  if (test.expected) return test.against_system == Verdict::kUnknown;
+  if (test.kind.load == Load::kCopy || test.kind.load == Load::kOneNic) return false;
+  return test.yardstick == Yardstick::kNone || std::ranges::none_of(tests, [&](const Test& other) {
+           return other.kind.load == test.kind.load && other.vouched();
+         });
+}
+
+// Peers are held to the pace of the fastest sizeable cluster of runs, which is a slow one if nearly all are slow.
+void WarnOfFastFew(const Trials& trials, std::vector<std::string>& warnings) {
+  constexpr double kFarFaster = 1.25;
+  std::vector<int> faster(trials.tests.size());
+  for (const Trial& trial : trials.trials) faster[trial.test] += trial.speed > kFarFaster ? 1 : 0;
+  for (std::size_t index = 0; index < faster.size(); ++index) {
+    const Test& test = trials.tests[index];
+    if (faster[index] == 0 || test.yardstick != Yardstick::kPeers || test.kind.load == Load::kCopy || test.vouched())
+      continue;
+    warnings.push_back(
+        fmt::format("{} of {} went over {} faster than the rest. If the hosts are alike, the rest are slow.",
+                    Counted(faster[index], "run"), NameOf(test), FormatPercent(kFarFaster - 1)));
+  }
 }
 
 void AddWarnings(const std::vector<bool>& tested, Assessment& assessment) {
@@ -76,7 +101,17 @@ void AddWarnings(const std::vector<bool>& tested, Assessment& assessment) {
   if (has_baseline && std::ranges::none_of(trials.tests, has_before)) {
     assessment.warnings.emplace_back(
         "The baseline has none of the same tests, so a shift of the whole fleet would not show.");
+  } else if (has_baseline) {
+    std::vector<std::string> lacking;
+    for (const Test& test : trials.tests) {
+      if (Doubted(test, trials.tests)) lacking.push_back(NameOf(test));
+    }
+    if (!lacking.empty()) {
+      assessment.warnings.push_back(
+          fmt::format("The baseline lacks {}, so a shift there would not show.", Abridged(lacking)));
+    }
   }
+  WarnOfFastFew(trials, assessment.warnings);
 }
 
 }  // namespace
@@ -97,13 +132,10 @@ Acceptance Assessment::verdict() const {
   if (logged == Verdict::kDegraded || !now.suspects.empty() || !Shortfalls().empty()) return Acceptance::kDegraded;
   const auto untested = [](const Record& record) { return record.standing == Standing::kUntested; };
   if (now.records.empty() || std::ranges::any_of(now.records, untested)) return Acceptance::kIncomplete;
-  const auto vouched = [](const Test& test) { return test.before || test.against_system == Verdict::kHealthy; };
-  const auto doubted = [](const Test& test) {
-    return !test.before && test.expected && test.against_system == Verdict::kUnknown;
-  };
-  return std::ranges::any_of(now.trials.tests, vouched) && std::ranges::none_of(now.trials.tests, doubted)
-             ? Acceptance::kHealthy
-             : Acceptance::kUnknown;
+  const std::vector<Test>& tests = now.trials.tests;
+  const auto doubted = [&](const Test& test) { return Doubted(test, tests); };
+  return std::ranges::any_of(tests, &Test::vouched) && std::ranges::none_of(tests, doubted) ? Acceptance::kHealthy
+                                                                                            : Acceptance::kUnknown;
 }
 
 Pile JudgeEach(LinkTests tests, const Reference& reference, const Troubleshooting& troubleshooting,
@@ -135,7 +167,10 @@ Assessment Assess(FleetQuestion question) {
   for (int host = 0; host < site.hosts(); ++host) {
     expected[host] = host < listed || tested[host] || (same_fleet && tested_before[host] && question.hosts.empty());
   }
-  assessment.now = Examine(std::move(now), assessment.pile, site, expected, question);
+  const bool networked_before = same_fleet && std::ranges::any_of(earlier.tests, [](const Test& test) {
+                                  return test.kind.load == Load::kNetwork;
+                                });
+  assessment.now = Examine(std::move(now), assessment.pile, site, expected, question, networked_before);
   assessment.findings = Digests(assessment.pile, assessment.now.trials);
   if (same_fleet) {
     assessment.changes =

@@ -57,10 +57,28 @@ class Blamer {
  private:
   const Test& TestOf(int trial) const { return all_.tests[all_.trials[trial].test]; }
 
+  double TolerancesLost(int trial) const { return (1 - all_.trials[trial].speed) / TestOf(trial).tolerance; }
+
   // A trial within half the tolerance vouches for every part that it crosses.
   bool Fails(const Duty& duty) const {
-    return std::ranges::all_of(duty.trials,
-                               [&](int trial) { return all_.trials[trial].speed < 1 - TestOf(trial).tolerance / 2; });
+    return std::ranges::all_of(duty.trials, [&](int trial) { return TolerancesLost(trial) > 0.5; });
+  }
+
+  // So does one within the whole of it, if the part's slow trials lose far too much for one fault to
+  // explain both.
+  bool OnlyWavers(const Part& part, const Duty& duty) const {
+    constexpr double kFarPast = 3;
+    const auto wavers = std::ranges::find_if(duty.trials, [&](int trial) { return TolerancesLost(trial) <= 1; });
+    if (wavers == duty.trials.end()) return false;
+    bool far_too_slow = false;
+    for (const int other : part.duties) {
+      for (const int trial : map_.duties[other].trials) {
+        if (!all_.trials[trial].slow) continue;
+        if (1 - all_.trials[trial].speed <= kFarPast * TestOf(*wavers).tolerance) return false;
+        far_too_slow = true;
+      }
+    }
+    return far_too_slow;
   }
 
   std::size_t DistinctEnds(const std::vector<int>& trials, std::size_t enough) const {
@@ -74,7 +92,9 @@ class Blamer {
   // The duties that count against a part. A narrow one that passes alone is not why all the NICs together are slow.
   std::vector<int> FailedDuties(const Part& part) const {
     std::vector<int> failed, passed;
-    for (const int duty : part.duties) (Fails(map_.duties[duty]) ? failed : passed).push_back(duty);
+    for (const int duty : part.duties) {
+      (Fails(map_.duties[duty]) && !OnlyWavers(part, map_.duties[duty]) ? failed : passed).push_back(duty);
+    }
     const auto passes = [&](Load load, bool onward) {
       return std::ranges::any_of(
           passed, [&](int duty) { return map_.duties[duty].load == load && map_.duties[duty].onward == onward; });

@@ -40,13 +40,18 @@ Site::Site(Wiring wiring) : wiring_(std::move(wiring)), wired_(hosts()) {
 
 std::optional<int> Site::Find(std::string_view name) const {
   auto found = numbers_.find(Lower(name));
-  if (found == numbers_.end()) found = numbers_.find(ShortName(name));
-  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+  if (found != numbers_.end()) return found->second;
+  found = numbers_.find(ShortName(name));
+  if (found == numbers_.end()) return std::nullopt;
+  // Two logs' hosts in different domains are different hosts.
+  const bool elsewhere = !IsWired(found->second) && Lower(NameOf(found->second)) != found->first;
+  return elsewhere ? std::nullopt : std::optional(found->second);
 }
 
 int Site::Add(const std::string& name) {
   if (const auto known = Find(name)) return *known;
   numbers_.emplace(Lower(name), hosts());
+  numbers_.emplace(ShortName(name), hosts());
   wiring_.hosts.push_back({name});
   return hosts() - 1;
 }

@@ -15,7 +15,7 @@ bool Networked(const Duty& duty) { return duty.load == Load::kNetwork || duty.lo
 
 class Recorder {
  public:
-  Recorder(const Examination& examination, const Site& site, int nics)
+  Recorder(const Examination& examination, const Site& site, int nics, bool networked_before)
       : examination_(examination), map_(examination.parts), site_(site), nics_(nics), nics_tried_(site.hosts()) {
     for (const Part& part : map_.parts) {
       if (part.kind == PartKind::kNic) nics_ = std::max(nics_, ++nics_tried_[part.hosts.front()]);
@@ -23,7 +23,8 @@ class Recorder {
     for (const Trial& trial : examination.trials.trials) {
       for (const End& end : trial.ends) ran_.insert(end.host);
     }
-    network_due_ = site.hosts() > 1 && (!site.wiring().switches.empty() || std::ranges::any_of(map_.duties, Networked));
+    network_due_ = site.hosts() > 1 &&
+                   (networked_before || !site.wiring().switches.empty() || std::ranges::any_of(map_.duties, Networked));
     for (int index = static_cast<int>(examination.suspects.size()); index-- > 0;) Accuse(index);
   }
 
@@ -86,7 +87,15 @@ class Recorder {
     }
     if (part.duties.empty())
       return ran_.contains(index) ? "there is nothing to compare its runs with" : "it has no run";
-    if (!network_due_ || HasDuty(part, [](const Duty& duty) { return duty.load == Load::kNetwork; })) return "";
+    const auto uses_all_nics = [](const Duty& duty) { return duty.load == Load::kNetwork; };
+    const auto compared = [&](const Duty& duty) {
+      return uses_all_nics(duty) && std::ranges::any_of(duty.trials, [&](int trial) {
+               const Test& test = examination_.trials.tests[examination_.trials.trials[trial].test];
+               return test.hub != index || test.vouched();
+             });
+    };
+    if (!network_due_ || HasDuty(part, compared)) return "";
+    if (HasDuty(part, uses_all_nics)) return "no like run between hosts went without it";
     if (nics_tried_[index] == 0) return "no run used its NICs";
     const int nics = std::max(nics_, static_cast<int>(site_.wiring().LeavesOf(index).size()));
     return nics_tried_[index] < nics ? fmt::format("runs used only {} of its {} NICs", nics_tried_[index], nics) : "";
@@ -116,8 +125,8 @@ class Recorder {
 }  // namespace
 
 std::vector<Record> Records(const Examination& examination, const Site& site, const std::vector<bool>& expected,
-                            int nics) {
-  const Recorder recorder(examination, site, nics);
+                            int nics, bool networked_before) {
+  const Recorder recorder(examination, site, nics, networked_before);
   std::map<int, int> hosts_in_domain;
   for (const Wiring::Host& host : site.wiring().hosts) ++hosts_in_domain[host.domain.value_or(-1)];
   // Slurm's blocks need not be NVLink domains.

@@ -34,7 +34,8 @@ struct Examination {
 };
 
 // `expected` says, for each host, whether it should have been tested. `nics` is how many each has, or 0.
+// With `networked_before`, a baseline used the network, so it is due now too.
 std::vector<Record> Records(const Examination& examination, const Site& site, const std::vector<bool>& expected,
-                            int nics);
+                            int nics, bool networked_before);
 
 }  // namespace podplan::diagnose

@@ -173,6 +173,17 @@ double DefaultTolerance(const Test& test) {
   return std::min(0.5, std::clamp(kDeviations * test.scatter, least * widening, kMostTolerance * widening));
 }
 
+std::optional<int> HubOf(const Measured& timed) {
+  if (timed.front()->kind.hosts < 2) return std::nullopt;
+  for (const End& end : timed.front()->trial.ends) {
+    const auto has_it = [&](const Measurement* each) {
+      return std::ranges::count(each->trial.ends, end.host, &End::host) > 0;
+    };
+    if (std::ranges::all_of(timed, has_it)) return end.host;
+  }
+  return std::nullopt;
+}
+
 // `timed` is not empty, and all of one kind.
 Test Summarised(const Measured& timed, Bytes size, const hardware::System* system) {
   Test test{.kind = timed.front()->kind, .size = size, .runs = static_cast<int>(timed.size())};
@@ -187,6 +198,7 @@ Test Summarised(const Measured& timed, Bytes size, const hardware::System* syste
   test.typical = test.good = pace.typical;
   test.scatter = pace.scatter;
   if (peers.size() >= kFewestPeers && !IsContended(test.kind)) test.yardstick = Yardstick::kPeers;
+  if (test.yardstick == Yardstick::kPeers && test.kind.load == Load::kNetwork) test.hub = HubOf(timed);
   HoldToSystem(timed, system, test);
   test.tolerance = DefaultTolerance(test);
   return test;

@@ -53,6 +53,11 @@ struct Test {
   Verdict against_system = Verdict::kUnknown;
   const Judged* typical_run = nullptr;
 
+  std::optional<int> hub;  // A host that is in every run, and so has no peer.
+
+  // Whether anything but its own runs says how fast it should be.
+  bool vouched() const { return before || against_system == Verdict::kHealthy; }
+
   // Whether all of its runs have lost more than the tolerance since the baseline.
   bool shifted() const { return yardstick == Yardstick::kPeers && before && typical < *before * (1 - tolerance); }
 };
