@@ -46,10 +46,25 @@ ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optiona
   return point;
 }
 
-std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point) {
-  const Seconds allowed = before.time.total() - point.time.local();
+std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point, const Replica& replica,
+                                 const ScaleJob& job) {
+  const Seconds launching = point.time[StepPart::kLaunching];
+  const Seconds allowed = before.time.total() - (point.time.local() - launching);
   if (point.reductions == 0 || allowed < Seconds()) return std::nullopt;
-  return allowed / point.reductions;
+  Seconds loses = allowed / point.reductions;
+  if (launching == Seconds()) return loses;
+  // The shorter the reductions, the longer the GPU waits for the host to launch its kernels.
+  const auto ties = [&](Seconds reduction) {
+    return Scale(replica, job, collective::Cost{.transfer = reduction}).time.total() <= before.time.total();
+  };
+  if (!ties(Seconds())) return std::nullopt;
+  constexpr int kHalvings = 20;
+  Seconds wins;
+  for (int step = 0; step < kHalvings; ++step) {
+    const Seconds middle = (wins + loses) / 2;
+    (ties(middle) ? wins : loses) = middle;
+  }
+  return wins;
 }
 
 }  // namespace podplan::serving

@@ -122,6 +122,19 @@ std::vector<Value> ManifestsOf(std::string text) {
   return manifests;
 }
 
+TEST(ServeLaunch, PodsDoNotCountOnSeeingEachOthersGpus) {
+  const std::string pools = kLaunchQwen + "--gpus 8 --engine sglang --mode disaggregated --launcher ";
+  EXPECT_TRUE(Contains(LaunchFor(pools + "slurm"), "INTRA_NODE_NVLINK"));
+  EXPECT_FALSE(Contains(LaunchFor(pools + "kubernetes"), "INTRA_NODE_NVLINK"));
+}
+
+TEST(ServeLaunch, BenchmarksWithoutACacheDoNotSwampAPlanThatHasOne) {
+  const Value planned =
+      Podplan().Json(kLaunchQwen + "--rate 20 --input 8000 --prefix-hit 80% --tpot 30ms")["benchmarks"][1];
+  EXPECT_TRUE(planned["command"].text().ends_with("--request-rate 4")) << planned["command"].text();
+  EXPECT_LT(planned["ttft_s"].number(), 5);
+}
+
 TEST(ServeLaunch, KubernetesGetsALeaderWorkerSetOnlyForReplicasThatSpanNodes) {
   const std::vector<Value> manifests = ManifestsOf(LaunchFor(
       kLaunchDeepSeek +

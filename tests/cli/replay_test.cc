@@ -86,6 +86,7 @@ TEST(ServeReplay, FindsTheFewestReplicasOfASplit) {
   EXPECT_LE(podplan.Json(kReplayQwen + "--ttft-p99 1s --tpot 30ms")["gpus"].integer(), found["gpus"].integer());
   EXPECT_GT(podplan.Json(question + "--speed 2")["gpus"].integer(), found["gpus"].integer());
   EXPECT_LT(podplan.Json(question + "--prefix-hit 90%")["gpus"].integer(), found["gpus"].integer());
+  EXPECT_TRUE(Contains(podplan.Run(question + "--spare 1").out, "with 1 replica down"));
   EXPECT_EQ(podplan.Json(question + "--spare 1")["replicas"], found["replicas"].integer() + 1);
 }
 

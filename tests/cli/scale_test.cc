@@ -142,5 +142,12 @@ TEST(Scale, RefusesWhatItCannotUse) {
   EXPECT_TRUE(Contains(podplan.Refusal(kScaleQwen + "--measured notes.txt"), "notes.txt"));
 }
 
+TEST(Scale, TheBreakEvenTiesAlsoWhereTheHostIsTheLimit) {
+  const std::string line = "scale --model openai/gpt-oss-120b --system hgx-b200 --phase prefill --tp 8,16";
+  const double reduction = Podplan().Json(line)["rows"][1]["break_even_s"].number();
+  const Value rows = Podplan().Json(fmt::format("{} --measured 16={}us", line, reduction * 1e6))["rows"];
+  EXPECT_NEAR(rows[1]["step_s"].number() / rows[0]["step_s"].number(), 1, 1e-4);
+}
+
 }  // namespace
 }  // namespace podplan::test

@@ -197,5 +197,13 @@ TEST(Serve, RefusesQuestionsThatContradictThemselves) {
   }
 }
 
+TEST(Serve, ARemedyDoesNotTakeAFleetOfIdleReplicas) {
+  const std::string line = "serve --model Qwen/Qwen3-32B --system hgx-h100 --rate 5 --mode aggregated ";
+  const std::string flags = Podplan().Json(line + "--tpot 5ms")["remedies"][0]["flags"].text();
+  ASSERT_TRUE(flags.starts_with("--tpot")) << flags;
+  const Value plan = Podplan().Json(line + flags)["plans"][0];
+  EXPECT_LE(plan["replicas"].number(), 2 * plan["concurrency"].number() + 1);
+}
+
 }  // namespace
 }  // namespace podplan::test

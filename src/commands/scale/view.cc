@@ -21,7 +21,11 @@ std::string Trade(const ScaleResult& result, const ScaleRow& before, const Scale
   const auto change = [](Seconds rise, std::string_view noun) {
     return fmt::format("{} {} of {}", rise > Seconds() ? "adds" : "saves", Format(std::max(rise, -rise)), noun);
   };
-  return change(row.time.local() - before.time.local(), result.bound()) + " and " +
+  const Seconds waiting = row.time[serving::StepPart::kLaunching] - before.time[serving::StepPart::kLaunching];
+  const Seconds local = row.time.local() - before.time.local();
+  const bool host_counts = std::max(waiting, -waiting) > before.step() / 100;
+  return change(host_counts ? local - waiting : local, result.bound()) +
+         (host_counts ? ", " + change(waiting, "waiting for the host") : "") + " and " +
          change(row.time.communication() - before.time.communication(), "synchronisation");
 }
 

@@ -55,6 +55,11 @@ void WarnOf(const plan::ServingAnswer& answer, std::vector<std::string>& warning
   if (plan.score > 0 && !aim.tpot && !aim.tpot_p99 && aim.saves_gpus() && plan.tpot > plan::kUsualTpot) {
     warnings.emplace_back("With no --tpot, replicas are filled however slow that makes them.");
   }
+  if (plan.score > 0 && aim.saves_gpus() && plan.mostly_idle()) {
+    warnings.emplace_back(
+        "Most replicas stand idle, since the targets are at the edge of what one lone request gets. "
+        "Looser ones, --speculate or --weights may take far fewer GPUs.");
+  }
   if (!plan.confidence.unmeasured.empty()) warnings.push_back(UnmeasuredWarning(plan.confidence.unmeasured));
 }
 

@@ -72,7 +72,11 @@ std::string TraceHeadline(const TraceResult& result) {
   const std::string deployment =
       fmt::format("{} on {} of {}", plan::Label(plan), Counted(plan.gpus(), "GPU"), question.job.system.name);
   if (!answer.refusal.empty()) return fmt::format("{} would not start: {}.", deployment, answer.refusal);
-  const std::string figures = AgainstTargets(question.targets, score);
+  const int spare = question.job.spare;
+  const std::string figures =
+      AgainstTargets(question.targets, score) +
+      (spare > 0 ? fmt::format(", with {}{} down", Counted(spare, "replica"), plan.prefill ? " of each pool" : "")
+                 : "");
   const std::string_view basis = evidence::kBases[confidence.basis];
   if (score.meets_targets()) {
     return fmt::format("{} carries the trace: {}; {}.{}", deployment, figures, basis, Ties(answer.finalists));

@@ -237,7 +237,11 @@ spec:
 }  // namespace
 
 std::string KubernetesLaunch(const serving::Launch& launch, const std::string& image) {
-  return Manifests(launch, image).All();
+  if (launch.pools.front().server.kv_path != serving::KvPath::kLinksInNode) return Manifests(launch, image).All();
+  serving::Launch apart = launch;
+  for (serving::PoolLaunch& pool : apart.pools) pool.server.kv_path = serving::KvPath::kNetwork;
+  return "# A pod sees only its own GPUs, so KV crosses the network. The plan priced the node's own links.\n" +
+         Manifests(apart, image).All();
 }
 
 }  // namespace podplan::io

@@ -40,6 +40,16 @@ void SetKvRoom(const ReplayQuestion& question, const Replica& replica, serving::
   spec.sequence_tokens = state / per_token + (spec.block_tokens - 1) / 2.0;
 }
 
+// The constants also count the half of a pass that is under way, which the replay plays. As in the formulas, a prefill
+// pool's applies only as far as its prompts share passes.
+double PassesAhead(const ReplayQuestion& question, const Replica& replica) {
+  const serving::ServingConstants& constants = replica.setup().constants;
+  if (replica.role() != Role::kPrefill) return std::max(0.0, constants.pass_wait - 0.5);
+  const serving::PrefillRates rates = ServePrefillOnly(replica, question.job.workload);
+  const double others = std::max(0.0, rates.requests_per_s * rates.latency.value() - 1);
+  return std::max(0.0, constants.prefill_pool_wait - 0.5) * -std::expm1(-others);
+}
+
 serving::ReplicaSpec SpecOf(const ReplayQuestion& question, const Replica& replica) {
   const serving::ServingSetup& setup = replica.setup();
   const serving::ServingConstants& constants = setup.constants;
@@ -63,8 +73,7 @@ serving::ReplicaSpec SpecOf(const ReplayQuestion& question, const Replica& repli
       .assumed_hit = question.trace.blocks.empty() ? question.job.workload.prefix_hit : 0,
       .front_end = constants.request + (replica.role() == Role::kPrefill ? constants.handover : Seconds()),
       .tokenise = constants.tokenise,
-      // The constant also counts the half of a pass that is under way, which the replay plays.
-      .passes_ahead = std::max(0.0, constants.pass_wait - 0.5)};
+      .passes_ahead = PassesAhead(question, replica)};
   SetKvRoom(question, replica, spec);
   return spec;
 }

@@ -19,6 +19,7 @@ std::vector<Benchmark> BenchmarksOf(const ServingQuestion& question, const Servi
   pinned.job.spare = 0;
   pinned.job.settings.max_seqs = (plan.admitted + plan.pool.split.attention_dp - 1) / plan.pool.split.attention_dp;
   serving::Workload& workload = pinned.job.workload;
+  const double uncached = workload.Uncached(workload.input) / workload.input;
   workload = {.input = workload.input, .output = workload.output};
 
   std::vector<Benchmark> benchmarks;
@@ -39,8 +40,9 @@ std::vector<Benchmark> BenchmarksOf(const ServingQuestion& question, const Servi
     add("More users", users(16), 16);
   } else {
     const bool stream = plan.loop == serving::Loop::kOpen;
-    add("The planned load", stream ? Aim{.requests_per_s = plan.requests_per_s} : users(plan.concurrency),
-        plan.concurrency);
+    // Random prompts hit no cache, so at the planned rate they would swamp a plan that counts on one.
+    add(stream && uncached < 1 ? "The planned prefill work" : "The planned load",
+        stream ? Aim{.requests_per_s = plan.requests_per_s * uncached} : users(plan.concurrency), plan.concurrency);
     // Users, unlike a rate, give steady figures past saturation.
     const double more = std::max(2.0, kOverload * plan.concurrency);
     add("Past the plan", users(more), more);

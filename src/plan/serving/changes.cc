@@ -17,6 +17,7 @@ namespace {
 using model::NumberFormat;
 
 constexpr int kFrontSteps = 9;
+constexpr int kMostFurtherSteps = 6;
 constexpr double kLongerBy = 4;
 
 // Attention-DP groups pass in step, so all wait for the one with a prompt. A chunk this small keeps that wait short.
@@ -116,6 +117,14 @@ bool AddEasedAim(ServingSearch& search, const Aim& aim, Ease ease, RankedRemedie
     const double factor = std::sqrt(too_little * enough);
     (works(factor) ? enough : too_little) = factor;
   }
+  // At the very edge it takes a fleet of idle replicas, and a little more ease takes far fewer GPUs.
+  const auto wasteful = [&](double factor) {
+    Aim eased = aim;
+    ease(eased, factor);
+    const std::optional<ServingPlan> best = search.Best(eased);
+    return best && best->mostly_idle();
+  };
+  for (int step = 0; step < kMostFurtherSteps && aim.saves_gpus() && wasteful(enough); ++step) enough *= kWorthwhile;
   Aim eased = aim;
   const Change change = ease(eased, enough);
   if (const std::optional<Flip> remedy = Lead(search, eased, change)) remedies.emplace(enough, *remedy);

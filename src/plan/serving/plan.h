@@ -129,6 +129,8 @@ struct ServingPlan : serving::Service {
   int admitted = 0;  // The requests that a replica of `pool` is launched to run at once.
   double score = 0;  // By the aim's goal; higher is better.
 
+  // Whether it takes more replicas than it has requests under way, only so that each request runs alone.
+  bool mostly_idle() const { return pool.replicas > 2 * std::max(concurrency, 2.0); }
   int gpus() const { return pool.gpus() + (prefill ? prefill->pool.gpus() : 0); }
   std::int64_t users() const { return static_cast<std::int64_t>(std::ceil(concurrency)); }
   bool decodes() const { return mode != Mode::kPrefill; }

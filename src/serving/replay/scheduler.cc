@@ -90,7 +90,10 @@ void Scheduler::Accept(int request, int group, Seconds now) {
   ++load_;
   if (spec_.role != Role::kDecode) {
     Spend(sequence, Delay::kPrefill, spec_.front_end + spec_.tokenise * RequestOf(sequence).input);
-    if (passes_) Spend(sequence, Delay::kOtherPrompts, last_decode_pass_ * spec_.passes_ahead);
+    if (passes_) {
+      const Seconds pass = spec_.role == Role::kPrefill ? passes_->each : last_decode_pass_;
+      Spend(sequence, Delay::kOtherPrompts, pass * spec_.passes_ahead);
+    }
   }
   if (!passes_) {
     due_ = now;

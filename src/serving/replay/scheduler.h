@@ -45,7 +45,7 @@ struct ReplicaSpec {
 
   Seconds front_end;             // For each request,
   Seconds tokenise;              // and each token of its prompt.
-  double passes_ahead = 0;       // That a busy engine has scheduled before it sees a request.
+  double passes_ahead = 0;       // That a request waits at a busy engine, beyond the one under way.
   KvTransfer handover;           // From a prefill pool to a decode pool,
   double handovers_at_once = 1;  // and how many of them a group's links carry side by side.
 };

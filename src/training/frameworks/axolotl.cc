@@ -51,9 +51,10 @@ std::string Script(const Launch& launch) {
   script.Add("optimizer: adamw_torch_fused\nlearning_rate: 0.0002\nbf16: true\nflash_attention: true");
   script.Add("gradient_checkpointing: {}", split.recompute == Recompute::kFull);
   script.Add("plugins: [axolotl.integrations.cut_cross_entropy.CutCrossEntropyPlugin]");
-  script.AddIf(
-      split.zero == 3,
-      "fsdp_version: 2\nfsdp_config: {{auto_wrap_policy: TRANSFORMER_BASED_WRAP, reshard_after_forward: true}}");
+  // Without the last key, every GPU loads the whole base before it is sharded.
+  script.AddIf(split.zero == 3,
+               "fsdp_version: 2\nfsdp_config: {{auto_wrap_policy: TRANSFORMER_BASED_WRAP, reshard_after_forward: true, "
+               "cpu_ram_efficient_loading: true}}");
   script.Add("EOF");
   Words command;
   command.Add(kAllocator);
