@@ -36,9 +36,13 @@ test("every declaration is whole", () => {
   }
 });
 
-test("the first page is a worked answer, and the command line that it shows gives the same one", () =>
+test("the first page is a worked answer, and its command line gives the same one, also with a typed time", () =>
   inView("", async (page) => {
     assert.match(await answer(page, "podplan scale"), /TP8/);
+    await assertRepeatable(page);
+    await page.locator("[data-option=measured]").evaluate((field) => field.closest("details")?.toggleAttribute("open", true));
+    await page.getByLabel("Or type times").fill("16=32.74us");
+    await answer(page, "--measured 16=32.74us");
     await assertRepeatable(page);
   }));
 
@@ -89,10 +93,19 @@ test("a designed fabric goes into scale, serve and train in one step", () =>
     }
   }));
 
-test("a cluster's fabric is simulated with the system that won", () =>
+test("a cluster's example gives way to a load, says what is made up, and hands on its fabric and its job", () =>
   inView("cluster", async (page) => {
+    assert.equal(await page.locator(".made-up").count(), 0);
+    await type(page, "rate", "100");
+    await answer(page, /^(?!.*--global-batch).*--rate 100/);
+    assert.match(await page.locator(".made-up").innerText(), /made-up Catalogue and GPU price/);
     await press(page, "Simulate it");
     await answer(page, /simulate.*--system cluster\.yaml/);
+    await page.goBack();
+    await answer(page, "podplan cluster");
+    await press(page, "Plan serving");
+    await answer(page, /^podplan serve(?!.*--input)(?=.*--system cluster\.yaml).*--rate 100/);
+    assert.equal(await page.locator(".made-up").count(), 0);
   }));
 
 test("a plan on one server asks for no more GPUs than it has", () =>

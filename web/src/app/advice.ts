@@ -25,6 +25,16 @@ export function nameFields(root: HTMLElement, command: Command, reveal: (option:
     if (isCommand || text.parentElement?.closest("pre, pod-chart")) continue;
     text.replaceWith(...text.data.split(FLAG).map((piece, i) => (i % 2 === 0 ? piece : convert(piece))));
   }
+  for (const title of root.querySelectorAll("th")) if (title.textContent === "Flag") title.textContent = "Field";
+  for (const cell of root.querySelectorAll<HTMLElement>("td[data-title=Flag]")) cell.dataset.title = "Field";
+}
+
+/** Puts a warning under a report's command line, which names `options` by their flags. */
+export function warnOfMadeUp(report: HTMLElement, options: string[]): void {
+  if (options.length === 0) return;
+  const flags = options.map((name) => `--${name}`).join(" and ");
+  const words = `This answer uses the example's made-up ${flags}. Give your own.`;
+  report.querySelector("pre.command")?.after(element("p", { className: "warning made-up" }, words));
 }
 
 /** For a message that stands beside what it is about: "--size: is needed." gives "Is needed." */

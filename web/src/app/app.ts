@@ -1,4 +1,5 @@
 // Ties the URL, the form, the workspace and the report together.
+import { warnOfMadeUp } from "./advice";
 import { Asker, type Leeway, type Outcome } from "./asking";
 import { Catalogue, subjectOf } from "./catalogue";
 import { type Answer, type Command, type Problem, render, run } from "./client";
@@ -197,7 +198,11 @@ export class App implements FormHost, PanelHost {
     const steps = offers.map(({ label, menu, follow }) => ({ label, menu, act: () => this.open(follow()) }));
     const asked = problem ? without(question, this.catalogue.outputsOf(question)) : question;
     form.blame();
-    showReport(answer.html, (report) => form.advise(report), steps, this.downloads(asked, answer));
+    const prepare = (report: HTMLElement) => {
+      warnOfMadeUp(report, this.catalogue.madeUpIn(question));
+      form.advise(report);
+    };
+    showReport(answer.html, prepare, steps, this.downloads(asked, answer));
     if (this.workspace.isAtRisk(Object.keys(answer.files).flatMap((name) => this.workspace.at(name)))) {
       showNotice("This browser would not store what was written, so download it before you reload the page.");
     }

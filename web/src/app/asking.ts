@@ -1,6 +1,6 @@
 // From a question to its outcome. A value that the page supplied, or that an earlier choice left behind, gives way
 // when the server refuses it, so that no command's rules have to be repeated here.
-import { type Catalogue, culpritOf, readsFiles, subjectOf } from "./catalogue";
+import { type Catalogue, culpritOf, optionNamed, readsFiles, subjectOf } from "./catalogue";
 import { type Answer, type Option, Problem, run } from "./client";
 import type { Outputs } from "./outputs";
 import { isBorrowed, type Question, withBorrowed, without } from "./question";
@@ -39,7 +39,7 @@ export class Asker {
       const outcome = await this.attempt(question, signal);
       if (!outcome.problem) return { ...outcome, notes };
       first ??= outcome;
-      const culprit = culpritOf(outcome.problem, command, question.options);
+      const culprit = this.rivalIn(outcome.problem, question) ?? culpritOf(outcome.problem, command, question.options);
       const mended = culprit && !changed.has(culprit) && this.mend(question, culprit, leeway);
       if (!mended) {
         const isMissing = culprit && !changed.has(culprit) && !question.options[culprit.name];
@@ -51,6 +51,13 @@ export class Asker {
       changed.add(culprit);
       question = mended;
     }
+  }
+
+  /** An example's value that rules out the user's, as its training job does a rate to serve. */
+  private rivalIn({ message, where }: Problem, question: Question): Option | undefined {
+    if (isBorrowed(question, where.replace("--", ""))) return undefined;
+    const name = /Leave out it or --([a-z\d-]+)/.exec(message)?.[1] ?? "";
+    return isBorrowed(question, name) ? optionNamed(this.catalogue.command(question.command), name) : undefined;
   }
 
   private mend(question: Question, option: Option, { values, except = [] }: Leeway): Question | undefined {

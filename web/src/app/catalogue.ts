@@ -1,7 +1,7 @@
 // What follows from the commands' declarations.
 import type { Command, Kind, Option, Problem } from "./client";
-import { fromExample, itemsOf, type Options, type Question, withBorrowed } from "./question";
-import { inOrder } from "./views";
+import { fromExample, isBorrowed, isSame, itemsOf, type Options, type Question, withBorrowed, without } from "./question";
+import { FOR_EACH_SYSTEM, inOrder } from "./views";
 import type { Workspace } from "./workspace";
 
 /** The kinds of file that an option reads. */
@@ -60,6 +60,16 @@ export class Catalogue {
 
   start(command: Command): Question {
     return this.examplesOf(command)[0]?.[1] ?? this.withOutputs({ command: command.name, options: {} });
+  }
+
+  /** The options that still hold an example's files or prices, in a question that is no longer an example. */
+  madeUpIn(question: Question): string[] {
+    const command = this.command(question.command);
+    const files = command.options.filter((option) => readsFiles(option) && question.options[option.name]?.some((path) => this.workspace.isExample(path)));
+    const prices = FOR_EACH_SYSTEM.filter((name) => isBorrowed(question, name));
+    const bare = (one: Question) => without(one, this.outputsOf(one));
+    const isExample = this.examplesOf(command).some(([, example]) => isSame(bare(example), bare(question)));
+    return isExample ? [] : [...files.map(({ name }) => name), ...prices];
   }
 
   /** With a name for each file that is worth keeping. */

@@ -5,7 +5,7 @@ import type { Option } from "./client";
 import { bareButton, type Control, type Edit, type FieldHost, fillMenu } from "./control";
 import { choose, pasteBox } from "./intake";
 import { itemsOf, type Options } from "./question";
-import { labelOf } from "./views";
+import { labelOf, TYPED_INPUTS } from "./views";
 import { summaryOf, topOf } from "./workspace";
 
 const MOST_FILES_LISTED = 6;
@@ -89,7 +89,12 @@ export function presetMenus(id: string, option: Option, host: FieldHost, beside?
 export function fileList(id: string, option: Option, host: FieldHost): Control {
   const listed = element("div");
   const menu = element("select", { id });
+  const hint = TYPED_INPUTS[option.name];
+  const box = element("input", { type: "text", placeholder: hint, ariaLabel: hint, spellcheck: false, autocomplete: "off" });
+  const typed = () => [box.value.trim()].filter(Boolean);
   let names: string[] = [];
+  box.oninput = () => host.change({ [option.name]: [...names, ...typed()] }, "ongoing");
+  box.onchange = () => host.change({ [option.name]: [...names, ...typed()] }, "finished");
   menu.onchange = () => {
     const [path, what] = [menu.value, FROM_DISK[menu.value]];
     menu.value = "";
@@ -97,15 +102,18 @@ export function fileList(id: string, option: Option, host: FieldHost): Control {
     else host.use([path], option.name);
   };
   const row = (words: string, paths: string[]) => {
-    const leave = () => host.change({ [option.name]: names.filter((name) => !paths.includes(name)) }, "chosen");
+    const leave = () => host.change({ [option.name]: [...names.filter((name) => !paths.includes(name)), ...typed()] }, "chosen");
     const summary = summaryOf(paths.flatMap((path) => host.workspace.at(path)));
     return element("div", { className: "file" }, element("span", {}, words, element("small", {}, summary)), bareButton("×", `Leave out ${words}`, leave));
   };
   const prompt = option.takes.some((kind) => kind.endsWith("log")) ? "Or drop or paste a log here" : "Or drop a file or paste its text here";
   return {
-    nodes: [element("div", { className: "files" }, listed, menu, pasteBox(prompt, (arrivals) => host.receive(arrivals, option.name)))],
+    nodes: [element("div", { className: "files" }, listed, menu, pasteBox(prompt, (arrivals) => host.receive(arrivals, option.name)), hint ? box : undefined)],
     show(options) {
-      names = options[option.name] ?? [];
+      const values = options[option.name] ?? [];
+      names = values.filter((value) => !hint || host.workspace.holds(value));
+      const figures = values.filter((value) => !names.includes(value)).join(",");
+      if (figures !== box.value.trim()) box.value = figures;
       listed.replaceChildren(...(names.length > MOST_FILES_LISTED ? [row(`${names.length} files`, names)] : names.map((name) => row(name, [name]))));
       const blank = names.length === 0 ? "Choose…" : option.list ? "Add…" : "Replace…";
       refill(menu, [...fileEntries(option, host, names), ...diskEntries(option)], "", blank);

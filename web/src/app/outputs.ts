@@ -1,6 +1,6 @@
 // The names under which questions save. Editing a question rewrites its own file, and nothing else replaces a file.
 import type { Catalogue } from "./catalogue";
-import { isSame, itemsOf, type Question, without } from "./question";
+import { isBorrowed, isSame, itemsOf, type Question, without } from "./question";
 import { firstVariant, type Workspace } from "./workspace";
 
 export class Outputs {
@@ -28,7 +28,12 @@ export class Outputs {
   }
 
   private renamed(question: Question, isFree: (name: string) => boolean): Question {
-    const names = this.catalogue.outputsOf(question).map((option) => [option, question.options[option]?.map((name) => firstVariant(name, isFree))]);
+    const variant = (option: string, name: string) => {
+      // The page's own names count on, so that "a-2.sh" is followed by "a-3.sh".
+      const first = isBorrowed(question, option) ? name.replace(/-\d+(?=\.\w+$)/, "") : name;
+      return first === name || isFree(name) ? firstVariant(name, isFree) : firstVariant(first, (one) => this.workspace.isFree(one) && isFree(one));
+    };
+    const names = this.catalogue.outputsOf(question).map((option) => [option, question.options[option]?.map((name) => variant(option, name))]);
     const renamed = { ...question, options: { ...question.options, ...Object.fromEntries(names) } };
     return isSame(renamed, question) ? question : renamed;
   }

@@ -1,5 +1,6 @@
 // A command and its options, as typed. The URL's fragment holds them.
 import type { Command } from "./client";
+import { FOR_EACH_SYSTEM } from "./views";
 
 export type Options = Record<string, string[]>;
 
@@ -30,6 +31,11 @@ export function without(question: Question, names: string[]): Question {
 }
 
 export const isBorrowed = (question: Question, name: string) => question.borrowed?.includes(name) ?? false;
+
+/** An example's prices are for its own systems. */
+export function withoutBorrowedPrices(question: Question): Question {
+  return without(question, FOR_EACH_SYSTEM.filter((name) => isBorrowed(question, name)));
+}
 
 export function isSame(a: Question, b: Question): boolean {
   const sorted = ({ command, options }: Question) => JSON.stringify([command, Object.entries(options).sort()]);

@@ -1,7 +1,7 @@
 // The questions that follow from a file, or from an answer.
 import { type Catalogue, kindsOf, optionFor, optionNamed, readsFiles, subjectOf } from "./catalogue";
 import type { Answer, Command, Kind, NextStep, Option } from "./client";
-import { isBorrowed, itemsOf, type Options, type Question, withOptions, without, withSettings } from "./question";
+import { isBorrowed, itemsOf, type Options, type Question, withOptions, without, withoutBorrowedPrices, withSettings } from "./question";
 import type { Trail } from "./trail";
 import { labelOf, USES } from "./views";
 import { type Entry, topOf, type Workspace } from "./workspace";
@@ -83,7 +83,7 @@ export class Router {
     const [system] = itemsOf(changes.system);
     // Settings name the levels of one system, and were chosen against its figures.
     const isOtherSystem = "system" in changes && system !== itemsOf(question.options.system)[0];
-    const changed = withOptions(question, { ...(isOtherSystem && { set: [] }), ...changes });
+    const changed = withOptions(isOtherSystem ? withoutBorrowedPrices(question) : question, { ...(isOtherSystem && { set: [] }), ...changes });
     const bringsFile = command.options.some((option) => readsFiles(option) && option.name in changes);
     return bringsFile ? this.catalogue.withinHardware(changed) : changed;
   }
@@ -111,6 +111,10 @@ export class Router {
       const option = optionFor(command, file.kind ?? "");
       if (!option || name === from.command) return [];
       const follow = () => {
+        if (file.kind === "system" && name === this.plannerOf(from)) {
+          const changes: NextStep["changes"] = [[option.name, file.name], ["set", ""], ["gpus", String(file.most_gpus ?? "")]];
+          return { question: this.carry(from, { label, menu: "", command: name, changes }), notes: [] };
+        }
         // A system goes without the fabric of an earlier one.
         const fabric = optionFor(command, "fabric")?.name;
         const along = file.kind === "fabric" ? this.systemOf(file, from) : file.kind === "system" && fabric ? { [fabric]: [] } : {};
@@ -118,6 +122,12 @@ export class Router {
       };
       return [{ label, menu: "", follow }];
     });
+  }
+
+  /** The view that plans the job that a question buys for. With a file as its subject, a question has no such job. */
+  private plannerOf({ command, options }: Question): string | undefined {
+    if (!options.model || subjectOf(this.catalogue.command(command))) return undefined;
+    return options["global-batch"] ? "train" : "serve";
   }
 
   /** The system that a fabric was made for: the one that was saved with it, or else that of its question. */
@@ -140,7 +150,7 @@ export class Router {
     const changes: Options = {};
     for (const [name, value] of step.changes) changes[name] = [...(changes[name] ?? []), value].filter(Boolean);
     if (changes.set?.length) changes.set = withSettings(options.set ?? [], changes.set);
-    const carried = withOptions({ command: target.name, options, borrowed: from.borrowed }, changes);
+    const carried = withOptions({ command: target.name, options, borrowed: from.borrowed?.filter((name) => name in options) }, changes);
     return this.catalogue.withOutputs(carried);
   }
 

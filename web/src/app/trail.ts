@@ -2,7 +2,7 @@
 import { type Catalogue, optionNamed, subjectOf } from "./catalogue";
 import type { Command } from "./client";
 import type { Outputs } from "./outputs";
-import { fromHash, isBorrowed, itemsOf, type Options, type Question, toHash, withBorrowed, without } from "./question";
+import { fromHash, isBorrowed, itemsOf, type Options, type Question, toHash, withBorrowed, without, withoutBorrowedPrices } from "./question";
 
 // Safari refuses more than 100 changes of the URL in ten seconds.
 const URL_DELAY_MS = 150;
@@ -92,7 +92,7 @@ export class Trail {
       const wroteIt = this.catalogue.outputsOf(question).some((output) => String(question.options[output]) === String(values));
       const describesFile = !optionNamed(command, name)?.required && question.options[subjectOf(command)?.name ?? ""];
       if (!follows || wroteIt || describesFile || old.length !== 1 || old[0] === values[0]) continue;
-      question = this.outputs.namedAfresh(withBorrowed(question, { [name]: values }));
+      question = this.outputs.namedAfresh(withBorrowed(name === "system" ? withoutBorrowedPrices(question) : question, { [name]: values }));
     }
     return question;
   }

@@ -42,6 +42,9 @@ export const USES: Record<Kind, [command: string, label: string][]> = {
 /** Lists that have one value for each system, and so stand beside the systems. */
 export const FOR_EACH_SYSTEM = ["price", "gpu-price"];
 
+/** Inputs that take typed figures as well as files, with the prompts of their boxes. */
+export const TYPED_INPUTS: Record<string, string> = { measured: "Or type times, as in 16=32.74us" };
+
 const powersOfTwo = (first: number, last: number) => Array.from({ length: last - first + 1 }, (_, i) => 2 ** (first + i));
 
 const STOPS: Record<string, number[]> = {

@@ -63,6 +63,18 @@ export function valueAxis(axis: Axis, theme: Theme) {
   } as const;
 }
 
+const ROUND_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440];
+
+/** From zero, in up to `ticks` steps. Long times go in round minutes, hours or days, since 1,000 s would read 16.7 min. */
+export function linearAxis(axis: Axis, values: number[], ticks: number, theme: Theme) {
+  const plain = { ...valueAxis(axis, theme), splitNumber: ticks };
+  const [least, most] = range(values);
+  if (axis.unit !== "seconds" || least < 0 || most < 300) return plain;
+  const minutes = most / 60 / ticks;
+  const interval = 60 * (ROUND_MINUTES.find((round) => round >= minutes) ?? 1440 * Math.ceil(minutes / 1440));
+  return { ...plain, min: 0, max: interval * Math.ceil(most / interval), interval };
+}
+
 /** Ticks at up to `ticks` powers: of two for sizes and GPU counts, otherwise of ten. */
 export function logAxis(axis: Axis, values: number[], ticks: number, theme: Theme) {
   const [least, most] = range(values.filter((value) => value > 0));

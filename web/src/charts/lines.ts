@@ -1,6 +1,6 @@
 import type { CustomSeriesOption, SeriesOption } from "echarts";
 import { format } from "../quantity";
-import { colourOf, type Drawing, GRID, itemTip, logAxis, range, type Theme, tip, valueAxis } from "./common";
+import { colourOf, type Drawing, GRID, itemTip, linearAxis, logAxis, range, type Theme, tip } from "./common";
 import type { Axis, Band, Lines, Point } from "./figure";
 
 type Drawable = [x: number, y: number, label: string];
@@ -66,7 +66,7 @@ export function drawLines(lines: Lines, width: number, theme: Theme): Drawing {
   const axis = (of: Axis, side: 0 | 1, ticks: number) =>
     of.log
       ? logAxis(of, all.map((point) => point[side]), ticks, theme)
-      : { ...valueAxis(of, theme), splitNumber: Math.min(ticks, 5) };
+      : linearAxis(of, all.map((point) => point[side]), Math.min(ticks, 5), theme);
   const series = curves.map(({ name, points, joined, dashed, stepped }): SeriesOption => {
     const shared = { name, data: points.map(([x, y]) => [x, y]), tooltip: pointTip(points, name, lines) };
     if (!joined) return { ...shared, type: "scatter", symbolSize: points.length > 100 ? 5 : 8 };

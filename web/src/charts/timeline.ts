@@ -22,7 +22,7 @@ function spanSeries({ kinds, spans }: Timeline, laneHeight: number, theme: Theme
       const boxes = spans.filter((span) => span[1] === kind).map((span) => ({ ...boxOf(span, laneHeight, api), text: span[4] }));
       const pathData = boxes.map(({ x, y, width, height }) => `M${x.toFixed(1)} ${y.toFixed(1)}h${width.toFixed(2)}v${height}h-${width.toFixed(2)}z`).join("");
       const labels = boxes
-        .filter(({ text, width, height }) => text !== "" && width > text.length * 6 + 2 && height > 11)
+        .filter(({ text, width, height }) => text !== "" && width > text.length * 6 + 5 && height > 11)
         .map(({ x, y, width, height, text }) => ({
           type: "text" as const,
           style: { text, x: x + width / 2, y: y + height / 2, align: "center", verticalAlign: "middle", fill: "#fff", fontSize: 10 } as const,
