@@ -72,6 +72,15 @@ TEST(CalibrateSite, AddsToAFileWithoutLosingWhatItHeld) {
       "Choose another name"));
 }
 
+TEST(CalibrateSite, RefusesRunsThatNoFactorsComeNear) {
+  test::Podplan podplan;
+  podplan.files.Write("runs.csv", test::ServedTable({{1}}, "", [](test::ServedFigures& figures) {
+                        figures = {figures.tpot / 30, figures.ttft / 30, figures.tokens_per_s * 30};
+                      }));
+  EXPECT_EQ(podplan.Run("calibrate runs.csv -o ours.yaml " + test::kServedJob).status, 2);
+  EXPECT_FALSE(podplan.files.IsFile("ours.yaml"));
+}
+
 TEST(CalibrateSite, LeavesOutAFaultyRunUnlessAsked) {
   test::Podplan podplan;
   podplan.files.Write("runs.csv", test::ServedTable({{1}, {16}, {128}}, "--max-seqs 32"));

@@ -5,6 +5,8 @@
 #include <istream>
 
 #include "base/error.h"
+#include "base/format.h"
+#include "base/statistics.h"
 #include "base/text.h"
 #include "commands/calibrate/result.h"
 #include "commands/families.h"
@@ -106,6 +108,17 @@ NamedSystem StartOf(const Args& args, const Context& context, const RunFiles& fi
   return *start;
 }
 
+// Runs that no factors come near were made by another job than the one described, and would spoil every prediction.
+void RefuseIfFarOff(const SiteFit& fit) {
+  constexpr double kMostError = 0.5;
+  const double error = Median(ErrorsOf(fit, &SiteFit::Residual::after));
+  if (fit.sources.empty() || error <= kMostError) return;
+  throw InputError(
+      fit.sources.front(),
+      fmt::format("even the best factors for {} leave an error of {}", fit.site.software, FormatPercent(error)),
+      "Check the model, the split and the load with `podplan explain`, or add --keep-faulty");
+}
+
 void Save(const std::string& path, hardware::System system, const Context& context) {
   system.name = path == "-" ? "calibrated" : fs::path(path).stem().string();
   if (system.fabric)
@@ -151,6 +164,7 @@ Answer RunCalibrate(const Args& args, const Context& context) {
   if (held) site.system.sites.insert(held->sites.begin(), held->sites.end());
   result.sites =
       FitSites(std::move(learnable), {site.system.sites, held ? held->sites : hardware::Sites()}, site.system, context);
+  if (!args.Flag("keep-faulty")) std::ranges::for_each(result.sites, RefuseIfFarOff);
   for (const SiteFit& fit : result.sites)
     site.system.sites[fit.site.software] = std::make_shared<const evidence::Site>(fit.site);
   if (result.saved) Save(*result.saved, std::move(site.system), context);

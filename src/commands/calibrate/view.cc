@@ -24,7 +24,7 @@ std::string CalibrateHeadline(const CalibrateResult& result) {
     if (!figures.empty()) settled.push_back(level.name + " " + Join(figures, " and "));
   }
   for (const SiteFit& fit : result.sites) {
-    settled.push_back(fmt::format("{} on this site, from {} in all, which were {} off before", fit.site.software,
+    settled.push_back(fmt::format("factors for {} from {} in all, whose error was {} before", fit.site.software,
                                   Counted(static_cast<double>(fit.site.runs.size()), "run"),
                                   FormatPercent(Median(ErrorsOf(fit, &SiteFit::Residual::before)))));
   }

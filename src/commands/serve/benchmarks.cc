@@ -49,7 +49,7 @@ void AddBenchmarks(Document& document, const ServeResult& result, bool as_detail
                      {"TTFT", "ttft_s", benchmark.predicted.ttft}});
   }
   std::vector<report::Block>& blocks = as_detail ? document.details : document.blocks;
-  blocks.emplace_back(Heading{"Confirm it: give these results to `podplan explain`"});
+  blocks.emplace_back(Heading{"Confirm it: give these results to podplan explain"});
   blocks.emplace_back(Code{Join(commands, "\n")});
   document.AddDetail(Heading{"What those benchmarks should show"});
   document.AddDetail(std::move(expected));

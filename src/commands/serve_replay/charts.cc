@@ -9,8 +9,9 @@ const Axis kTraceTime{"Time into the trace", Unit::kSeconds};
 template <typename Figure>
 LineChart::Series OverStretches(std::string name, const serving::ReplayScore& score, Figure figure) {
   LineChart::Series series{.name = std::move(name), .stepped = true};
-  for (const serving::Stretch& stretch : score.stretches)
-    series.points.push_back({stretch.start.value(), figure(stretch)});
+  for (const serving::Stretch& stretch : score.stretches) {
+    if (const std::optional<double> value = figure(stretch)) series.points.push_back({stretch.start.value(), *value});
+  }
   return series;
 }
 
@@ -25,8 +26,9 @@ LineChart::Series OverSamples(std::string name, const serving::ReplayScore& scor
 Chart LatencyChart(const std::string& title, const serving::ReplayScore& score, Seconds serving::Stretch::*worst,
                    const serving::LatencyTarget& target) {
   LineChart chart{.x = kTraceTime, .y = {title, Unit::kSeconds}};
-  chart.series.push_back(
-      OverStretches("Slowest request", score, [&](const serving::Stretch& one) { return (one.*worst).value(); }));
+  chart.series.push_back(OverStretches("Slowest request", score, [&](const serving::Stretch& one) {
+    return one.requests_per_s > 0 ? std::optional((one.*worst).value()) : std::nullopt;
+  }));
   if (const std::optional<Seconds> limit = target.each()) {
     chart.series.push_back({.name = target.p99 ? "Target for the p99" : "Target for the mean",
                             .points = {{0, limit->value()}, {score.stretches.back().start.value(), limit->value()}},
