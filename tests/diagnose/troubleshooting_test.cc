@@ -120,11 +120,11 @@ TEST(Troubleshooting, ReadsTheErrorsOfEarlyVersions) {
 }
 
 TEST(Troubleshooting, DoesNotSuggestASettingThatTheRunHad) {
-  const std::string start =
-      "NCCL_P2P_DISABLE=1 all_reduce_perf\n" + NcclLog{.hosts = {"a"}, .gpu = "NVIDIA L4"}.Header();
+  const std::string start = "NCCL_CUMEM_HOST_ENABLE=0 NCCL_P2P_DISABLE=1 all_reduce_perf\n" +
+                            NcclLog{.hosts = {"a"}, .gpu = "NVIDIA L4"}.Header();
   for (const std::string& end : {std::string("# Out of bounds values : 1 FAILED\n"),
                                  Warns("peer access is not supported between these two devices") + kFailure}) {
-    const Finding finding = FindingsOf("NCCL_CUMEM_HOST_ENABLE=0 " + start + end).at(0);
+    const Finding finding = FindingsOf(start + end).at(0);
     EXPECT_FALSE(Has(Join(finding.causes, " ") + finding.command, "NCCL_P2P_DISABLE")) << end;
   }
 }

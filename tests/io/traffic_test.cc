@@ -33,9 +33,8 @@ TEST(Traffic, EveryFormatGivesTheSameTwoRequestsInOrder) {
            R"([{"arrival_s": 0, "input": 700, "output": 9}, {"arrival_s": 2, "input": 80, "output": 3}])",
            "# Ours\n{\"ts\": 0.5, \"input\": 700, \"output\": 9}\n{\"ts\": 2.5, \"input\": 80, \"output\": 3}",
            "created_at,input_tokens,output_tokens\n1700000000000,700,9\n1700000002000,80,3\n",
-           R"({"timestamp": 0, "input_length": 700, "output_length": 9, "hash_ids": [0, 1]})"
-           "\n\n"
-           R"({"output_length": 3, "timestamp": 2000, "input_length": 80})",
+           R"({"timestamp": 0, "input_length": 700, "output_length": 9, "hash_ids": [0, 1]})" + std::string(2, '\n') +
+               R"({"output_length": 3, "timestamp": 2000, "input_length": 80})",
            R"({"arrival_time_ns": 0, "input_toks": 700, "output_toks": 9, "text": ")" + std::string(200000, 'x') +
                "\"}\n"
                R"({"arrival_time_ns": 2e9, "input_toks": 80, "output_toks": 3})",
