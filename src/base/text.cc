@@ -39,6 +39,8 @@ std::string Lower(std::string_view text) {
   return lower;
 }
 
+bool HasCaseless(std::string_view text, std::string_view part) { return Lower(text).find(part) != std::string::npos; }
+
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

@@ -12,6 +12,9 @@ std::string_view Trim(std::string_view text);
 // ASCII letters only.
 std::string Lower(std::string_view text);
 
+// Whether `text` has `part` in any case. `part` is in lower case.
+bool HasCaseless(std::string_view text, std::string_view part);
+
 // Keeps empty pieces. The pieces point into `text`.
 std::vector<std::string_view> Split(std::string_view text, char separator);
 

@@ -46,14 +46,15 @@ ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optiona
   return point;
 }
 
-std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point, const Replica& replica,
-                                 const ScaleJob& job) {
+std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point, const ServingSetup& setup,
+                                 const ServingSplit& split, const ScaleJob& job) {
   const Seconds launching = point.time[StepPart::kLaunching];
   const Seconds allowed = before.time.total() - (point.time.local() - launching);
   if (point.reductions == 0 || allowed < Seconds()) return std::nullopt;
   Seconds loses = allowed / point.reductions;
   if (launching == Seconds()) return loses;
   // The shorter the reductions, the longer the GPU waits for the host to launch its kernels.
+  const Replica replica(setup, split);
   const auto ties = [&](Seconds reduction) {
     return Scale(replica, job, collective::Cost{.transfer = reduction}).time.total() <= before.time.total();
   };

@@ -33,9 +33,9 @@ struct ScalePoint {
 // `replica` has only TP and EP. A `measured` reduction replaces the modelled one.
 ScalePoint Scale(const Replica& replica, const ScaleJob& job, const std::optional<collective::Cost>& measured);
 
-// The reduction time at which `point` would tie with `before`. `replica` is that of `point`. Empty if it loses even
+// The reduction time at which `point` would tie with `before`. `split` is that of `point`. Empty if it loses even
 // with free reductions.
-std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point, const Replica& replica,
-                                 const ScaleJob& job);
+std::optional<Seconds> BreakEven(const ScalePoint& before, const ScalePoint& point, const ServingSetup& setup,
+                                 const ServingSplit& split, const ScaleJob& job);
 
 }  // namespace podplan::serving

@@ -2,21 +2,15 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <sstream>
-
-#include "io/results/results.h"
+#include "support/results.h"
 
 namespace podplan::io {
 namespace {
 
-Results LoggedIn(const std::string& text) {
-  std::istringstream in(text);
-  LineReader lines(in, "run.log");
-  return ReadResults(lines, "run.log");
-}
+using test::ResultsIn;
 
-RecordedJob StartedBy(const std::string& log) { return LoggedIn(log).starts.at(0).job; }
-RecordedJob JobIn(const std::string& text) { return LoggedIn(text).runs.at(0).job; }
+RecordedJob StartedBy(const std::string& log) { return ResultsIn(log).starts.at(0).job; }
+RecordedJob JobIn(const std::string& text) { return ResultsIn(text).runs.at(0).job; }
 
 // An empty value is a flag that must not be there.
 void ExpectAmong(const Flags& flags, const Flags& expected) {
@@ -50,7 +44,7 @@ TEST(EngineLog, ReadsTrtllmsArgumentsAfterItsCache) {
         "cuda_graph_config={2}\n",
         gib, drafter, graphs);
   };
-  const Results results = LoggedIn(
+  const Results results = ResultsIn(
       start(40, "MTPDecodingConfig(max_draft_len=3)", "CudaGraphConfig(max_batch_size=8)") + start(30, "None", "None"));
   const RecordedJob& job = results.starts.at(0).job;
   EXPECT_EQ(job.model, "/m");
@@ -94,9 +88,9 @@ TEST(EngineLog, JoinsThePoolsOfADisaggregatedDeployment) {
 TEST(BenchServe, TakesNoTtftFromRepliesThatWereNotStreamed) {
   const auto measured = [](const std::string& figures, int output = 500) {
     return std::get<explain::ServingMeasurement>(
-        LoggedIn(fmt::format(R"({{"completed": 1, "total_output_tokens": {}, "output_throughput": 100, )"
-                             R"("mean_ttft_ms": 5000, {}}})",
-                             output, figures))
+        ResultsIn(fmt::format(R"({{"completed": 1, "total_output_tokens": {}, "output_throughput": 100, )"
+                              R"("mean_ttft_ms": 5000, {}}})",
+                              output, figures))
             .runs.at(0)
             .measured);
   };
@@ -144,9 +138,9 @@ TEST(InferenceX, WorksOutTotalsAndLengthsFromItsFiguresForOneGpu) {
       R"({"hw": "b200", "conc": 64, "isl": 2048, "osl": 1024, "mean_ttft": 0.5, "mean_tpot": 0.02,
       "mean_e2el": 18.48, "output_tput_per_gpu": 300, "precision": "fp4", )";
   const Results results =
-      LoggedIn("[" + common +
-               R"("framework": "sglang", "tp": 8, "ep": 8, "dp_attention": "true", "tput_per_gpu": 900},)" + common +
-               R"("framework": "dynamo-trt", "disagg": true, "prefill_tp": 2, "prefill_num_workers": 2, "decode_tp": 4,
+      ResultsIn("[" + common +
+                R"("framework": "sglang", "tp": 8, "ep": 8, "dp_attention": "true", "tput_per_gpu": 900},)" + common +
+                R"("framework": "dynamo-trt", "disagg": true, "prefill_tp": 2, "prefill_num_workers": 2, "decode_tp": 4,
       "decode_dp_attention": "false", "decode_num_workers": 2, "num_prefill_gpu": 4, "num_decode_gpu": 8,
       "tput_per_gpu": 600}])");
   for (const RecordedRun& run : results.runs) {
@@ -172,7 +166,7 @@ TEST(TrainingLog, ReadsTorchtitansLaterStarts) {
            "Trainer is initialized with 8192 tokens per DP rank, 65536 tokens per train step, gradient accumulation "
            "steps 1, maximum context length 4096, total steps 9\n";
   };
-  const Results results = LoggedIn(start("no") + start("FullAC") + kTitanStep + start("SelectiveAC") + kTitanStep);
+  const Results results = ResultsIn(start("no") + start("FullAC") + kTitanStep + start("SelectiveAC") + kTitanStep);
   EXPECT_EQ(results.runs.at(0).job.model, "Llama-3.1-8B");
   ExpectAmong(
       results.runs.at(0).job.stated,
@@ -195,7 +189,7 @@ TEST(TrainingLog, ReadsMlperfsAdaptersSplitAndSystem) {
            event("lowest_numerical_precision_linear", "\"mxfp4\"") + event("tracked_stats", "{\"train_step_time\": 2}");
   };
   const Results results =
-      LoggedIn(":::SYSJSON {\"number_of_nodes\":\"3\",\"accelerators_per_node\":\"4\"}\n" + run("8") + run("16"));
+      ResultsIn(":::SYSJSON {\"number_of_nodes\":\"3\",\"accelerators_per_node\":\"4\"}\n" + run("8") + run("16"));
   const RecordedJob& job = results.runs.at(0).job;
   EXPECT_EQ(job.model, "Llama-2-70b-hf");
   EXPECT_EQ(job.gpu, "MI355X");

@@ -7,15 +7,12 @@
 #include <sstream>
 
 #include "support/errors.h"
+#include "support/results.h"
 
 namespace podplan::io {
 namespace {
 
-Results ResultsIn(const std::string& text) {
-  std::istringstream in(text);
-  LineReader lines(in, "run.log");
-  return ReadResults(lines, "run.log");
-}
+using test::ResultsIn;
 
 const explain::ServingMeasurement& Served(const RecordedRun& run) {
   return std::get<explain::ServingMeasurement>(run.measured);

@@ -99,7 +99,7 @@ NamedSystem StartOf(const Args& args, const Context& context, const RunFiles& fi
                       (args.Given("system") && (!link_runs.empty() || context.files.IsFile(named)));
   if (held && (!start || (!afresh && SameGpu(*held, start->system)))) {
     const auto path = args.Get<std::string>("save");
-    return {path, Held(path, context, args.List<std::string>("set")).value()};
+    return {path, args.Given("set") ? Held(path, context, args.List<std::string>("set")).value() : *held};
   }
   if (!start)
     throw InputError("--system", "is needed, since the files do not name a GPU that podplan knows",

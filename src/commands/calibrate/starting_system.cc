@@ -37,7 +37,7 @@ std::optional<Bandwidth> Plateau(const std::vector<diagnose::Run>& runs, int lea
 
 bool OnPcie(const std::vector<diagnose::Run>& runs, const std::string& gpu) {
   const std::optional<Bandwidth> fastest = Plateau(runs, 2, kMostGpus);
-  return fastest ? *fastest < kFastestPcie : Lower(gpu).find("pcie") != std::string::npos;
+  return fastest ? *fastest < kFastestPcie : HasCaseless(gpu, "pcie");
 }
 
 // On a mesh of four or more, a pair has at most a third of the links.

@@ -1,5 +1,4 @@
 #include "commands/serve_replay/command.h"
-#include "commands/plan_view.h"
 
 #include <fmt/core.h>
 
@@ -11,6 +10,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "commands/inputs.h"
+#include "commands/plan_view.h"
 #include "commands/serve/job.h"
 #include "commands/serve/launch.h"
 #include "commands/serve_replay/result.h"

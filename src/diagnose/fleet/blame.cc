@@ -64,8 +64,7 @@ class Blamer {
     return std::ranges::all_of(duty.trials, [&](int trial) { return TolerancesLost(trial) > 0.5; });
   }
 
-  // So does one within the whole of it, if the part's slow trials lose far too much for one fault to
-  // explain both.
+  // So does one within the whole of it, if the part's slow trials lose far too much for one fault to explain both.
   bool OnlyWavers(const Part& part, const Duty& duty) const {
     constexpr double kFarPast = 3;
     const auto wavers = std::ranges::find_if(duty.trials, [&](int trial) { return TolerancesLost(trial) <= 1; });

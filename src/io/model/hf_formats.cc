@@ -38,16 +38,18 @@ Format IntegerFormat(NumberFormat number, int group, bool zero_points, bool weig
           .weights_only = weights_only && number == NumberFormat::kInt8};
 }
 
-Format Fp8Groups(int size) {
-  return size == 32 ? kMxfp8 : Format{.number = NumberFormat::kFp8, .group = size, .scale_bits = size > 0 ? 16 : 0};
-}
-
 // `shape` is [outputs, inputs].
 Format Fp8Blocks(const Field& shape, int scale_bits) {
   return {.number = NumberFormat::kFp8,
           .group = shape.Item(1).Int(1, model::kWidestMatrix),
           .rows = shape.Item(0).Int(1, model::kWidestMatrix),
           .scale_bits = scale_bits};
+}
+
+// In blocks if a checkpoint gives their `shape`, and otherwise in groups of `size`.
+Format Fp8Scaled(const Field& shape, int size) {
+  if (shape) return Fp8Blocks(shape, model::kBlockFp8.scale_bits);
+  return size == 32 ? kMxfp8 : Format{.number = NumberFormat::kFp8, .group = size, .scale_bits = size > 0 ? 16 : 0};
 }
 
 // NF4 and FP4 have an FP32 scale for 64 weights, which double quantisation shrinks to a byte.
@@ -118,10 +120,7 @@ Format CompressedTensorsFormat(const Field& group) {
     return IntegerFormat(integer, size, weights["symmetric"].value() == false, weights_only);
   }
   Format format = UsualFormat(size == 32 ? NumberFormat::kMxfp4 : NumberFormat::kNvfp4);
-  if (integer == NumberFormat::kInt8) {
-    format = Fp8Groups(size);
-    if (weights["block_structure"]) format = Fp8Blocks(weights["block_structure"], model::kBlockFp8.scale_bits);
-  }
+  if (integer == NumberFormat::kInt8) format = Fp8Scaled(weights["block_structure"], size);
   format.weights_only = weights_only;
   return format;
 }
@@ -138,10 +137,7 @@ Format QuarkFormat(const Field& section) {
     return IntegerFormat(number, group, weight["symmetric"].value() == false, weights_only);
   }
   Format format = UsualFormat(group == 16 ? NumberFormat::kNvfp4 : NumberFormat::kMxfp4);
-  if (number == NumberFormat::kFp8) {
-    format = Fp8Groups(group);
-    if (weight["block_size"]) format = Fp8Blocks(weight["block_size"], model::kBlockFp8.scale_bits);
-  }
+  if (number == NumberFormat::kFp8) format = Fp8Scaled(weight["block_size"], group);
   format.weights_only = weights_only;
   return format;
 }

@@ -173,7 +173,7 @@ void Quantization::ReadGroups(const Field& groups) {
       } else if (target == "Linear") {
         dense_ = format;
         experts_ = experts_.value_or(format);
-      } else if (target.find("Expert") != std::string::npos || Lower(target).find("moe") != std::string::npos) {
+      } else if (target.find("Expert") != std::string::npos || HasCaseless(target, "moe")) {
         experts_ = format;
       } else if (target == "Embedding") {
         notes_.emplace_back("The checkpoint quantises its embeddings, which are priced at 16 bits.");

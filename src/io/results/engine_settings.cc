@@ -9,8 +9,6 @@
 namespace podplan::io {
 namespace {
 
-bool Holds(const std::string& text, std::string_view part) { return Lower(text).find(part) != std::string::npos; }
-
 void AddSplit(const Settings& settings, RecordedJob& job) {
   const std::optional<int> ranks = settings.Count({"tensor_parallel_size", "tp_size"});
   if (!ranks) return;
@@ -41,11 +39,12 @@ void AddSplit(const Settings& settings, RecordedJob& job) {
 void AddFormats(const Settings& settings, RecordedJob& job) {
   // Other names, such as compressed-tensors, leave the format to the checkpoint.
   const std::string weights = settings.Text({"quantization"});
-  if (Holds(weights, "fp8")) job.inferred["weights"] = "fp8";
-  if (Holds(weights, "nvfp4") || Holds(weights, "modelopt_fp4")) job.inferred["weights"] = "nvfp4";
-  if (Holds(weights, "mxfp4")) job.inferred["weights"] = "mxfp4";
-  if (Holds(weights, "awq") || Holds(weights, "gptq") || Holds(weights, "w4afp8")) job.inferred["weights"] = "int4";
-  if (Holds(settings.Text({"kv_cache_dtype"}), "fp8")) job.stated["kv"] = "fp8";
+  if (HasCaseless(weights, "fp8")) job.inferred["weights"] = "fp8";
+  if (HasCaseless(weights, "nvfp4") || HasCaseless(weights, "modelopt_fp4")) job.inferred["weights"] = "nvfp4";
+  if (HasCaseless(weights, "mxfp4")) job.inferred["weights"] = "mxfp4";
+  if (HasCaseless(weights, "awq") || HasCaseless(weights, "gptq") || HasCaseless(weights, "w4afp8"))
+    job.inferred["weights"] = "int4";
+  if (HasCaseless(settings.Text({"kv_cache_dtype"}), "fp8")) job.stated["kv"] = "fp8";
 }
 
 void AddSpeculation(const Settings& settings, RecordedJob& job) {
@@ -58,14 +57,16 @@ void AddSpeculation(const Settings& settings, RecordedJob& job) {
     return;
   }
   // These draft a whole block in one step. The block starts with the last token that was accepted.
-  const bool in_blocks = Holds(method, "ngram") || Holds(method, "dflash");
+  const bool in_blocks = HasCaseless(method, "ngram") || HasCaseless(method, "dflash");
   if (const auto block = settings.Count({"speculative_num_draft_tokens"}); block > 1 && (in_blocks || !drafts)) {
     drafts = *block - 1;
   }
   // SGLang runs a model's own MTP layers as EAGLE, with no draft model of another name.
   const std::string draft_model = settings.Text({"speculative_draft_model_path"});
   const bool own_layers = sglang && !in_blocks && (draft_model.empty() || draft_model == job.model);
-  job.stated["speculate"] = Holds(method, "ngram") ? "ngram" : Holds(method, "mtp") || own_layers ? "mtp" : "eagle";
+  job.stated["speculate"] = HasCaseless(method, "ngram")               ? "ngram"
+                            : HasCaseless(method, "mtp") || own_layers ? "mtp"
+                                                                       : "eagle";
   if (drafts) job.stated["draft-tokens"] = std::to_string(*drafts);
 }
 
@@ -107,7 +108,7 @@ RecordedJob JobOfEngine(const Settings& settings) {
   if (const auto eager = settings.Switch({"enforce_eager", "disable_cuda_graph"})) {
     job.stated["cuda-graphs"] = *eager ? "off" : "on";
   }
-  if (Holds(settings.Text({"cudagraph_mode"}), "none")) job.stated["cuda-graphs"] = "off";
+  if (HasCaseless(settings.Text({"cudagraph_mode"}), "none")) job.stated["cuda-graphs"] = "off";
   if (settings.Switch({"disable_radix_cache"}) == true ||
       settings.Switch({"enable_prefix_caching", "enable_block_reuse"}) == false) {
     job.stated["prefix-hit"] = "0";

@@ -37,9 +37,7 @@ RecordedJob JobOfRow(const Settings& row) {
   const bool disaggregated = row.Switch({"disagg"}) == true;
   RecordedJob job = JobOfPool(row, HasWorkers(row) ? "decode_" : "", disaggregated);
   if (disaggregated) job.Complete(JobOfPool(row, "prefill_", disaggregated));
-  const auto has = [&](std::string_view name, std::string_view part) {
-    return Lower(row.Text({name})).find(part) != std::string::npos;
-  };
+  const auto has = [&](std::string_view name, std::string_view part) { return HasCaseless(row.Text({name}), part); };
   for (const auto& [part, engine] : {std::pair("vllm", "vllm"), {"sglang", "sglang"}, {"trt", "trtllm"}}) {
     if (has("framework", part)) job.stated["engine"] = engine;
   }

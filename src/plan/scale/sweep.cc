@@ -88,7 +88,7 @@ Sweep SweepTp(const ScaleQuestion& question) {
     const ScaleRow& before = rows[index - 1];
     row.saves = before.step() - row.step();
     row.speedup = before.step() / row.step();
-    row.break_even = serving::BreakEven(before, row, Replica(question.setup, row.split), question.job);
+    row.break_even = serving::BreakEven(before, row, question.setup, row.split, question.job);
   }
   for (ScaleRow& row : rows) {
     if (!sweep.best || !row.runs()) continue;
